@@ -8,18 +8,18 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from .building import build_study
 from .errors import InputError, NotApplicable
-from .filing.report import Report
 from .options import check_options, resolve_features
 from .prose import listing
 from .provenance import provenance_of
+from .record.record import Record
+from .record.section import Section
 from .registry import Entry, choose, discover
 from .render import check_theme
-from .report.record import Record
-from .report.section import Section
+from .report import Report
 from .settings import Settings
-from .study.building import build_study
-from .study.study import Study
+from .study import Study
 
 Progress = Callable[[str, int, int], None]
 LONGEST_REASON = 400
@@ -34,14 +34,15 @@ def analyze(data: Any, *, plugins: Iterable[object] = (), progress: Progress | N
     checked = Settings.of(settings)
     if checked.theme:
         check_theme(checked.theme)
-    installed = discover(plugins)
+    registry = discover(plugins)
+    installed = registry.entries
     entries = choose(installed, checked.only, checked.skip)
     options = check_options([entry.method for entry in installed], checked.options)
     tell = progress or (lambda title, done, total: None)
     tell("Reading the table", 0, len(entries) + 1)
     # Work is spread over cores by joblib alone, so that no number depends on `jobs`.
     with threadpool_limits(1, user_api="blas"):
-        study, inputs = build_study(data, checked)
+        study, inputs = build_study(data, checked, registry.adapters)
         resolve_features([entry.method for entry in entries], options, study.features)
         sections: dict[str, Section] = {}
         # The front page sums up the other summaries, so they run from the back.

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from .errors import InputError, unknown
 from .hooks import Method
+from .reading.table import find_column
 from .settings import Names
-from .study.reading.table import find_column
 
 FeatureNames = Annotated[Names, "names of features"]
 Options = dict[str, dict[str, Any]]

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .building import Inputs, as_path
+from .record.record import Fingerprint, Provenance
 from .registry import Entry
-from .report.record import Fingerprint, Provenance
-from .settings import Settings
-from .study.building import Inputs, as_path
+from .settings import PATHS, Settings
 
 LIBRARIES = ("featreport", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "xgboost", "matplotlib")
-FILE_SETTINGS = ("model", "test", "theme")
 
 
 def provenance_of(settings: Settings, inputs: Inputs, entries: list[Entry]) -> Provenance:
@@ -28,7 +27,7 @@ def provenance_of(settings: Settings, inputs: Inputs, entries: list[Entry]) -> P
     defaults = _plain(Settings(target=""))
     changed = {name: value for name, value in plain.items() if value != defaults[name]}
     data = _fingerprint(inputs.data, _table_hash(inputs.table))
-    from_files = data.file and all(as_path(given) for given in (settings.model, settings.test) if given is not None)
+    from_files = data.file and all(as_path(given) for name in PATHS if (given := getattr(settings, name)) is not None)
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         data=data,
@@ -48,8 +47,8 @@ def library_versions() -> tuple[tuple[str, str], ...]:
 
 
 def _plain(settings: Settings) -> dict[str, Any]:
-    plain = settings.model_copy(update=dict.fromkeys(FILE_SETTINGS)).model_dump(mode="json", fallback=str)
-    for name in FILE_SETTINGS:
+    plain = settings.model_copy(update=dict.fromkeys(PATHS)).model_dump(mode="json", fallback=str)
+    for name in PATHS:
         if (given := getattr(settings, name)) is not None:
             path = as_path(given)
             plain[name] = path.name if path else f"<{type(given).__name__}>"
@@ -111,7 +110,6 @@ def _listed(value: Any) -> list[Any]:
 
 def _python_call(file: str | None, changed: dict[str, Any]) -> str:
     keywords = [
-        f"{name}={name if name in FILE_SETTINGS and value.startswith('<') else repr(value)}"
-        for name, value in changed.items()
+        f"{name}={name if name in PATHS and value.startswith('<') else repr(value)}" for name, value in changed.items()
     ]
     return f"featreport.analyze({', '.join([repr(file) if file else 'table', *keywords])})"

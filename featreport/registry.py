@@ -1,17 +1,21 @@
-"""Finding the installed methods and summaries."""
+"""Finding the installed plugins, and what they offer."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import entry_points
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import pluggy
 
 from . import hooks
 from .errors import InputError, unknown
 from .hooks import Method
+from .models.adapter import Adapter
 from .options import options_of
+from .render.format import Format
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,29 +29,44 @@ class Entry:
     error: BaseException | None = None
 
 
-def discover(plugins: Iterable[object] = ()) -> list[Entry]:
-    """Every section on offer, in page order: those of the entry-point group, and those of `plugins`."""
-    entries: list[Entry] = []
-    loaded: list[object] = []
+@dataclass
+class Registry:
+    """What the plugins offer. Sections stand in page order, and no order depends on that of installation."""
+
+    entries: list[Entry] = field(default_factory=list)
+    adapters: list[Adapter] = field(default_factory=list)
+    formats: list[Format] = field(default_factory=list)
+
+
+def discover(plugins: Iterable[object] = ()) -> Registry:
+    """Everything on offer from the entry-point group, and from `plugins`."""
+    found, loaded = Registry(), []
+    for name, package, version, load in _sources(plugins):
+        try:
+            if (plugin := load()) in loaded:
+                continue
+            loaded.append(plugin)
+            offer = offered_by(plugin, package, version)
+        except (Exception, SystemExit) as error:
+            offer = Registry([_broken(name, package, version, error)])
+        found.entries += offer.entries
+        found.adapters += offer.adapters
+        found.formats += offer.formats
+    _refuse_clashes(found.entries)
+    found.entries.sort(key=lambda entry: (entry.method.position, entry.method.name))
+    return found
+
+
+def _sources(plugins: Iterable[object]) -> Iterator[tuple[str, str, str, Callable[[], object]]]:
+    """Each plugin's name, package and version, and a function that imports it."""
     origins: dict[object, tuple[str, str]] = {}
-    for point in entry_points(group=hooks.PROJECT):
+    for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: (point.name, point.value)):
         if point.dist and point.dist not in origins:
             origins[point.dist] = (point.dist.name, point.dist.version)
-        origin = origins.get(point.dist, (point.module, ""))
-        try:
-            loaded.append(point.load())
-            entries += offered_by(loaded[-1], *origin)
-        except (Exception, SystemExit) as error:
-            entries.append(_broken(point.name, *origin, error))
+        yield point.name, *origins.get(point.dist, (point.module, "")), point.load
     for plugin in plugins:
-        if not any(plugin is other for other in loaded):
-            name = getattr(plugin, "__name__", type(plugin).__name__)
-            try:
-                entries += offered_by(plugin, name, str(getattr(plugin, "__version__", "")))
-            except Exception as error:
-                entries.append(_broken(name, name, "", error))
-    _refuse_clashes(entries)
-    return sorted(entries, key=lambda entry: (entry.method.position, entry.method.name))
+        name = getattr(plugin, "__name__", type(plugin).__name__)
+        yield name, name, str(getattr(plugin, "__version__", "")), partial(lambda given: given, plugin)
 
 
 def choose(entries: list[Entry], only: Iterable[str], skip: Iterable[str]) -> list[Entry]:
@@ -62,8 +81,8 @@ def choose(entries: list[Entry], only: Iterable[str], skip: Iterable[str]) -> li
     return [entry for entry in entries if entry.method.name in wanted]
 
 
-def offered_by(plugin: object, package: str, version: str) -> list[Entry]:
-    """The sections of one plugin. Raises if it is not a valid one."""
+def offered_by(plugin: object, package: str, version: str) -> Registry:
+    """What one plugin offers. Raises if it is not a valid one."""
     # A manager for each plugin, so that one that fails in a hook cannot take the others' answers with it.
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
@@ -72,21 +91,21 @@ def offered_by(plugin: object, package: str, version: str) -> list[Entry]:
     entries = [
         Entry(method, package, version, is_summary)
         for hook, is_summary in ((manager.hook.featreport_methods, False), (manager.hook.featreport_summaries, True))
-        for method in _checked(hook())
+        for method in _checked(hook(), Method)
     ]
     for entry in entries:
         options_of(entry.method)  # Annotations that cannot be read fail this plugin now, not the whole run later.
     if not manager.get_hookcallers(plugin):
         raise TypeError("it has no function marked with @hookimpl")
-    return entries
+    adapters, formats = manager.hook.featreport_adapters(), manager.hook.featreport_formats()
+    return Registry(entries, _checked(adapters, Adapter), _checked(formats, Format))
 
 
-def _checked(answers: list[Iterable[Any]]) -> Iterator[Method]:
-    for answer in answers:
-        for method in answer:
-            if not isinstance(method, Method):
-                raise TypeError(f"a hook yielded {type(method).__name__}, not Method")
-            yield method
+def _checked(answers: list[Iterable[Any]], kind: type[T]) -> list[T]:
+    items = [item for answer in answers for item in answer]
+    if wrong := [item for item in items if not isinstance(item, kind)]:
+        raise TypeError(f"a hook yielded {type(wrong[0]).__name__}, not {kind.__name__}")
+    return items
 
 
 def _broken(name: str, package: str, version: str, error: BaseException) -> Entry:

@@ -9,6 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from .errors import InputError, unknown
 
 DEFAULT_SAMPLE = 20_000
+# Settings that may name a file or a folder.
+PATHS = ("model", "estimator", "challenger", "test", "dictionary", "theme")
+
+Family = Literal["gaussian", "poisson", "gamma", "tweedie"]
 
 
 def _as_list(names: Any) -> Any:
@@ -34,11 +38,17 @@ class Settings(BaseModel):
     group: Name | None = None
     time: Name | None = None
     weight: Name | None = None
+    exposure: Name | None = None
+    family: Family | None = None
+    segments: Names = ()
+    dictionary: Any = None
     model: Any = None
+    estimator: Any = None
+    challenger: Any = None
     test: Any = None
     held_out: bool = False
     trust_pickle: bool = False
-    metric: str | None = None
+    metric: Any = None
     together: dict[Name, Names] = {}
     protected: Names = ()
     cleared: dict[Name, Annotated[str, Field(min_length=1)]] = {}

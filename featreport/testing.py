@@ -12,19 +12,19 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from .analysis import describe_failure, run_section
+from .building import build_study
 from .errors import InputError, unknown
-from .filing.differences import differences
-from .filing.parsing import parse_record
 from .options import check_options, resolve_features
 from .provenance import provenance_of
+from .record.record import Record
+from .record.results import Ranking, Selection
+from .record.section import Section
 from .registry import Entry, offered_by
 from .render import Renderer, check_pdf_support
-from .report.record import Record
-from .report.results import Ranking, Selection
-from .report.section import Section
 from .settings import Settings
-from .study.building import build_study
-from .study.study import Study
+from .storage.differences import differences
+from .storage.parsing import parse_record
+from .study import Study
 
 __all__ = ["check_plugin", "small_study", "small_table"]
 
@@ -62,7 +62,7 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     features, repeat itself, leave its input alone, and render in every format. `options` is as for `analyze`.
     """
     try:
-        entries = offered_by(plugin, "plugin", "")
+        entries = offered_by(plugin, "plugin", "").entries
     except Exception as error:
         raise AssertionError(f"The plugin does not load: {describe_failure(error)}") from error
     names = [entry.method.name for entry in entries]

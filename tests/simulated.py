@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import featreport
+from featreport.building import build_study
 from featreport.settings import Settings
-from featreport.study.building import build_study
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

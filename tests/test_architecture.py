@@ -15,13 +15,16 @@ ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 # Each part may import only the parts on earlier lines.
 LAYERS = [
-    {"errors", "prose"},
-    {"report", "settings"},
-    {"hooks", "render", "study"},
-    {"options"},
+    {"errors", "prose", "runner"},
+    {"record", "settings"},
+    {"reading", "render"},
+    {"data"},
+    {"models"},
+    {"evidence", "hooks"},
+    {"study", "options"},
     {"registry"},
-    {"provenance"},
-    {"filing"},
+    {"building", "storage"},
+    {"provenance", "report"},
     {"analysis"},
     {"_public", "testing", "verification"},
     {"cli"},
@@ -47,14 +50,17 @@ def test_the_core_imports_only_downwards():
                 assert LAYER.get(other, len(LAYERS)) < LAYER[parts[1]], f"{'/'.join(parts)} imports {name}"
 
 
-@pytest.mark.parametrize("folder", ["plugins/selection", "plugins/importance", "plugins/audit", "examples/shap-lasso"])
+@pytest.mark.parametrize(
+    "folder",
+    [*(f"plugins/{path.parent.name}" for path in sorted(ROOT.glob("plugins/*/__init__.py"))), "examples/shap-lasso"],
+)
 def test_plugins_import_only_public_names_and_their_own_package(folder):
     package = f"featreport.{folder.replace('/', '.')}"
     public = {f"featreport.{name}" for name in (*featreport.__all__, "prose")}
-    paths = list((ROOT / folder).glob("*.py"))
+    paths = list((ROOT / folder).rglob("*.py"))
     assert paths
     for path in paths:
-        for name in imports(path, package):
+        for name in imports(path, ".".join(("featreport", *path.relative_to(ROOT).parts[:-1]))):
             assert not name.startswith(("matplotlib", "jinja2")), f"{path.name} draws"
             if name.startswith("featreport."):
                 assert name in public or name.startswith((package, "featreport.testing")), f"{path.name} imports {name}"

@@ -59,7 +59,7 @@ def test_every_setting_and_command_is_documented():
 
 
 def test_every_section_and_option_is_documented():
-    built_in = [entry.method for entry in discover() if entry.package == "featreport"]
+    built_in = [entry.method for entry in discover().entries if entry.package == "featreport"]
     assert not missing_from([method.name for method in built_in], "reading-a-report.md")
     assert not missing_from([name for method in built_in for name in options_of(method)], "methods.md", "selection.md")
 

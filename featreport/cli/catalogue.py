@@ -18,7 +18,7 @@ BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 def print_catalogue() -> None:
     """Each section's name, origin, description and options, or why it could not be loaded."""
-    for entry in discover():
+    for entry in discover().entries:
         _print_entry(entry)
     say("Set an option with: featreport run ... --set SECTION.OPTION=VALUE")
     say("The built-in sections' options are explained in the manual: docs/selection.md and docs/methods.md.")

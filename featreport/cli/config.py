@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, unknown
-from ..report.results import SEVERITIES
-from ..settings import Settings
+from ..record.results import SEVERITIES
+from ..settings import PATHS, Settings
 
 KEYS = (*Settings.model_fields, "output", "fail_on")
-PATHS = ("model", "test", "theme")
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -27,8 +27,8 @@ def new_plugin(name: str) -> None:
         )
     if os.path.lexists(name):
         raise InputError(f"{name} exists already. Choose another name, or another folder to work in.")
-    from ..filing.staging import write_all
     from ..hooks import PROJECT
+    from ..storage.staging import write_all
 
     module = f"{PROJECT}_{name.replace('-', '_')}"
     _refuse_if_taken(name, module)
@@ -43,7 +43,7 @@ def _refuse_if_taken(name: str, module: str) -> None:
 
     from ..registry import discover
 
-    for entry in discover():
+    for entry in discover().entries:
         if name in (entry.method.name, entry.method.kind):
             what = "a section" if name == entry.method.name else "a kind of section"
             raise InputError(f"The name {name} is taken by {what} of {entry.package}. Choose another.")

@@ -18,15 +18,16 @@ def run(data: Path, config: Path | None, **flags: Any) -> None:
     """
     with progress_bar() as tell:
         from ..analysis import analyze
-        from ..filing.outputs import check_outputs, write_outputs
         from ..render import Renderer
+        from ..settings import PATHS
+        from ..storage.outputs import check_outputs, write_outputs
         from .config import overlay, read_config
         from .summary import findings_from, print_summary, print_written
 
         settings = overlay(read_config(config) if config else {}, flags)
         outputs = settings.pop("output", None) or [Path("report.html")]
         fail_on = settings.pop("fail_on", None)
-        inputs = [path for path in (data, config, settings.get("model"), settings.get("test")) if path]
+        inputs = [path for path in (data, config, *map(settings.get, PATHS)) if path]
         check_outputs(outputs, inputs)
         record = analyze(data, progress=tell, **settings).record
         tell("Writing the report", 0, 0)

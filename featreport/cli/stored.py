@@ -30,9 +30,9 @@ def render(report: Path, outputs: tuple[Path, ...], theme: Path | None) -> None:
 
     REPORT is a .json, .html or .pdf file. Nothing is recomputed, and no plugin is needed.
     """
-    from ..filing.loading import open_report
-    from ..filing.outputs import check_outputs, write_outputs
     from ..render import Renderer, check_theme
+    from ..storage.loading import open_report
+    from ..storage.outputs import check_outputs, write_outputs
     from .summary import print_written
 
     check_outputs(outputs, [report])
@@ -77,10 +77,10 @@ def diff(old: Path, new: Path, outputs: tuple[Path, ...]) -> None:
 
     OLD and NEW are .json, .html or .pdf files. Nothing is recomputed, and no plugin is needed.
     """
-    from ..filing.changes import changes_between
-    from ..filing.comparison import write_comparison
-    from ..filing.loading import open_report
-    from ..filing.outputs import check_outputs
+    from ..storage.changes import changes_between
+    from ..storage.comparison import write_comparison
+    from ..storage.loading import open_report
+    from ..storage.outputs import check_outputs
     from .summary import print_written
 
     check_outputs(outputs, [old, new])

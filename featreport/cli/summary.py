@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from ..filing.figure_folder import folder_of
-from ..filing.outputs import real
 from ..prose import count, listing
-from ..report.record import Record
-from ..report.results import SEVERITIES, Finding, Severity, VerdictName
+from ..record.record import Record
+from ..record.results import SEVERITIES, Finding, Severity, VerdictName
+from ..storage.figure_folder import folder_of
+from ..storage.outputs import real
 from .terminal import say
 
 COLOURS = {"high": "red", "medium": "yellow", "low": None}

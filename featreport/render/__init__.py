@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..report.record import Record
+from ..record.record import Record
 
 if TYPE_CHECKING:
     from .formats import Formats

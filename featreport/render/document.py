@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Self
 
-from ..report.blocks import Bars, Block, Boxes, HeatMap, Image, Lines, Node, Panels, Table, Tree
-from ..report.record import Record
-from ..report.section import FRONT_PAGE, Section
+from ..record.blocks import Bars, Block, Boxes, HeatMap, Image, Lines, Node, Panels, Table, Tree
+from ..record.record import Record
+from ..record.section import FRONT_PAGE, Section
 from . import figures
 from .figures import Chart
 from .theme import Palette

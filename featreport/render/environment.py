@@ -17,7 +17,7 @@ from jinja2 import (
 from markupsafe import Markup
 
 from ..errors import InputError, unknown
-from ..report.results import SEVERITIES, Finding
+from ..record.results import SEVERITIES, Finding
 from . import figures, generator, shading, tables, text
 from .theme import Theme, css_colour, data_address
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from ..prose import listing, number, percent
-from ..report.blocks import Bars, Boxes, Image, Lines, Panels, Series
+from ..record.blocks import Bars, Boxes, Image, Lines, Panels, Series
 from .canvas import NAME_SIZE, POINTS_PER_INCH, Drawing
 from .fonts import width
 from .line_charts import draw_lines, heights

@@ -12,8 +12,8 @@ from jinja2 import Environment, TemplateError
 from markupsafe import Markup
 
 from ..errors import InputError
-from ..report.blocks import Image
-from ..report.record import Record
+from ..record.blocks import Image
+from ..record.record import Record
 from . import fonts
 from .document import Document
 from .environment import html_environment, markdown_environment

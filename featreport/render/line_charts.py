@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
-from ..report.blocks import Lines, Series
+from ..record.blocks import Lines, Series
 from .canvas import LINE_HEIGHT, SMALL_SIZE, Canvas, Dashes, Drawing, Point, rectangle
 from .fonts import width
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend, legend_width

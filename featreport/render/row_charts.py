@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.cbook import boxplot_stats
 from matplotlib.mlab import GaussianKDE
 
-from ..report.blocks import Bars, Boxes, Sample
-from ..report.results import Score
+from ..record.blocks import Bars, Boxes, Sample
+from ..record.results import Score
 from .canvas import NAME_SIZE, WHITE, Canvas, Drawing, Point, rectangle
 from .digits import Digits
 from .fonts import width

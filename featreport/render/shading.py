@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..report.blocks import HeatMap, Node
+from ..record.blocks import HeatMap, Node
 from .fonts import width
 from .labels import shortened
 from .tables import LONGEST_NAME, PADDING, PAGE_WIDTH, TEXT_SIZE

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..report.blocks import Cell, Column, HeatMap, Interval, Table
+from ..record.blocks import Cell, Column, HeatMap, Interval, Table
 from .digits import Digits, indents
 from .fonts import figures_width, width
 from .text import exact, flowing

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ..report.record import Provenance
+from ..record.record import Provenance
 
 Outcome = Literal["same", "remark", "unconfirmed", "changed"]
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..filing.differences import first_difference
-from ..filing.html_file import Page, Part
-from ..filing.loading import Filed, page_of
 from ..prose import listing
 from ..render import Renderer, check_pdf_support, generator
+from ..storage.differences import first_difference
+from ..storage.html_file import Page, Part
+from ..storage.loading import Filed, page_of
 from .checks import Check
 
 FRESH_COPY = "featreport render writes a fresh copy from the record."
@@ -62,7 +62,7 @@ def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> I
 
 def _maker(filed: Filed) -> str:
     if filed.suffix == ".pdf":
-        from ..filing.pdf_file import read_creator
+        from ..storage.pdf_file import read_creator
 
         return read_creator(filed.content)
     found = re.search(rb'<meta name="generator" content="([^"]*)">', filed.content)
@@ -84,7 +84,7 @@ def _check_html(stored: Page, fresh: Page, excuses: _Excuses) -> Check:
 
 
 def _check_pdf(content: bytes, renderer: Renderer, excuses: _Excuses) -> Iterator[Check]:
-    from ..filing.pdf_file import read_sheets
+    from ..storage.pdf_file import read_sheets
 
     try:
         check_pdf_support()

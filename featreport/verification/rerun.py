@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from ..errors import InputError
 from ..options import FeatureNames, options_of
 from ..prose import listing
+from ..record.record import Provenance
 from ..registry import Entry
-from ..report.record import Provenance
 
 SPELLING = ("sheet", "encoding", "separator", "decimal", "day_first")
 FROM_RECORD = (
     *("target", "features", "drop", "categorical", "task", "positive", "group", "time", "weight", "held_out"),
+    *("exposure", "family", "segments"),
     *("metric", "together", "protected", "cleared", "seed", "sample", "title", "about", *SPELLING),
 )
 

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..analysis import run_section
-from ..filing.differences import RELATIVE_TOLERANCE, Difference, differences, results_of, wording_of
 from ..options import check_options, resolve_features
 from ..prose import count, listing
+from ..reading import Reading
+from ..record.record import Record
+from ..record.section import Section
 from ..registry import Entry
-from ..report.record import Record
-from ..report.section import Section
-from ..study.reading import Reading
-from ..study.study import Study
+from ..storage.differences import RELATIVE_TOLERANCE, Difference, differences, results_of, wording_of
+from ..study import Study
 from .checks import Check
 
 

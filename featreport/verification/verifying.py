@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis import Progress, analyze
+from ..building import build_study
 from ..errors import InputError
-from ..filing.differences import differences
-from ..filing.loading import open_report
-from ..filing.parsing import StoredRecord
 from ..prose import listing
 from ..provenance import provenance_of
+from ..record.record import Fingerprint, Provenance, Record, record_adapter
 from ..registry import Entry, discover
 from ..render import check_theme
-from ..report.record import Fingerprint, Provenance, Record, record_adapter
 from ..settings import Settings
-from ..study.building import build_study
-from ..study.study import Study
+from ..storage.differences import differences
+from ..storage.loading import open_report
+from ..storage.parsing import StoredRecord
+from ..study import Study
 from .checks import Check, moved_versions
 from .page_checks import check_pages
 from .rerun import SPELLING, rerun_settings
@@ -44,7 +44,7 @@ def verify(
     record, then = filed.record, filed.record.provenance
     if theme:
         check_theme(theme)
-    installed = discover()
+    installed = discover().entries
     recorded = {section.name for section in record.sections}
     entries = [entry for entry in installed if entry.method.name in recorded]
     settings = rerun_settings(then, entries, model=model, test=test, trust_pickle=trust_pickle, options=options or {})

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..errors import InputError
 from ..prose import count, listing
-from ..report.record import Record
+from ..reading.cells import Cells
+from ..reading.sources import load, named_columns
+from ..reading.table import fold
+from ..record.record import Record
 from ..settings import Settings
-from ..study.reading.cells import Cells
-from ..study.reading.sources import load, named_columns
-from ..study.reading.table import fold
 from .checks import Check
 from .rerun import SPELLING
 

@@ -53,7 +53,8 @@ def models(study: Study) -> Section:
         *([Text(f"{study.model.outline}.", label="Your model.")] if study.model else []),
         Text(
             " ".join(
-                f"{prose.capital(each.model)}: {study.models.settings_of(each)}." for each in study.models.references()
+                f"{prose.capital(each.model)}: {study.models.learner(each.name).settings}."
+                for each in study.models.references()
             ),
             label="The reference models.",
             style="note",

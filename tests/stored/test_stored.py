@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import featreport
-from featreport.report.record import record_adapter
+from featreport.record.record import record_adapter
 
 HERE = Path(__file__).parent
 STORED = json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))

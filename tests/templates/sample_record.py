@@ -8,7 +8,7 @@ import numpy as np
 import pypdfium2
 from matplotlib.figure import Figure
 
-from featreport.report.blocks import (
+from featreport.record.blocks import (
     Bars,
     Boxes,
     Column,
@@ -28,9 +28,9 @@ from featreport.report.blocks import (
     Text,
     Tree,
 )
-from featreport.report.record import Feature, Fingerprint, Provenance, Record, Subject
-from featreport.report.results import Finding, Ranking, Score
-from featreport.report.section import FRONT_PAGE, Section
+from featreport.record.record import Feature, Fingerprint, Provenance, Record, Subject
+from featreport.record.results import Finding, Ranking, Score
+from featreport.record.section import FRONT_PAGE, Section
 
 NAMES = ["Income", "Seniority", "Records", "Amount", "Job", "Home", "Price", "Assets"]
 AWKWARD = [

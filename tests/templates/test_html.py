@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from featreport.errors import InputError
+from featreport.record.blocks import Bars, Boxes, Column, Facts, HeatMap, Lines, Node, Panels, Series, Table, Tree
+from featreport.record.record import record_adapter
+from featreport.record.results import Ranking
 from featreport.render import Renderer, check_theme
-from featreport.report.blocks import Bars, Boxes, Column, Facts, HeatMap, Lines, Node, Panels, Series, Table, Tree
-from featreport.report.record import record_adapter
-from featreport.report.results import Ranking
 
 from .sample_record import AWKWARD, every_block, record_of, showing, visible
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from featreport.record.blocks import Bars, Column, Findings, Panels, Table, Text
+from featreport.record.record import Fingerprint
+from featreport.record.results import Finding
+from featreport.record.section import Section
 from featreport.render import Renderer
 from featreport.render.figures import across
-from featreport.report.blocks import Bars, Column, Findings, Panels, Table, Text
-from featreport.report.record import Fingerprint
-from featreport.report.results import Finding
-from featreport.report.section import Section
 
 from .sample_record import NAMES, pages, ranking_of, record_of, showing, visible
 

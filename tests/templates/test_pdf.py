@@ -8,8 +8,8 @@ import pypdfium2
 import pytest
 from fontTools.ttLib import TTFont
 
+from featreport.record.blocks import Column, Heading, HeatMap, Node, Table, Text, Tree
 from featreport.render import Renderer
-from featreport.report.blocks import Column, Heading, HeatMap, Node, Table, Text, Tree
 
 from .sample_record import AWKWARD, every_block, pages, showing
 

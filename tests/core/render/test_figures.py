@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from featreport.record.blocks import Bars, Boxes, Lines, Panels, Sample, Series
+from featreport.record.results import Ranking, Score
 from featreport.render.figures import chart, panels
 from featreport.render.fonts import width
 from featreport.render.theme import Theme
-from featreport.report.blocks import Bars, Boxes, Lines, Panels, Sample, Series
-from featreport.report.results import Ranking, Score
 
 PALETTE = Theme.read(None).palette
 ANY_NUMBERS = st.lists(st.floats(-1e308, 1e308), min_size=1, max_size=6)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from featreport.record.blocks import Column, Interval, Table
 from featreport.render.fonts import width
 from featreport.render.tables import PADDING, PAGE_WIDTH, TEXT_SIZE, bands, fields
-from featreport.report.blocks import Column, Interval, Table
 
 
 def spelled(cells, kind="number", decimals=None):

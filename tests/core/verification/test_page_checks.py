@@ -5,8 +5,8 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 
-from featreport.filing.loading import open_report
 from featreport.render import Renderer
+from featreport.storage.loading import open_report
 from featreport.verification.page_checks import check_pages
 
 LATER = {"featreport": "featreport 0.0.1 (now 9.0)"}

@@ -1,0 +1,250 @@
+"""The table as a study holds it: its rows, the roles of its columns, and what may be printed."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from ..reading import Reading
+from ..record.record import Kind, Task
+from ..runner import Runner
+from ..settings import Settings
+from . import privacy
+from .associations import ASSOCIATION_ROWS, Associations, measure_associations
+from .dictionary import Definition
+from .identifiers import find_identifier
+from .overlap import Overlap, find_overlap, unnamed_links
+from .repeats import Repeats, find_repeats
+from .roles import Layout
+from .rows import Rows
+from .sampling import draw
+from .splits import Holdout, all_held_out, hold_out
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The part of a Study that needs no model.
+
+    `rows` holds every row of DATA that has a target, of `rows_read` in all, and `test` the test rows if any were given.
+    """
+
+    rows: Rows
+    test: Rows | None
+    readings: tuple[Reading, ...]
+    rows_read: int
+    dictionary: Mapping[str, Definition]
+    _layout: Layout
+    _keys: tuple[pd.DataFrame, ...]
+    _settings: Settings
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    # The target and the columns
+
+    @property
+    def target(self) -> str:
+        """The target's name."""
+        return self.rows.target.name
+
+    @property
+    def task(self) -> Task:
+        """Regression or classification."""
+        return self.rows.target.task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes, in the order of their codes. Of two, the event comes second."""
+        return self.rows.target.classes
+
+    @property
+    def positive(self) -> str | None:
+        """The event, where there are two classes."""
+        return self.rows.target.positive
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        """The features, in the table's order. A set of `together` is one feature."""
+        return tuple(self._layout.features)
+
+    def columns_of(self, feature: str) -> tuple[str, ...]:
+        """The columns of `rows.table` that a feature consists of."""
+        return self._layout.features[feature]
+
+    def feature_of(self, column: str) -> str | None:
+        """The feature that a column is, or is part of."""
+        return self._owner.get(column)
+
+    def kind(self, column: str) -> Kind:
+        """Whether a column is a number, a category or a date."""
+        return self._layout.kinds[column]
+
+    @property
+    def group(self) -> str | None:
+        """The column that says which rows belong together."""
+        return self._layout.roles.group
+
+    @property
+    def weight(self) -> str | None:
+        """The column that weighs the rows."""
+        return self._layout.roles.weight
+
+    @property
+    def time(self) -> str | None:
+        """The column that the user named to put the rows in order of time."""
+        return self._layout.roles.time
+
+    @property
+    def exposure(self) -> str | None:
+        """The column that the target was counted over."""
+        return self._layout.roles.exposure
+
+    @property
+    def segments(self) -> tuple[str, ...]:
+        """The columns by whose values the results are broken down."""
+        return self._layout.roles.segments
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """The protected columns."""
+        return self._layout.roles.protected
+
+    @property
+    def naming_rows(self) -> tuple[str, ...]:
+        """The text columns that were left out because they name each row."""
+        return self._layout.naming_rows
+
+    @property
+    def cleared(self) -> Mapping[str, str]:
+        """The reasons that a person gave for keeping suspects."""
+        return MappingProxyType(self._layout.cleared)
+
+    def label(self, feature: str) -> str:
+        """A feature in a sentence: the dictionary's label with the column's own name, or that name alone."""
+        label = self.dictionary.get(feature, Definition()).label
+        return f"{label} ({feature})" if label and label != feature else feature
+
+    # What may be printed
+
+    def is_masked(self, level: str) -> bool:
+        """Whether a level stands in for a name that is too rare, or too much of a key, to print."""
+        return privacy.is_masked(level)
+
+    def is_identifier(self, column: str) -> bool:
+        """Whether a number column's values identify rows or people, so that none may be printed."""
+        named = privacy.is_named_like_key(column) and self._distinct(column) >= privacy.FEWEST_KEYS
+        return named or column in self._identifiers or (self.repeats is not None and self.repeats.key == column)
+
+    def spell(self, column: str, value: float) -> str | None:
+        """A value of a number or date column as text, or None if it may not be printed."""
+        if self.is_identifier(column):
+            return None
+        if self.kind(column) == "date":
+            return str(np.datetime64(round(value * 1440), "m")).replace("T", " ").removesuffix(" 00:00")
+        return f"{value:{'' if self._holds_years(column) else ','}.10g}".replace("-", "−")
+
+    # Shared work
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        """Rows of DATA that belong together though no `group` says so."""
+        return self._find_repeats(self.rows, self._keys[0])
+
+    @cached_property
+    def overlap(self) -> Overlap | None:
+        """Test rows that DATA holds too."""
+        rows, test = self.rows, self.test
+        if test is None:
+            return None
+        links = list(unnamed_links(rows, test, self._keys, self.repeats, self.cleared)) if self.group is None else []
+        if self.group is not None and rows.units is not None and test.units is not None:
+            links.append(((self.group,), rows.units, test.units))
+        return find_overlap(rows, test, list(self._owner), self.repeats, links)
+
+    @cached_property
+    def associations(self) -> Associations:
+        """How much the features, and the protected columns, say about each other."""
+        table = self.rows.table
+        others = {name: (name,) for name in self.protected if name in table and name not in self._layout.features}
+        return measure_associations(self.sample(ASSOCIATION_ROWS), {**self._layout.features, **others})
+
+    @property
+    def sample_size(self) -> int:
+        """The most rows that the user allows a slow model."""
+        return self._settings.sample
+
+    def sample(self, most: int) -> Rows:
+        """A seeded sample of the rows that keeps rare classes, and rows that belong together."""
+        return self.shared(("sample", most), lambda: draw(self._grouped, most, self.rng("sample")))
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that several sections of one package need, done once."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return cast(T, self._shared[key])
+
+    # Randomness and parallel work
+
+    @property
+    def seed(self) -> int:
+        """The run's seed."""
+        return self._settings.seed
+
+    def rng(self, *purpose: str | int) -> np.random.Generator:
+        """A generator that depends only on the seed and the purpose, never on which other sections run."""
+        return self._runner.rng(*purpose)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Apply a function through joblib. It may run in another process, so pass it arrays and not the Study."""
+        return self._runner.map(function, items)
+
+    @property
+    def _runner(self) -> Runner:
+        return Runner(self.seed, self._settings.jobs)
+
+    @cached_property
+    def _owner(self) -> dict[str, str]:
+        return {column: name for name, columns in self._layout.features.items() for column in columns}
+
+    @cached_property
+    def _grouped(self) -> Rows:
+        return self.rows.with_units(self.repeats.units) if self.repeats else self.rows
+
+    @cached_property
+    def _holdout(self) -> Holdout:
+        """The folds on which models are fitted and scored."""
+        rows, test, overlap = self._grouped, self.test, self.overlap
+        if test is not None and (repeats := self._find_repeats(test, self._keys[1])):
+            test = test.with_units(repeats.units)
+        apart = rows.take(np.flatnonzero(~overlap.in_data)) if overlap and overlap.can_be_removed else rows
+        return hold_out(apart, test, self.group is not None, self.sample_size, self.rng)
+
+    @cached_property
+    def _users_holdout(self) -> Holdout:
+        """The rows on which a model that the user fitted is scored."""
+        if self._settings.held_out and self.time is None:
+            return all_held_out(self._grouped, self.sample_size, self.rng)
+        return self._holdout
+
+    @cached_property
+    def _identifiers(self) -> dict[str, str]:
+        columns = list(self._owner)
+        return {name: evidence for name in columns if (evidence := find_identifier(self.rows, name, self.kind(name)))}
+
+    def _distinct(self, column: str) -> int:
+        return self.shared(("distinct", column), lambda: self.rows.table[column].nunique())
+
+    def _holds_years(self, column: str) -> bool:
+        values = self.rows.values(column)[:1000]
+        return not np.any((values < 1800) | (values > 2300))
+
+    def _find_repeats(self, rows: Rows, keys: pd.DataFrame) -> Repeats | None:
+        if self.group is not None:
+            return None
+        columns = list(self._owner)
+        return find_repeats(rows, columns, self._layout.kinds, keys, self.cleared)

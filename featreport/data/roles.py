@@ -1,0 +1,122 @@
+"""Which part each column plays: a feature, a member of one, or neither, and why."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..reading import Table, find_column
+from ..record.record import Kind, LeftOut
+from ..settings import Settings
+
+ROLES = {
+    "group": "It says which rows belong together.",
+    "time": "It puts the rows in order of time.",
+    "weight": "It weighs the rows.",
+    "exposure": "It is the exposure that the target was counted over.",
+}
+NAMES_EACH_ROW = 0.9
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that the settings name, spelled as the table spells them."""
+
+    target: str
+    group: str | None
+    time: str | None
+    weight: str | None
+    exposure: str | None
+    segments: tuple[str, ...]
+    protected: tuple[str, ...]
+    together: Mapping[str, tuple[str, ...]]
+    # In the order of `features` where that is given, since a model fitted on an array takes them so.
+    offered: tuple[str, ...]
+    set_aside: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The features, each with its columns, and the columns that are none."""
+
+    roles: Roles
+    features: Mapping[str, tuple[str, ...]]
+    kinds: Mapping[str, Kind]
+    left_out: tuple[LeftOut, ...]
+    naming_rows: tuple[str, ...]
+    cleared: Mapping[str, str]
+
+
+def assign_roles(table: Table, settings: Settings) -> Roles:
+    """Find the columns that the settings name, and refuse settings that contradict each other."""
+
+    def found(names: Collection[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(find_column(name, table.names) for name in names))
+
+    (target,) = found([settings.target])
+    special = {role: found([name])[0] for role in ROLES if (name := getattr(settings, role)) is not None}
+    together = {name: found(columns) for name, columns in settings.together.items()}
+    members = [column for columns in together.values() for column in columns]
+    chosen, protected, segments = found(settings.features), found(settings.protected), found(settings.segments)
+    set_aside = dict.fromkeys(set(table.saved_index) - set(chosen), "It is a saved index, which only numbers the rows.")
+    if chosen:
+        set_aside |= dict.fromkeys(set(table.names) - {*chosen, *members, *protected}, "It is not among --features.")
+    set_aside |= dict.fromkeys(found(settings.drop), "It was dropped with --drop.")
+    set_aside |= {column: ROLES[role] for role, column in special.items()}
+    if target in (*special.values(), *chosen, *members, *protected, *segments, *found(settings.drop)):
+        raise InputError(f"{target!r} is the target, so no other setting can name it.")
+    for column in (*chosen, *members):
+        if column in set_aside:
+            raise InputError(f"{column!r} is named as a feature and cannot be one. {set_aside[column]}")
+        if members.count(column) > 1:
+            raise InputError(f"{column!r} is in more than one set of --together.")
+    for name, columns in together.items():
+        if not columns or (name in table.names and name not in columns):
+            raise InputError(f"The set {name!r} of --together needs columns, and a name that no other column has.")
+    set_aside.pop(target, None)
+    offered = tuple(name for name in dict.fromkeys([*chosen, *table.names]) if name != target and name not in set_aside)
+    group, time, weight, exposure = (special.get(role) for role in ROLES)
+    return Roles(target, group, time, weight, exposure, segments, protected, together, offered, set_aside)
+
+
+def lay_out(
+    table: Table, tidy: pd.DataFrame, roles: Roles, used: Collection[str], cleared: Mapping[str, str]
+) -> Layout:
+    """Decide the features from the rows in use. `used` holds the columns that the user's model takes."""
+    reasons, naming_rows = dict(roles.set_aside), []
+    set_of = {column: name for name, columns in roles.together.items() for column in columns}
+    features: dict[str, tuple[str, ...]] = {}
+    for name in table.names:
+        if name == roles.target or name in reasons:
+            continue
+        if name in roles.protected and name not in used:
+            reasons[name] = "It is protected: reported on, and kept out of the reference models."
+        elif reason := _carries_nothing(tidy[name]):
+            reasons[name] = reason
+        elif table.kinds[name] == "category" and tidy[name].nunique() >= NAMES_EACH_ROW * len(tidy):
+            reasons[name] = "It names each row, so nothing learnt from it would hold for other rows."
+            naming_rows.append(name)
+        else:
+            feature = set_of.get(name, name)
+            features[feature] = (*features.get(feature, ()), name)
+    if not features:
+        why = " ".join(f"{name}: {reason}" for name, reason in list(reasons.items())[:5])
+        raise InputError(f"The table has no usable feature beside the target. {why}".strip())
+    known = tuple(dict.fromkeys([*features, *table.names]))
+    return Layout(
+        roles=roles,
+        features=features,
+        kinds=table.kinds,
+        left_out=tuple(LeftOut(name, reasons[name]) for name in table.names if name in reasons),
+        naming_rows=tuple(naming_rows),
+        cleared={find_column(name, known): reason for name, reason in cleared.items()},
+    )
+
+
+def _carries_nothing(column: pd.Series) -> str | None:
+    values = column.cat.codes.to_numpy() if isinstance(column.dtype, pd.CategoricalDtype) else column.to_numpy()
+    if pd.isna(column.iloc[0]):
+        return "It is empty." if column.isna().all() else None
+    return "It has the same value in every row." if np.all(values == values[0]) else None

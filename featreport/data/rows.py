@@ -1,0 +1,128 @@
+"""Some rows of the table, with everything that goes with them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from .target import Array as Array
+from .target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows that have a target. `y` holds numbers, or the codes of the target's classes.
+
+    `weights` is None where rows count alike, and `units` where they are independent; otherwise rows with one code
+    belong together. In a sample that favours rare classes, `stands_for` is the part of each weight that undoes that.
+
+    With `exposure`, `y` is the rate and the weights include the exposure, so whatever heeds weights is right for rates.
+    """
+
+    _table: pd.DataFrame
+    y: Array
+    target: Target
+    weights: Array | None = None
+    units: Array | None = None
+    times: Array | None = None
+    stands_for: Array | None = None
+    exposure: Array | None = None
+    _own: pd.DataFrame | None = None
+    own_columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for values in (self.y, self.weights, self.units, self.times, self.stands_for, self.exposure):
+            if values is not None:
+                values.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def classes(self) -> int:
+        """How many classes the target has. A number has none."""
+        return len(self.target.classes)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The tidy columns: numbers and dates as floats, and categories as Categoricals. Changing it harms nothing."""
+        return self._table.copy(deep=False)
+
+    @property
+    def own(self) -> pd.DataFrame:
+        """The columns that the user's model takes, as the user gave them. `own_columns` names them."""
+        if self._own is None:
+            raise ValueError("there is no model of the user's")
+        return self._own.copy(deep=False)
+
+    @property
+    def shares(self) -> Array:
+        """Each row's share of the total weight."""
+        return np.full(len(self), 1 / len(self)) if self.weights is None else self.weights / self.weights.sum()
+
+    def values(self, column: str) -> Array:
+        """A column as floats, NaN for a gap. A category gives its levels' codes."""
+        series = self._table[column]
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            codes = series.array.codes
+            return np.where(codes < 0, np.nan, codes)
+        return series.to_numpy()
+
+    def levels(self, column: str) -> list[str]:
+        """A category's levels, in the order of their codes. Other columns have none."""
+        dtype = self._table[column].dtype
+        return list(dtype.categories) if isinstance(dtype, pd.CategoricalDtype) else []
+
+    def varies(self, column: str) -> bool:
+        """Whether a column has two different values in these rows. A gap counts as one."""
+        return bool(self._table[column].nunique(dropna=False) > 1)
+
+    def unit_codes(self) -> Array:
+        """Codes from 0 up, with none unused, that are equal for rows that belong together."""
+        return np.arange(len(self)) if self.units is None else pd.factorize(self.units)[0]
+
+    def with_units(self, units: Array | None) -> Self:
+        """The same rows, belonging together as `units` says."""
+        return replace(self, units=units)
+
+    def counted(self) -> Self:
+        """The rows with the target as it was counted, and with weights that leave the exposure out."""
+        if self.exposure is None:
+            return self
+        weights = self.shares / self.exposure
+        alike = np.ptp(weights) < 1e-9 * weights.min()
+        return replace(
+            self, y=self.y * self.exposure, weights=None if alike else weights / weights.mean(), exposure=None
+        )
+
+    def altered(self, columns: Collection[str], donors: Array, source: "Rows | None" = None) -> Self:
+        """The rows with some columns' values taken from the rows at `donors`, of these rows or of `source`."""
+        source = self if source is None else source
+        table, own = self.table, None if self._own is None else self.own
+        for column in columns:
+            if column in table:
+                table[column] = source._table[column].array.take(donors)
+            if own is not None and column in self.own_columns:
+                position = self.own_columns.index(column)
+                own.isetitem(position, source.own.iloc[:, position].array.take(donors))
+        return replace(self, _table=table, _own=own)
+
+    def take(self, positions: Array) -> Self:
+        """The rows at these positions."""
+
+        def part(values: Array | None) -> Array | None:
+            return None if values is None else values[positions]
+
+        return replace(
+            self,
+            _table=self._table.take(positions).reset_index(drop=True),
+            y=self.y[positions],
+            weights=part(self.weights),
+            units=part(self.units),
+            times=part(self.times),
+            stands_for=part(self.stands_for),
+            exposure=part(self.exposure),
+            _own=None if self._own is None else self._own.take(positions).reset_index(drop=True),
+        )

@@ -1,0 +1,73 @@
+"""Seeded ways to divide and to thin rows, all of which keep rows that belong together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .rows import Array, Rows
+
+FEWEST_UNITS = 100
+
+
+def deal(rows: Rows, parts: int, rng: np.random.Generator) -> Array:
+    """Each row's part, from 0 up. Units stay whole, and each class is spread evenly."""
+    units = rows.unit_codes()
+    order = rng.permutation(units.max() + 1)
+    order = order[np.argsort(_strata(rows, units)[order], kind="stable")]
+    part = np.empty(len(order), dtype=np.intp)
+    part[order] = np.arange(len(order)) % parts
+    return part[units]
+
+
+def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = None) -> Rows:
+    """At most `most` of the rows, or of those at the positions `among`.
+
+    Rare classes are kept in greater proportion, and weights undo that. Units stay whole unless they are so large that
+    few would be left; then rows are thinned within them.
+    """
+    if len(rows if among is None else among) <= most:
+        return rows if among is None else rows.take(among)
+    among = np.arange(len(rows)) if among is None else among
+    outline = Rows(rows.table.iloc[:0, :0], rows.y[among], rows.target)
+    units = np.arange(len(among))
+    if rows.units is not None:
+        whole = replace(outline, units=rows.units[among]).unit_codes()
+        units = whole if np.bincount(whole).max() * FEWEST_UNITS <= most else units
+    strata, sizes = _strata(outline, units), np.bincount(units)
+    totals = np.bincount(strata, sizes)
+    chance = np.zeros(len(sizes))
+    for stratum, quota in enumerate(_quotas(totals, most)):
+        members = rng.permutation(np.flatnonzero(strata == stratum))
+        chosen = members[np.cumsum(sizes[members]) <= quota]
+        chance[chosen] = len(chosen) / max(len(members), 1)
+    kept = chance[units] > 0
+    sample, stands_for = rows.take(among[kept]), 1 / chance[units][kept]
+    if np.ptp(stands_for) < 0.02 * stands_for.min():
+        return sample
+    weights = stands_for if sample.weights is None else stands_for * sample.weights
+    stands_for = stands_for if sample.stands_for is None else stands_for * sample.stands_for
+    return replace(sample, weights=weights / weights.mean(), stands_for=stands_for)
+
+
+def donors(rows: Rows, repeats: int, rng: np.random.Generator) -> Array:
+    """For each repeat and row, the row whose value it gets in a shuffle."""
+    if rows.stands_for is None:
+        return np.array([rng.permutation(len(rows)) for _ in range(repeats)])
+    return rng.choice(len(rows), (repeats, len(rows)), p=rows.stands_for / rows.stands_for.sum())
+
+
+def _strata(rows: Rows, units: Array) -> Array:
+    """For each unit, the rank of the rarest class among its rows."""
+    strata = np.zeros(units.max() + 1, dtype=np.intp)
+    if rows.classes:
+        rarity = np.argsort(np.argsort(-np.bincount(rows.y), kind="stable"))
+        np.maximum.at(strata, units, rarity[rows.y])
+    return strata
+
+
+def _quotas(totals: Array, most: int) -> Array:
+    """Rows for each stratum: in proportion, but with a fifth of the sample reserved for the small ones."""
+    floor = np.minimum(totals, most / 5 / len(totals))
+    lifted = totals * most / totals.sum() < floor
+    rate = (most - floor[lifted].sum()) / totals[~lifted].sum()
+    return np.where(lifted, floor, totals * rate)

@@ -1,0 +1,149 @@
+"""Which rows are held out, and which rows the models scored on them may learn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..prose import count
+from .rows import Array, Rows
+from .sampling import deal, draw
+
+FOLDS = 5
+ONE_SPLIT_FROM = 8000
+# One split holds out a quarter, which must still hold enough events and units to test on.
+ONE_SPLIT_NEEDS = 500
+LATEST = 0.2
+
+Seeded = Callable[..., np.random.Generator]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Training rows, and the positions among the held-out rows that a model fitted on them is scored on."""
+
+    train: Rows
+    held: Array
+    is_sample: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """The held-out rows. `label` names them in a few words, and `method` says how they were chosen."""
+
+    rows: Rows
+    folds: tuple[Fold, ...]
+    label: str
+    method: str
+
+
+def hold_out(rows: Rows, test: Rows | None, grouped: bool, most: int, rng: Seeded) -> Holdout:
+    """Choose the held-out rows. `grouped` tells the user's own groups from units that we found."""
+    everything = np.arange(len(rows))
+    if test is not None:
+        return _one_split(rows, everything, test, None, "test row", "Models are scored on the test rows.", most, rng)
+    whole = "" if rows.units is None else " Rows that belong together stay on one side."
+    if rows.times is not None:
+        train, held = _latest_groups(rows, rows.times, rng) if grouped else _latest_rows(rows, rows.times, rng)
+        method = f"The latest fifth of the {'groups, by their first row,' if grouped else 'rows'} is held out.{whole}"
+        if spare := len(rows) - len(train) - len(held):
+            method += f" To keep both rules, {count(spare, 'row')} are neither fitted on nor held out."
+        return _one_split(rows, train, rows, held, "latest row", method, most, rng)
+    units = int(rows.unit_codes().max()) + 1
+    if units < 2:
+        raise InputError("Every row is in the same group, so none can be held out. Check --group.")
+    if len(rows) >= ONE_SPLIT_FROM and min(rows.target.events(rows.y), units) >= ONE_SPLIT_NEEDS:
+        out = deal(rows, 4, rng("split")) == 0
+        method = f"A random quarter of the rows is held out.{whole}"
+        return _one_split(rows, everything[~out], rows, everything[out], "held-out row", method, most, rng)
+    return _folds(rows, min(FOLDS, units), whole, most, rng)
+
+
+def all_held_out(rows: Rows, most: int, rng: Seeded) -> Holdout:
+    """Every row, for a model that saw none of them."""
+    held = _varied(draw(rows, most, rng("held")), "held-out")
+    method = "The model saw none of these rows, the user says." + _sampled("Scores", len(held), len(rows))
+    return Holdout(held, (), _label(len(held), len(rows), "held-out row"), method)
+
+
+def _one_split(
+    rows: Rows, train_at: Array, source: Rows, held_at: Array | None, noun: str, method: str, most: int, rng: Seeded
+) -> Holdout:
+    available = len(source if held_at is None else held_at)
+    train = _varied(draw(rows, most, rng("train"), train_at), "training")
+    held = _varied(draw(source, most, rng("held"), held_at), "held-out")
+    method += _sampled("Reference models", len(train), len(train_at)) + _sampled("Scores", len(held), available)
+    return Holdout(
+        held,
+        (Fold(train, np.arange(len(held)), len(train) < len(train_at)),),
+        _label(len(held), available, noun),
+        method,
+    )
+
+
+def _folds(rows: Rows, parts: int, whole: str, most: int, rng: Seeded) -> Holdout:
+    # Units name the folds, so that a sample of the held-out rows can still be told to its fold.
+    codes = rows.unit_codes()
+    part = deal(rows, parts, rng("folds"))
+    held = draw(rows.with_units(codes), most, rng("held"))
+    part_of_unit = np.empty(codes.max() + 1, dtype=np.intp)
+    part_of_unit[codes] = part
+    folds = [
+        Fold(
+            _varied(draw(rows, most, rng("train", i), np.flatnonzero(part != i)), "training"),
+            positions,
+            (part != i).sum() > most,
+        )
+        for i in range(parts)
+        if len(positions := np.flatnonzero(part_of_unit[held.units] == i))
+    ]
+    method = f"The rows are dealt into {parts} folds, and each is scored by a model fitted on the others.{whole}"
+    method += _sampled("Reference models", len(folds[0].train), int((part != 0).sum()))
+    method += _sampled("Scores", len(held), len(rows))
+    held = held if rows.units is not None else held.with_units(None)
+    return Holdout(held, tuple(folds), f"{_label(len(held), len(rows), 'held-out row')} ({parts} folds)", method)
+
+
+def _latest_rows(rows: Rows, times: Array, rng: Seeded) -> tuple[Array, Array]:
+    cut = np.quantile(times, 1 - LATEST, method="higher")
+    late = times >= cut if cut > times.min() else times > cut
+    if not late.any():
+        raise InputError("The --time column has one value in every row, so no rows are the latest.")
+    if rows.units is None:
+        return np.flatnonzero(~late), np.flatnonzero(late)
+    held = np.unique(rows.units[late])
+    if np.isin(rows.units[~late], held).mean() > 0.5:
+        # Most units span both periods, so half of them must be left to learn from.
+        held = rng("latest").permutation(held)[: (len(held) + 1) // 2]
+    out = np.isin(rows.units, held)
+    return np.flatnonzero(~late & ~out), np.flatnonzero(late & out)
+
+
+def _latest_groups(rows: Rows, times: Array, rng: Seeded) -> tuple[Array, Array]:
+    units = rows.unit_codes()
+    first, last = np.full(units.max() + 1, np.inf), np.full(units.max() + 1, -np.inf)
+    np.minimum.at(first, units, times)
+    np.maximum.at(last, units, times)
+    order = np.lexsort((rng("latest").random(len(first)), last, first))
+    out = np.isin(units, order[-max(round(LATEST * len(order)), 1) :])
+    return np.flatnonzero(~out), np.flatnonzero(out)
+
+
+def _varied(rows: Rows, side: str) -> Rows:
+    if len(rows) < 2 or ((rows.classes or side == "held-out") and np.ptp(rows.y) == 0):
+        raise InputError(
+            f"The {side} rows have only one value of the target, so no model can be judged. "
+            "Give more rows, or check --test, --time and --group."
+        )
+    return rows
+
+
+def _label(used: int, available: int, noun: str) -> str:
+    return count(used, noun) if used == available else f"a sample of {used:,} of {count(available, noun)}"
+
+
+def _sampled(who: str, used: int, available: int) -> str:
+    if used >= available:
+        return ""
+    return f" {who} use a seeded sample of {used:,} of {available:,} rows that keeps rare classes; --sample raises it."

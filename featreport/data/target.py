@@ -1,0 +1,210 @@
+"""The target: its task, its loss and its constant guess. A new kind of target is one new class here."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit, softmax, xlogy
+
+from ..errors import InputError
+from ..record.record import Task
+
+Array: TypeAlias = NDArray[Any]
+TINY = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """The column to predict. Predictions are arrays of rows by outputs: one for a number, and one for each class.
+
+    `classes` masks the rare ones of the table's own `labels`. Of two, the event comes second.
+    """
+
+    name: str
+    labels: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    task: ClassVar[Task]
+
+    @property
+    @abstractmethod
+    def family(self) -> str:
+        """The distribution whose likelihood gives the loss, such as `gaussian` or `binomial`."""
+
+    @property
+    @abstractmethod
+    def loss_name(self) -> str:
+        """The loss in a sentence."""
+
+    @property
+    @abstractmethod
+    def metrics(self) -> tuple[str, ...]:
+        """The scorers that suit it. The first is the default `metric`, and ranks models as the loss does."""
+
+    @property
+    def positive(self) -> str | None:
+        """The event, where there are two classes."""
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @property
+    def width(self) -> int:
+        """How many outputs a prediction has."""
+        return len(self.classes) or 1
+
+    @abstractmethod
+    def encode(self, column: pd.Series) -> Array:
+        """A column without gaps, as numbers or as codes of classes."""
+
+    @abstractmethod
+    def outcomes(self, y: Array) -> Array:
+        """What a perfect model would predict."""
+
+    @abstractmethod
+    def losses(self, y: Array, outputs: Array) -> Array:
+        """Each row's loss. `outputs` may be a stack of predictions."""
+
+    @abstractmethod
+    def predictions(self, margins: Array) -> Array:
+        """The inverse link: from a linear or boosted model's sums to predictions. Two classes have one margin."""
+
+    def guess(self, y: Array, shares: Array) -> Array:
+        """The constant prediction with the lowest loss."""
+        return np.asarray(shares @ self.outcomes(y))
+
+    def events(self, y: Array) -> int:
+        """How many rows have the outcome that is scarcest, which limits what the rows can tell."""
+        return len(y)
+
+
+@dataclass(frozen=True)
+class Amount(Target):
+    """A number, judged by its squared error."""
+
+    task = "regression"
+
+    @property
+    def family(self) -> str:
+        return "gaussian"
+
+    @property
+    def loss_name(self) -> str:
+        return "squared error"
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return "r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"
+
+    def encode(self, column: pd.Series) -> Array:
+        return column.to_numpy(float, copy=True)
+
+    def outcomes(self, y: Array) -> Array:
+        return y[:, None]
+
+    def losses(self, y: Array, outputs: Array) -> Array:
+        return np.asarray(np.square(outputs[..., 0] - y))
+
+    def predictions(self, margins: Array) -> Array:
+        return margins
+
+
+@dataclass(frozen=True)
+class Tweedie(Amount):
+    """A count or a skewed amount, whose variance grows as its mean to a `power`: 1 for Poisson, and 2 for gamma."""
+
+    power: float = 1.5
+
+    @property
+    def family(self) -> str:
+        return {1.0: "poisson", 2.0: "gamma"}.get(self.power, "tweedie")
+
+    @property
+    def loss_name(self) -> str:
+        return f"{'gamma' if self.power == 2 else self.family.capitalize()} deviance"
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return f"neg_mean_{self.family}_deviance", "neg_root_mean_squared_error", "neg_mean_absolute_error"
+
+    def encode(self, column: pd.Series) -> Array:
+        y = super().encode(column)
+        if wrong := int((y <= 0 if self.power >= 2 else y < 0).sum()):
+            need, found = ("above 0", "0 or less") if self.power >= 2 else ("of 0 or more", "negative")
+            other = "tweedie" if y.min() == 0 else "gaussian"
+            raise InputError(
+                f"The {self.family} family needs a target {need}, and {self.name!r} is {found} in {wrong:,} of "
+                f"{len(y):,} rows. Leave those rows out, or give --family {other}."
+            )
+        return y
+
+    def losses(self, y: Array, outputs: Array) -> Array:
+        mean, p = np.maximum(outputs[..., 0], TINY), self.power
+        if p == 1:
+            return np.asarray(2 * (xlogy(y, y) - y * np.log(mean) - y + mean))
+        if p == 2:
+            return np.asarray(2 * (np.log(mean / y) + y / mean - 1))
+        return np.asarray(2 * (y ** (2 - p) / (1 - p) / (2 - p) - mean ** (1 - p) * (y / (1 - p) - mean / (2 - p))))
+
+    def predictions(self, margins: Array) -> Array:
+        return np.asarray(np.exp(margins))
+
+    def events(self, y: Array) -> int:
+        return int(np.count_nonzero(y))
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """Two classes or more, judged by log loss."""
+
+    task = "classification"
+
+    @property
+    def family(self) -> str:
+        return "binomial" if self.width == 2 else "multinomial"
+
+    @property
+    def loss_name(self) -> str:
+        return "log loss"
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return "neg_log_loss", "roc_auc" if self.width == 2 else "roc_auc_ovr", "neg_brier_score"
+
+    def encode(self, column: pd.Series) -> Array:
+        codes, values = pd.factorize(column)
+        for value in values:
+            if spell(value) not in self.labels:
+                raise InputError(f"The test rows have the class {spell(value)!r} in {self.name!r}, and DATA does not.")
+        return np.array([self.labels.index(spell(value)) for value in values])[codes]
+
+    def outcomes(self, y: Array) -> Array:
+        return np.asarray(np.eye(self.width)[y])
+
+    def losses(self, y: Array, outputs: Array) -> Array:
+        # Probabilities are clipped as scikit-learn clips them.
+        return np.asarray(-np.log(np.clip(outputs[..., np.arange(len(y)), y], TINY, 1)))
+
+    def predictions(self, margins: Array) -> Array:
+        if margins.shape[-1] > 1:
+            return np.asarray(softmax(margins, axis=-1))
+        event = expit(margins)
+        return np.concatenate([1 - event, event], axis=-1)
+
+    def guess(self, y: Array, shares: Array) -> Array:
+        return np.bincount(y, shares, self.width)
+
+    def events(self, y: Array) -> int:
+        return int(np.sort(np.bincount(y, minlength=self.width))[-2])
+
+
+# What kind of prediction a model gives.
+Output = Literal["value", "probability", "score", "label"]
+
+
+def spell(value: object) -> str:
+    """A class label as text, so that 1, 1.0 and "1" are one class."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)

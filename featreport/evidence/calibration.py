@@ -1,0 +1,69 @@
+"""Recalibrating a classifier, so that its log loss measures what it knows and not how it was weighted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..data.rows import Array, Rows
+from ..data.sampling import deal
+from ..data.target import Output
+
+PARTS = 5
+# A faint pull towards the identity, or the map would run away where classes are separated.
+PULL = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """softmax(slope × log-probability + an offset for each class). Each row's map was fitted on other rows."""
+
+    output: Output
+    floor: float
+    slopes: Array
+    offsets: Array
+
+    @classmethod
+    def fit(cls, rows: Rows, outputs: Array, output: Output, rng: np.random.Generator) -> "Calibration":
+        """Fit a map for each of a few parts of the rows, on the other parts."""
+        # Rows cannot vouch for a smaller probability than this, and a forest's exact zeros would swamp the loss.
+        floor = min(0.1 / len(rows), 0.1 * (np.bincount(rows.y, rows.shares)[np.unique(rows.y)]).min())
+        evidence, part = _evidence(outputs, output, floor), deal(rows, PARTS, rng)
+        weights = rows.shares * len(rows)
+        maps = np.array([_fit(evidence, rows.y, weights * (part != each)) for each in range(part.max() + 1)])[part]
+        return cls(output, floor, maps[:, :1], maps[:, 1:])
+
+    def losses(self, y: Array, outputs: Array) -> Array:
+        """Each row's log loss after recalibration."""
+        logits = self.slopes * _evidence(outputs, self.output, self.floor) + self.offsets
+        losses: Array = _log_sum(logits) - logits[..., np.arange(len(y)), y]
+        return losses
+
+
+def _evidence(outputs: Array, output: Output, floor: float) -> Array:
+    return np.log(np.maximum(outputs, floor)) if output == "probability" else outputs
+
+
+def _log_sum(logits: Array) -> Array:
+    total: Array = logits[..., 0]
+    for code in range(1, logits.shape[-1]):
+        total = np.logaddexp(total, logits[..., code])
+    return total
+
+
+def _fit(evidence: Array, y: Array, weights: Array) -> Array:
+    identity = np.eye(1, evidence.shape[1] + 1)[0]
+    observed = np.eye(evidence.shape[1])[y]
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        logits = parameters[0] * evidence + parameters[1:]
+        log_p = logits - _log_sum(logits)[:, None]
+        residual = (np.exp(log_p) - observed) * weights[:, None]
+        away = (parameters - identity) * PULL
+        gradient = np.concatenate([[np.vdot(residual, evidence)], residual.sum(axis=0)]) + away
+        return float(-weights @ log_p[np.arange(len(y)), y] + away @ (parameters - identity) / 2), gradient
+
+    # A negative slope would turn a model that is wrong into one that is right.
+    bounds = [(0, None)] + [(None, None)] * evidence.shape[1]
+    fitted: Array = minimize(loss, identity, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return fitted

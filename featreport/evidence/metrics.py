@@ -1,0 +1,162 @@
+"""Scores by scikit-learn's names, with intervals. Higher is better, as there.
+
+Predictions are arrays of rows by outputs: one output for regression, and one for each class.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.rows import Array, Rows
+from ..data.target import Output
+from ..errors import InputError
+from .estimate import Estimate, mean_of
+from .scorers import Scorer, jackknife
+
+# From rows and stacked predictions to each stack's score and each row's influence on it.
+Formula = Callable[[Rows, Array], tuple[Array, Array]]
+
+
+def _r2(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    error, on_error = mean_of(np.square(outputs[..., 0] - rows.y), rows.shares)
+    variance, on_variance = mean_of(np.square(rows.y - rows.y @ rows.shares), rows.shares)
+    return 1 - error / variance, (np.outer(error / variance, on_variance) - on_error) / variance
+
+
+def _mse(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    return mean_of(-np.square(outputs[..., 0] - rows.y), rows.shares)
+
+
+def _rmse(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    error, influence = _mse(rows, outputs)
+    root = np.sqrt(-error)
+    return -root, influence / (2 * np.where(root > 0, root, 1)[:, None])
+
+
+def _mae(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    return mean_of(-np.abs(outputs[..., 0] - rows.y), rows.shares)
+
+
+def _log_loss(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    return mean_of(-rows.target.losses(rows.y, outputs), rows.shares)
+
+
+def _brier(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    errors = np.square(outputs - rows.target.outcomes(rows.y)).sum(axis=-1)
+    return mean_of(-errors / (2 if rows.classes == 2 else 1), rows.shares)
+
+
+def _accuracy(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    return mean_of((outputs.argmax(axis=-1) == rows.y).astype(float), rows.shares)
+
+
+def _balanced_accuracy(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    right, present = outputs.argmax(axis=-1) == rows.y, np.unique(rows.y)
+    recalls = [mean_of(right * 1.0, (own := rows.shares * (rows.y == code)) / own.sum()) for code in present]
+    return np.mean([value for value, _ in recalls], axis=0), np.mean([influence for _, influence in recalls], axis=0)
+
+
+def _auc(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """One class against the rest, averaged over the classes where there are more than two."""
+    codes = [1] if rows.classes == 2 else np.unique(rows.y)
+    found = [[_placements(rows.y == code, stack[:, code], rows.shares) for code in codes] for stack in outputs]
+    return (
+        np.array([np.mean([value for value, _ in each]) for each in found]),
+        np.array([np.mean([influence for _, influence in each], axis=0) for each in found]),
+    )
+
+
+def _placements(event: Array, scores: Array, shares: Array) -> tuple[float, Array]:
+    """The area under the ROC curve, and each row's influence by DeLong's method."""
+    rank = np.unique(scores, return_inverse=True)[1]
+    of_events, of_others = shares * event / (shares @ event), shares * ~event / (shares @ ~event)
+    events, others = np.bincount(rank, of_events), np.bincount(rank, of_others)
+    beaten, beating = (np.cumsum(others) - others / 2)[rank], (1 - np.cumsum(events) + events / 2)[rank]
+    area = float(beaten @ of_events)
+    return area, (beaten - area) * of_events + (beating - area) * of_others
+
+
+FORMULAS: dict[str, tuple[str, Formula]] = {
+    "r2": ("R²", _r2),
+    "neg_mean_squared_error": ("mean squared error", _mse),
+    "neg_root_mean_squared_error": ("RMSE", _rmse),
+    "neg_mean_absolute_error": ("MAE", _mae),
+    "neg_log_loss": ("log loss", _log_loss),
+    "neg_brier_score": ("Brier score", _brier),
+    "accuracy": ("accuracy", _accuracy),
+    "balanced_accuracy": ("balanced accuracy", _balanced_accuracy),
+    "roc_auc": ("AUC", _auc),
+    "roc_auc_ovr": ("AUC", _auc),
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A scikit-learn scorer. The common ones have their own formula for the interval; the rest use a jackknife."""
+
+    name: str
+
+    @property
+    def label(self) -> str:
+        """Its name in a sentence."""
+        return FORMULAS[self.name][0] if self.name in FORMULAS else self.name.removeprefix("neg_").replace("_", " ")
+
+    @property
+    def sign(self) -> int:
+        """−1 for a loss, which scikit-learn negates and a report prints as it is."""
+        return -1 if self.name.startswith("neg_") else 1
+
+    @property
+    def worsening(self) -> str:
+        """What it is called when the score gets worse."""
+        return f"{'rise' if self.sign < 0 else 'drop'} in {self.label}"
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The lowest and highest value that a report could print for it."""
+        if self.sign < 0:
+            return 0.0, np.inf
+        return (0.0 if self.name in FORMULAS and self.name != "r2" else -np.inf), (
+            1.0 if self.name in FORMULAS else np.inf
+        )
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it judges predicted classes, and not probabilities or scores."""
+        return Scorer(self.name).methods == ("predict",)
+
+    def score(self, rows: Rows, outputs: Array) -> Estimate:
+        """The score of some predictions."""
+        if self.name not in FORMULAS:
+            return jackknife(Scorer(self.name), rows, outputs)
+        value, influence = FORMULAS[self.name][1](rows, outputs[None])
+        return Estimate.of(value[0], influence[0], rows.unit_codes())
+
+    def fall(self, rows: Rows, outputs: Array, shuffled: Array, donors: Array) -> tuple[Array, Estimate]:
+        """How far the score falls in each shuffle, and on average."""
+        if self.name not in FORMULAS:
+            scorer = Scorer(self.name)
+            before = scorer(rows.y, outputs, rows.weights)
+            falls = np.array([before - scorer(rows.y, each, rows.weights) for each in shuffled])
+            spread = jackknife(scorer, rows, outputs, shuffled, donors)
+            return falls, Estimate(float(falls.mean()), spread.error, spread.units)
+        values, influence = FORMULAS[self.name][1](rows, np.concatenate([outputs[None], shuffled]))
+        # Predictions that did not move fall by exactly nothing, whatever the order of summation.
+        falls = np.where((shuffled == outputs).all(axis=(1, 2)), 0.0, values[0] - values[1:])
+        on_fall = (influence[0] - influence[1:]) * falls.any()
+        return falls, Estimate.of_shuffles(falls.mean(), on_fall, donors, rows.unit_codes())
+
+
+def choose_metric(name: str | None, output: Output | None, rows: Rows) -> Metric:
+    """The metric that the user named, if it can score this target and model, or else the default for them."""
+    if name is None:
+        if output in ("score", "label"):
+            return Metric("roc_auc" if output == "score" and rows.classes == 2 else "balanced_accuracy")
+        return Metric(rows.target.metrics[0])
+    scorer = Scorer(name)
+    scorer.check(rows)
+    usable = {"score": {"predict", "decision_function"}, "label": {"predict"}}.get(output or "")
+    if usable and not usable & set(scorer.methods):
+        raise InputError(f"The metric {name} needs probabilities, and the model gives none. Try balanced_accuracy.")
+    return Metric(name)

@@ -1,0 +1,190 @@
+"""The study's models: each fitted once, and scored on held-out rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.rows import Array, Rows
+from ..data.sampling import draw
+from ..data.splits import Holdout
+from ..models.fitting import Learner
+from ..models.learners import DEFAULT_REFERENCES, RECIPES, ReferenceName
+from ..models.predictor import Predictor
+from ..models.references import Reference, fit_reference
+from ..models.trees import TreeKind, Trees, kind_of, reference_trees, users_trees
+from ..models.users import UsersModel
+from ..prose import count
+from .metrics import Metric
+from .reliance import Features
+from .shuffles import REPEATS, shuffle_each
+from .trial import YOURS, Importance, Trial
+
+ALIKE_ROWS = 20
+TRAINING_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """The reference models, which see `features`, and the user's own where there are any."""
+
+    _data: Dataset
+    features: tuple[str, ...]
+    _metric: Metric
+    _model: UsersModel | None
+    _challenger: UsersModel | None
+    _estimator: Learner | None
+    _trials: dict[str, Trial] = field(default_factory=dict, init=False)
+    _importances: dict[tuple[Trial, int, Features], Importance] = field(default_factory=dict, init=False)
+
+    @property
+    def holdout(self) -> Holdout:
+        """The folds on which every model that is fitted here is scored."""
+        return self._data._holdout
+
+    @cached_property
+    def yours(self) -> Trial | None:
+        """The user's fitted model on its held-out rows."""
+        return self._as_fitted(self._model, YOURS, f"your {self._model.title}") if self._model else None
+
+    @cached_property
+    def challenger(self) -> Trial | None:
+        """The challenger, on the same rows."""
+        model = self._challenger
+        return self._as_fitted(model, "challenger", f"the challenger {model.title}") if model else None
+
+    @cached_property
+    def judged(self) -> Trial:
+        """The model that the report is about: the user's, the clones of their estimator, or else the best reference."""
+        if self._estimator:
+            return self.cross_validate([(self._estimator, self._in_every_fold(self.features))])[0]
+        return self.yours or self.best
+
+    @property
+    def method(self) -> str:
+        """How the judged model's held-out rows were chosen."""
+        return (self._data._users_holdout if self._model else self.holdout).method
+
+    @cached_property
+    def best(self) -> Trial:
+        """The reference with the lowest held-out loss."""
+        metric = Metric(self._data.rows.target.metrics[0])
+        return max(self.references(), key=lambda trial: round(trial.score(metric).value, 9))
+
+    def references(self, names: Sequence[ReferenceName] = DEFAULT_REFERENCES) -> list[Trial]:
+        """Reference models, each fitted once for each fold and scored on that fold's held-out rows."""
+        # The slow models come last, and should start first.
+        missing = [name for name in reversed(names) if name not in self._trials]
+        fitted = self.cross_validate([(self.learner(name), self._in_every_fold(self.features)) for name in missing])
+        self._trials.update(zip(missing, fitted, strict=True))
+        return [self._trials[name] for name in names]
+
+    def learner(self, name: str | None = None) -> Learner:
+        """A reference model by its name, ready to fit. By default the user's estimator, or else the best reference."""
+        if self._estimator and name in (None, self._estimator.name):
+            return self._estimator
+        (known,) = (each for each in RECIPES if each == (name or self.best.name))
+        recipe, columns = RECIPES[known], self._data._layout.features
+        return Learner(known, f"the reference {recipe.title}", recipe.settings, columns, partial(fit_reference, known))
+
+    def cross_validate(self, wanted: Sequence[tuple[Learner, Sequence[Sequence[str]]]]) -> list[Trial]:
+        """For each learner, with the features that it may see in each fold, its fits on the held-out rows."""
+        holdout, runner = self.holdout, self._data._runner
+        jobs = [
+            (learner, fold.train, features, runner.seed_for("fit", i))
+            for learner, choices in wanted
+            for i, (fold, features) in enumerate(zip(holdout.folds, choices, strict=True))
+        ]
+        fitted = iter(runner.map(_fit, jobs))
+        parts = [tuple((next(fitted), fold.held) for fold in holdout.folds) for _ in wanted]
+        return [
+            Trial(learner.name, learner.title, holdout.label, holdout.rows, each, runner.seed)
+            for (learner, _), each in zip(wanted, parts, strict=True)
+        ]
+
+    def refits(self, features: Sequence[str]) -> list[Trial]:
+        """For each feature, `learner()` fitted again without it."""
+        rests = ([other for other in self.features if other != each] for each in features)
+        return self.cross_validate([(self.learner(), self._in_every_fold(rest)) for rest in rests])
+
+    def without(self, features: Iterable[str]) -> "Models":
+        """Models on the same folds that never see some features."""
+        gone = set(features)
+        kept = tuple(name for name in self.features if name not in gone)
+        return replace(self, features=kept, _model=None, _challenger=None)
+
+    def on_training_rows(self, trial: Trial) -> Trial | None:
+        """The same model on some rows that it was fitted on, or None if those are not at hand."""
+        runner, is_given = self._data._runner, trial in (self.yours, self.challenger)
+        if is_given and self._data._settings.held_out:
+            return None
+        train = self._data._grouped if is_given else self.holdout.folds[0].train
+        if limit := next((recipe.most_rows for name, recipe in RECIPES.items() if name == trial.name), None):
+            train = draw(train, limit, np.random.default_rng(runner.seed_for("fit", 0)))
+        rows = draw(train, min(TRAINING_ROWS, max(len(trial.rows), 100)), runner.rng("training"))
+        parts = ((trial.parts[0][0], np.arange(len(rows))),)
+        return replace(trial, where=count(len(rows), "training row"), rows=rows, parts=parts)
+
+    def shuffle(self, trial: Trial, sets: Iterable[Features], repeats: int = REPEATS) -> dict[Features, Importance]:
+        """The importance of each set of features, shuffled together. Any input of the user's model may be named."""
+        sets = list(sets)
+        if missing := [each for each in dict.fromkeys(sets) if (trial, repeats, each) not in self._importances]:
+            found = shuffle_each(trial, list(map(self._columns, missing)), self._metric, repeats, self._data._runner)
+            self._importances.update({(trial, repeats, each): one for each, one in zip(missing, found, strict=True)})
+        return {each: self._importances[trial, repeats, each] for each in sets}
+
+    def shuffle_among_alike(self, trial: Trial, feature: str, likeness: Array) -> Importance:
+        """A feature's importance when each row takes its value only from a row whose `likeness` is close."""
+        rng = self._data.rng("alike")
+        order = np.lexsort((rng.random(len(likeness)), likeness.round(9)))
+        size = int(np.clip(len(order) // 50, 4, ALIKE_ROWS))
+        given = np.empty((REPEATS, len(order)), dtype=np.intp)
+        for repeat in given:
+            repeat[order] = order[np.argsort(np.arange(len(order)) // size + rng.random(len(order)))]
+        return trial.shuffle(self._metric, given, [self._columns([feature])])[0]
+
+    def with_values_of(self, trial: Trial, feature: str, sources: Array, most: int) -> Array:
+        """For each row in `sources`, the mean prediction if up to `most` rows all had that row's value of a feature."""
+        total, weight = np.zeros((len(sources), trial.outputs.shape[1])), 0.0
+        for predictor, at in trial.parts:
+            at = np.sort(self._data.rng("values").permutation(at)[: max(most // len(trial.parts), 1)])
+            given = np.repeat(sources[:, None], len(at), axis=1)
+            (changes,) = predictor.changes(trial.rows, at, [self._columns([feature])], given)
+            shares = trial.rows.shares[at]
+            total, weight = total + shares @ (trial.outputs[at] + changes), weight + shares.sum()
+        return total / weight
+
+    def trees(self, kind: TreeKind) -> Trees:
+        """The user's model if it is of this kind, or else a reference fitted on all the rows there are to train on."""
+        data, learner = self._data, self.learner(kind)
+        rows, owner = data._grouped, {column: name for name in self.features for column in data.columns_of(name)}
+        if self._model and self.yours and kind_of(self._model) == kind:
+            return users_trees(self._model, self.yours.model, rows, owner, data.spell)
+        (fold, *others), seed = self.holdout.folds, data._runner.seed_for("fit", 0)
+        train = draw(rows, data.sample_size, data.rng("all")) if others else fold.train
+        reference = learner.fit(train, self.features, seed) if others else self.references([kind])[0].parts[0][0]
+        assert isinstance(reference, Reference)
+        where = f"all {count(len(train), 'row')}" if len(train) == len(rows) else count(len(train), "training row")
+        if len(train) < len(rows) if others else fold.is_sample:
+            where = f"a seeded sample of {where}, which --sample raises"
+        return reference_trees(reference, learner.title, train, where, owner, data.spell)
+
+    def _as_fitted(self, model: UsersModel, name: str, title: str) -> Trial:
+        holdout = self._data._users_holdout
+        return Trial(
+            name, title, holdout.label, holdout.rows, ((model, np.arange(len(holdout.rows))),), self._data.seed
+        )
+
+    def _in_every_fold(self, features: Sequence[str]) -> list[Sequence[str]]:
+        return [features] * len(self.holdout.folds)
+
+    def _columns(self, features: Iterable[str]) -> tuple[str, ...]:
+        known = self._data._layout.features
+        return tuple(column for feature in features for column in known.get(feature, (feature,)))
+
+
+def _fit(job: tuple[Learner, Rows, Sequence[str], int]) -> Predictor:
+    learner, rows, features, seed = job
+    return learner.fit(rows, features, seed)

@@ -1,0 +1,68 @@
+"""Which features a model relies on by more than chance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from statsmodels.stats.multitest import multipletests
+
+from .trial import Importance, Trial
+
+# One-sided, to match the lower end of a 95% interval.
+LEVEL = 0.025
+FEWEST_ROWS = 30
+FEWEST_EVENTS = 10
+FEWEST_UNITS = 10
+
+Features = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Reliance:
+    """Each feature shuffled alone, and each associated group together. `p_values` are corrected by Holm's method."""
+
+    trial: Trial
+    importances: Mapping[Features, Importance]
+    p_values: Mapping[Features, float]
+
+    @classmethod
+    def of(cls, trial: Trial, importances: Mapping[Features, Importance]) -> "Reliance":
+        """Test whether each shuffle raised the loss."""
+        corrected = multipletests([each.loss.p_value for each in importances.values()], method="holm")[1]
+        return cls(trial, importances, dict(zip(importances, map(float, corrected), strict=True)))
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The features that were tested."""
+        return tuple(name for name, *others in self.importances if not others)
+
+    def relies_on(self, *features: str) -> bool:
+        """Whether shuffling a feature, or a group, raised the loss by more than chance."""
+        return self.p_values[features] < LEVEL
+
+    def draws_on(self, feature: str) -> bool:
+        """Whether the model relies on a feature, or on its group."""
+        group = self.group_of(feature)
+        return self.relies_on(feature) or bool(group and self.relies_on(*group))
+
+    def group_of(self, feature: str) -> Features:
+        """The feature's group, itself included, or nothing."""
+        return next((group for group in self.importances if len(group) > 1 and feature in group), ())
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether the model fails to beat a constant guess, or does so by a margin of luck and through no feature."""
+        gain = self.trial.gain
+        return gain.value <= 0 or (gain.p_value >= LEVEL and min(self.p_values.values()) >= LEVEL)
+
+    @property
+    def shortage(self) -> str | None:
+        """What there is too little of for the tests to be trusted, if anything."""
+        rows = self.trial.rows
+        if len(rows) < FEWEST_ROWS:
+            return f"only {len(rows)} held-out rows"
+        if (units := self.trial.gain.units) < FEWEST_UNITS:
+            return f"only {units} held-out groups"
+        if (events := rows.target.events(rows.y)) < FEWEST_EVENTS:
+            which = {0: "above 0", 2: "of the rarer class"}.get(rows.classes, "of the second class")
+            return f"only {events} held-out rows {which}"
+        return None

@@ -1,0 +1,187 @@
+"""A model on some rows: what it predicts, how well, and what changes when features are shuffled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..data.rows import Array, Rows
+from ..data.target import Output
+from ..models.predictor import Columns, Predictor
+from ..prose import capital
+from .calibration import Calibration
+from .estimate import Estimate, mean_of
+from .metrics import Metric
+
+YOURS = "yours"
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """What shuffling did. `score` and `repeats` are in the study's metric, and `loss` and `by_class` in its loss.
+
+    It `is_nil` if no prediction changed.
+    """
+
+    score: Estimate
+    repeats: Array
+    loss: Estimate
+    by_class: Array
+    is_nil: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model, or one for each fold, with the rows that it is scored on.
+
+    `name` is a reference model's name or "yours". `model` and `where` name the model and the rows for a reader.
+    """
+
+    name: str
+    model: str
+    where: str
+    rows: Rows
+    parts: tuple[tuple[Predictor, Array], ...]
+    seed: int
+
+    @property
+    def output(self) -> Output:
+        """What kind of prediction the model gives."""
+        return self.parts[0][0].output
+
+    @property
+    def is_users(self) -> bool:
+        """Whether this is the user's own model."""
+        return self.name == YOURS
+
+    @property
+    def source(self) -> str:
+        """The model and the rows, for the line under a chart."""
+        return f"{capital(self.model)}; {self.where}"
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The predictions, as rows by outputs: one output for regression, and one for each class."""
+        outputs = self.predict(self.rows)
+        outputs.flags.writeable = False
+        return outputs
+
+    @cached_property
+    def losses(self) -> Array:
+        """Each row's squared error, or its log loss after recalibration."""
+        return self._losses(self.outputs)
+
+    @property
+    def loss(self) -> float:
+        """The mean of `losses`."""
+        return float(self.losses @ self.rows.shares)
+
+    @cached_property
+    def guess(self) -> Array:
+        """The best constant prediction for these rows, shaped as `outputs` is."""
+        rows = self.rows
+        return np.tile(rows.target.guess(rows.y, rows.shares), (len(rows), 1))
+
+    @cached_property
+    def gain(self) -> Estimate:
+        """How far the model's loss lies below a constant guess's."""
+        guessed = self.rows.target.losses(self.rows.y, self.guess)
+        value, influence = mean_of(guessed - self.losses, self.rows.shares)
+        return Estimate.of(float(value), influence, self.rows.unit_codes())
+
+    @property
+    def skill(self) -> float:
+        """The share of a constant guess's loss that the model removes."""
+        return self.gain.value / (self.gain.value + self.loss)
+
+    @property
+    def miscalibration(self) -> Estimate:
+        """How far recalibration lowers a classifier's log loss."""
+        raw = self.rows.target.losses(self.rows.y, np.maximum(self.outputs, self._calibration.floor))
+        value, influence = mean_of(raw - self.losses, self.rows.shares)
+        return Estimate.of(float(value), influence, self.rows.unit_codes())
+
+    def guess_score(self, metric: Metric) -> Estimate:
+        """What a constant guess scores on these rows: the mean, or for an absolute error the median."""
+        if "absolute_error" not in metric.name:
+            return metric.score(self.rows, self.guess)
+        median = np.quantile(self.rows.y, 0.5, weights=self.rows.shares, method="inverted_cdf")
+        return metric.score(self.rows, np.full_like(self.guess, median))
+
+    def score(self, metric: Metric) -> Estimate:
+        """The score on these rows. Higher is better, so a loss is negative."""
+        return metric.score(self.rows, self._for(metric).outputs)
+
+    def predict(self, rows: Rows) -> Array:
+        """The predictions for `self.rows.altered(...)`. Each row goes to the model of its own fold."""
+        outputs = np.empty((len(rows), rows.target.width))
+        for predictor, at in self.parts:
+            outputs[at] = predictor.predict(rows if len(at) == len(rows) else rows.take(at))
+        return outputs
+
+    def swapped(self, sets: Sequence[Columns], donors: Array) -> Array:
+        """Predictions, by set, repeat, row and output, when each row takes a set's values from its donor row."""
+        outputs = np.empty((len(sets), len(donors), *self.outputs.shape))
+        for predictor, at in self.parts:
+            outputs[:, :, at] = self.outputs[at] + predictor.changes(self.rows, at, sets, donors[:, at])
+        return outputs
+
+    def shuffle(self, metric: Metric, donors: Array, sets: Sequence[Columns]) -> list[Importance]:
+        """The importance of each set of columns."""
+        scored, rows = self._for(metric), self.rows
+        shuffled = self.swapped(sets, donors)
+        for_metric = shuffled if scored is self else scored.swapped(sets, donors)
+        found = []
+        for outputs, metric_outputs in zip(shuffled, for_metric, strict=True):
+            repeats, score = metric.fall(rows, scored.outputs, metric_outputs, donors)
+            rises = np.minimum(self._losses(outputs), self._ceiling) - self.losses
+            means, influence = mean_of(rises, rows.shares)
+            loss = Estimate.of_shuffles(means.mean(), influence, donors, rows.unit_codes())
+            found.append(
+                Importance(
+                    score,
+                    repeats,
+                    loss,
+                    self._class_means(rises.mean(axis=0)),
+                    bool(np.allclose(outputs, self.outputs, 1e-12, 0)),
+                )
+            )
+        return found
+
+    def prepare(self, metric: Metric) -> None:
+        """Do now what every parallel shuffle would otherwise do for itself."""
+        _ = self.losses, self._for(metric).outputs
+
+    def _for(self, metric: Metric) -> "Trial":
+        return self.deciding if self.rows.classes and metric.needs_labels else self
+
+    @cached_property
+    def deciding(self) -> "Trial":
+        """The same model as it decides on a class, where that need not be the class with the highest output."""
+        parts = tuple((predictor.deciding(), at) for predictor, at in self.parts)
+        return self if parts[0][0] is self.parts[0][0] else replace(self, parts=parts)
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """The most that one shuffled row can count for. A few wild predictions would otherwise drown the test."""
+        if self.rows.classes:
+            return np.inf  # Recalibration already puts a floor under every probability.
+        return float(max(self.losses.max(), np.ptp(self.rows.y) ** 2))
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return Calibration.fit(self.rows, self.outputs, self.output, np.random.default_rng(self.seed))
+
+    def _losses(self, outputs: Array) -> Array:
+        if self.rows.classes:
+            return self._calibration.losses(self.rows.y, outputs)
+        return self.rows.target.losses(self.rows.y, outputs)
+
+    def _class_means(self, values: Array) -> Array:
+        if not self.rows.classes:
+            return np.empty(0)
+        totals = self.guess[0]
+        sums = np.bincount(self.rows.y, values * self.rows.shares, self.rows.classes)
+        means: Array = np.divide(sums, totals, out=np.full(len(totals), np.nan), where=totals > 0)
+        return means

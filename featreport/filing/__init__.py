@@ -1,1 +1,0 @@
-"""Reports as files: saving, loading and comparing them."""

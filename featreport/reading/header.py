@@ -1,0 +1,70 @@
+"""Find the header among the first rows of a file, and name its columns."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_high
+
+from ..errors import InputError
+from ..prose import count
+from .table import Reading, fold
+from .words import is_figure, trim
+
+HEAD_ROWS = 200
+HEAD_CELLS = 5_000
+
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1|")
+
+
+def find_header(head: Sequence[Sequence[str]], target: str) -> tuple[int, list[Reading]]:
+    """The position of the header: the row that names the target, else the first that is about as full as the rest."""
+    rows: dict[int, list[str]] = {}
+    for at, row in enumerate(head):
+        if cells := [cell for cell in map(trim, row) if cell]:
+            rows[at] = cells
+        if len(rows) >= 10 and sum(map(len, rows.values())) > HEAD_CELLS:
+            break
+    if not rows:
+        raise InputError("The table is empty.")
+    widths = [len(cells) for cells in rows.values()]
+    usual = median_high(widths[len(widths) // 2 :])
+    first_full = next(at for at, cells in rows.items() if len(cells) > usual / 2)
+    wanted = fold(target)
+    named = [
+        at
+        for at, cells in rows.items()
+        if len(cells) > usual / 2
+        and wanted in map(fold, cells)
+        and (at == first_full or not _looks_like_data(cells, rows, at))
+    ]
+    header = named[0] if named else first_full
+    for later in named[1:]:
+        # An earlier row may be a detail of the export ("Target, price"), or group names above the column names.
+        width = len(rows[header]) + (not head[header][0].strip())
+        if len(rows[later]) > width and (len(rows[header]) <= 2 or later == header + 1):
+            header = later
+    above = sum(at < header for at in rows)
+    return header, [Reading(None, f"Skipped: {count(above, 'row')} above the header.")] if above else []
+
+
+def _looks_like_data(cells: list[str], rows: dict[int, list[str]], at: int) -> bool:
+    """Names do not recur further down, and are fewer figures than the next row has. Years may be names."""
+    below = next((each for later, each in rows.items() if later > at), [])
+    figures = [cell for cell in cells if is_figure(cell) and not re.fullmatch(r"(19|20)\d\d", cell)]
+    return bool(figures) and len(figures) * 2 >= sum(map(is_figure, below))
+
+
+def labels_of(header: Sequence[str], width: int) -> list[str]:
+    """The header's own spellings, and pandas' name for a column that has none."""
+    cells = [*header[:width], *[""] * (width - len(header))]
+    return [cell if trim(cell) else f"Unnamed: {at}" for at, cell in enumerate(cells)]
+
+
+def is_unnamed(name: str) -> bool:
+    return re.fullmatch(r"Unnamed: \d+", name) is not None
+
+
+def saved_index(names: Sequence[str]) -> tuple[str, ...]:
+    """The columns that only label the rows: an unnamed first one, and the names that pandas and R give to it."""
+    return tuple(
+        name for at, name in enumerate(names) if _SAVED_INDEX.fullmatch(name) or (at == 0 and is_unnamed(name))
+    )

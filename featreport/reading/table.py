@@ -1,0 +1,50 @@
+"""A table once it has been read and typed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..errors import unknown
+from ..record.record import Kind
+from .words import trim
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One decision made in reading, for the auditor to see. `column` is None where it concerns the whole file."""
+
+    column: str | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The same rows twice, both with a RangeIndex: as featreport uses them, and as the user's model expects them.
+
+    `names` spells every column as text, in the order of `own`, which keeps the user's labels, types and spellings.
+    `tidy` holds the columns that were asked for, under those names: a number as float64, a date as float64 days since
+    1970, and a category as a pandas Categorical of strings. A gap is NaN, and no value is infinite.
+    """
+
+    names: tuple[str, ...]
+    own: pd.DataFrame
+    tidy: pd.DataFrame
+    kinds: Mapping[str, Kind]
+    readings: tuple[Reading, ...] = ()
+    saved_index: tuple[str, ...] = ()
+
+
+def fold(name: str) -> str:
+    """A name without what people vary in typing it."""
+    return trim(name).casefold()
+
+
+def find_column(typed: str, names: tuple[str, ...]) -> str:
+    """The column that a user means, whatever its letter case and outer spaces."""
+    if typed in names:
+        return typed
+    alike = {name for name in names if fold(name) == fold(typed)}
+    if len(alike) != 1:
+        raise unknown("column", typed, names)
+    return alike.pop()

@@ -1,0 +1,140 @@
+"""Read one sheet of a workbook."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from ..errors import InputError, unknown
+from ..prose import count, listing
+from .cells import Cells
+from .header import HEAD_ROWS, find_header, labels_of
+from .limits import MAX_UNPACKED_BYTES, check_size
+from .margins import trim_margins
+from .table import Reading, fold
+from .words import spell, trim
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+
+
+def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_sheet: bool) -> Cells:
+    """The cells under the header of the named sheet, else of the only sheet with a column for the target."""
+    if zipfile.is_zipfile(path):
+        _check_archive(path)
+    merges = path.suffix.lower() != ".ods"
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            names = book.sheet_names
+            name = next((each for each in names if sheet_name and fold(each) == fold(sheet_name)), None)
+            if name is None and sheet_name is not None and must_have_sheet:
+                raise unknown("sheet", sheet_name, names)
+            sheet = (
+                book.get_sheet_by_name(name, load_merged_cells=merges) if name else _find_sheet(book, target, merges)
+            )
+    except CalamineError as error:
+        raise InputError(
+            f"The file {path.name!r} cannot be read as a workbook: {error}. Save it again as .xlsx, without a "
+            "password, or name it .csv if it is text."
+        ) from None
+    readings = [Reading(None, f"Read from the sheet “{sheet.name}”, one of {len(names)}.")] if len(names) > 1 else []
+    check_size(sheet.height, sheet.width)
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True, empty_as_none=True)
+    top, left = sheet.start or (0, 0)
+    if merges and (filled := _fill_merged(rows, sheet.merged_cell_ranges, top, left)):
+        readings.append(Reading(None, f"Filled from the merged cell above: {count(filled, 'cell')}."))
+    head = [list(map(spell, row)) for row in rows[:HEAD_ROWS]]
+    header, skipped = find_header(head, target)
+    labels = labels_of(head[header], len(head[header]))
+    body = rows[header + 1 :]
+    frame = pd.DataFrame({at: _column([row[at] for row in body]) for at in range(len(labels))})
+    frame = frame.set_axis(labels, axis=1).set_axis(pd.RangeIndex(len(body)) + top + header + 2)
+    cells = trim_margins(Cells(frame, tuple(map(trim, labels)), (*readings, *skipped), spelled=True))
+    return replace(cells, frame=_settle_types(cells.frame))
+
+
+def _check_archive(path: Path) -> None:
+    """A sheet is loaded as a full rectangle, so its size is checked first, from the addresses of its cells."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        if unpacked > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"The workbook unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. "
+                "Save the sheet as CSV or Parquet."
+            )
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as part:
+                    columns, end = 0, b""
+                    while piece := part.read(1 << 22):
+                        if cells := _FILLED_CELL.findall(end + piece):
+                            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+                            check_size(int(cells[-1][1]) - 1, columns)
+                        end = piece[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _find_sheet(book: CalamineWorkbook, target: str, merges: bool) -> CalamineSheet:
+    sheets = [
+        book.get_sheet_by_name(each.name, load_merged_cells=merges)
+        for each in book.sheets_metadata
+        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
+    ]
+    sheets = [sheet for sheet in sheets if sheet.start is not None]
+    if not sheets:
+        raise InputError("The workbook is empty.")
+    if len(sheets) == 1:
+        return sheets[0]
+    with_target = [sheet for sheet in sheets if _has_column(sheet, target)]
+    if len(with_target) == 1:
+        return with_target[0]
+    names = listing((repr(sheet.name) for sheet in with_target or sheets), most=12)
+    problem = f"The sheets {names} each have a column" if with_target else f"None of the sheets {names} has a column"
+    raise InputError(f"{problem} {target!r}. Choose one with --sheet.")
+
+
+def _has_column(sheet: CalamineSheet, target: str) -> bool:
+    head = [list(map(spell, row)) for row in sheet.to_python(nrows=HEAD_ROWS)]
+    if not any(trim(cell) for row in head for cell in row):
+        return False
+    header, _ = find_header(head, target)
+    # A sheet that describes the columns lists the target's name too, but below its own header.
+    above = [row for row in head[:header] if all(row)]
+    return fold(target) in map(fold, head[header]) and not (above and sheet.height <= HEAD_ROWS)
+
+
+def _fill_merged(rows: list[list[Any]], ranges: Sequence[Any], top: int, left: int) -> int:
+    """A cell merged over several rows holds its value only in the first."""
+    filled = 0
+    for (first, column), (last, _) in ranges:
+        if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            value = rows[first - top][column - left]
+            for row in rows[first - top + 1 : last - top + 1] if value is not None else ():
+                row[column - left] = value
+                filled += 1
+    return filled
+
+
+def _column(cells: list[Any]) -> pd.Series:
+    """Cells keep their own types, since a total or a note may yet leave the column. An error becomes its text."""
+    cells = [str(cell) if isinstance(cell, CellError) else cell for cell in cells]
+    return pd.Series([None if isinstance(cell, str) and not trim(cell) else cell for cell in cells], dtype=object)
+
+
+def _settle_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give each column whose cells are all numbers, all dates or all text that type."""
+    columns = [
+        pd.Series(pd.DatetimeIndex(column), column.index, name=label)
+        if pd.api.types.infer_dtype(column) in ("date", "datetime")
+        else column.fillna(np.nan).infer_objects()
+        for label, column in frame.items()
+    ]
+    return pd.concat(columns, axis=1)

@@ -1,0 +1,41 @@
+"""One method's part of the report."""
+
+from dataclasses import KW_ONLY
+from typing import Literal
+
+from .blocks import Block
+from .results import Finding, Measure, Ranking, Selection, Verdict
+from .values import Many, stored
+
+FRONT_PAGE = 0
+
+
+@stored
+class Section:
+    """What a method returns. `summary` is its result in a sentence or two, and opens the section."""
+
+    _: KW_ONLY
+    # The core fills in these from the Method and from how its run ended.
+    name: str = ""
+    title: str = ""
+    kind: str = ""
+    package: str = ""
+    position: int = 500
+    status: Literal["ok", "skipped", "failed"] = "ok"
+    reason: str | None = None
+
+    summary: str = ""
+    selection: Selection | None = None
+    rankings: Many[Ranking] = ()
+    measures: Many[Measure] = ()
+    findings: Many[Finding] = ()
+    verdicts: Many[Verdict] = ()
+    blocks: Many[Block] = ()
+
+    def named_features(self) -> set[str]:
+        """The features that the section scores, selects or judges."""
+        names = {score.feature for ranking in self.rankings for score in ranking.scores}
+        names.update(verdict.feature for verdict in self.verdicts)
+        if self.selection:
+            names.update(self.selection.selected, (step.feature for step in self.selection.steps))
+        return names

@@ -1,0 +1,90 @@
+"""The Report: a record, and the ways to look at it and save it."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .errors import InputError, unknown
+from .record.record import Record
+from .record.results import SEVERITIES, Finding
+from .record.section import Section
+from .render import Renderer, check_theme
+from .storage.loading import open_report
+from .storage.outputs import write_outputs
+
+
+class Report:
+    """What `analyze` and `load` return. `inputs` are files that saving must never overwrite."""
+
+    def __init__(self, record: Record, *, theme: Path | None = None, inputs: Iterable[Path] = ()) -> None:
+        self.record = record
+        self._theme = theme
+        self._inputs = tuple(inputs)
+
+    def __getitem__(self, name: str) -> Section:
+        for section in self.record.sections:
+            if section.name == name:
+                return section
+        raise KeyError(str(unknown("section", name, (section.name for section in self.record.sections))))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record, as JSON's own types."""
+        return self.record.to_dict()
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write the report in each path's format: .html, .pdf, .json or .md. All are written whole, or none is."""
+        if not paths:
+            raise InputError("Name a file to save the report in, such as report.html.")
+        for warning in write_outputs(self.record, self._renderer, [Path(path) for path in paths], self._inputs):
+            warnings.warn(warning, stacklevel=2)
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """A row for each feature: its verdict and the reason."""
+        rows = [asdict(verdict) for section in self.record.sections for verdict in section.verdicts]
+        return pd.DataFrame(rows, columns=["feature", "verdict", "reason"])
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """A row for each finding, the most severe first. One that several sections make is listed under the first."""
+        sections: dict[Finding, str] = {}
+        for section in self.record.sections:
+            for finding in section.findings:
+                sections.setdefault(finding, section.name)
+        rows = [{"section": name, **asdict(finding)} for finding, name in sections.items()]
+        rows.sort(key=lambda row: SEVERITIES.index(row["severity"]))
+        return pd.DataFrame(rows, columns=["section", "code", "severity", "features", "message", "advice"])
+
+    @property
+    def rankings(self) -> pd.DataFrame:
+        """A row for each score of each ranking."""
+        rows = [
+            {"section": section.name, "ranking": ranking.name, **asdict(score)}
+            for section in self.record.sections
+            for ranking in section.rankings
+            for score in ranking.scores
+        ]
+        frame = pd.DataFrame(rows, columns=["section", "ranking", "feature", "value", "low", "high"])
+        return frame.astype({"low": float, "high": float})
+
+    def _repr_html_(self) -> str:
+        return self._renderer.iframe()
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.record, self._theme)
+
+
+def load(path: str | os.PathLike[str], *, theme: str | os.PathLike[str] | None = None) -> Report:
+    """The report in a .json, .html or .pdf file. `theme` is the house style to show and save it in."""
+    filed = open_report(Path(path))
+    folder = None if theme is None else Path(theme)
+    if folder:
+        check_theme(folder)
+    return Report(filed.record, theme=folder, inputs=[filed.path.resolve()])

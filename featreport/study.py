@@ -1,0 +1,97 @@
+"""The Study: the one door through which plugins see the data, the models and the evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import cast
+
+import numpy as np
+
+from .data.dataset import Dataset
+from .data.dictionary import Definition
+from .data.rows import Array, Rows
+from .data.sampling import deal
+from .evidence.metrics import Metric
+from .evidence.models import Models
+from .evidence.reliance import Reliance
+from .evidence.suspects import Suspect, find_suspects
+from .models.encoding import fit_encoding
+from .models.fitting import Learner
+from .models.levels import unseen_rows
+from .models.users import UsersModel
+from .record.record import Feature, Kind, Subject
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Dataset):
+    """A table, its target and its models. It is read-only, and does shared work once, when first asked."""
+
+    metric: Metric
+    model: UsersModel | None = None
+    challenger: UsersModel | None = None
+    estimator: Learner | None = None
+
+    def is_input(self, feature: str) -> bool:
+        """Whether the user's model takes a feature. The reference models take them all."""
+        return self.model is None or not set(self.columns_of(feature)).isdisjoint(self.model.columns)
+
+    @cached_property
+    def subject(self) -> Subject:
+        """The study as the record describes it."""
+        features = []
+        for name, columns in self._layout.features.items():
+            kinds = {self.kind(column) for column in columns}
+            gaps = np.logical_or.reduce([np.isnan(self.rows.values(column)) for column in columns])
+            kind = "category" if "category" in kinds else "number" if "number" in kinds else "date"
+            said = self.dictionary.get(name, Definition())
+            features.append(Feature(name, cast(Kind, kind), int(gaps.sum()), said.label, said.unit, said.rationale))
+        model = self.model.title if self.model else None
+        left_out = self._layout.left_out
+        return Subject(self.target, self.task, self.positive, len(self.rows), features, left_out, self.classes, model)
+
+    def encoded(self, rows: Rows | None = None) -> tuple[Array, tuple[str, ...]]:
+        """All rows, or those given, as standardised numbers without gaps, and each of its columns' feature."""
+        rows = self.rows if rows is None else rows
+        owner = self._owner
+        encoding, matrix = fit_encoding(rows, list(owner), deal(rows, 5, self.rng("encoded")), fill=True)
+        return matrix, tuple(owner[column] for column in encoding.owners)
+
+    @cached_property
+    def unseen_levels(self) -> Mapping[str, int]:
+        """For each column with levels that the model never saw, how many held-out rows have one."""
+        found = {}
+        if self.test is not None:
+            for column in (column for column in self._owner if self.kind(column) == "category"):
+                codes = self.test.values(column)
+                found[column] = int((~np.isnan(codes) & ~np.isin(codes, self.rows.values(column))).sum())
+        if self.model:
+            found |= unseen_rows(self.model, self.rows if self.test is None else self.test)
+        return MappingProxyType({column: rows for column, rows in found.items() if rows})
+
+    @cached_property
+    def suspects(self) -> tuple[Suspect, ...]:
+        """Features that look like leaks or identifiers, cleared ones included."""
+        return find_suspects(self)
+
+    @cached_property
+    def models(self) -> Models:
+        """The reference models and the user's, with their held-out rows."""
+        return Models(self, self.features, self.metric, self.model, self.challenger, self.estimator)
+
+    @cached_property
+    def unsuspected(self) -> Models | None:
+        """Reference models without the uncleared suspects, which would hide the rest. None if all are suspects."""
+        suspects = {each.feature for each in self.suspects if each.cleared is None}
+        if len(suspects) == len(self.features):
+            return None
+        return self.models.without(suspects) if suspects else self.models
+
+    @cached_property
+    def reliance(self) -> Reliance | None:
+        """The tests that verdicts rest on: of the user's model as it is, or else of the best unsuspected reference."""
+        models = self.models if self.model else self.unsuspected
+        if models is None:
+            return None
+        sets = [*((name,) for name in models.features), *self.associations.groups(models.features)]
+        return Reliance.of(models.judged, models.shuffle(models.judged, sets))

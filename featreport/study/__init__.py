@@ -1,1 +1,0 @@
-"""What every method shares: the rows, the folds, the models and what they predict."""

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from simulated import fitted, numbers, study_of
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import get_scorer
+
+from featreport import Metric, Rows
+from featreport.data.sampling import donors
+from featreport.data.target import Amount, Classes
+from featreport.evidence.metrics import FORMULAS
+
+AMOUNTS = [
+    "r2",
+    "neg_mean_squared_error",
+    "neg_root_mean_squared_error",
+    "neg_mean_absolute_error",
+    "neg_median_absolute_error",
+]
+LABELS = ["neg_log_loss", "neg_brier_score", "accuracy", "balanced_accuracy"]
+CASES = [(name, None) for name in AMOUNTS] + [
+    (name, [0, 1]) for name in (*LABELS, "roc_auc", "f1", "average_precision")
+]
+CASES += [(name, ["a", "b", "c"]) for name in (*LABELS, "roc_auc_ovr", "f1_macro")]
+
+
+def test_every_formula_is_compared():
+    assert set(FORMULAS) <= {name for name, _ in CASES}
+
+
+@pytest.mark.parametrize(("name", "classes"), CASES)
+def test_scores_and_falls_equal_scikit_learns(name, classes):
+    model = fitted(LogisticRegression() if classes else LinearRegression(), numbers(seed=1, classes=classes))
+    table = numbers(200, classes=classes).round(1).assign(w=np.random.default_rng(0).uniform(0.2, 3, 200))
+    study = study_of(table, model=model, held_out=True, metric=name, weight="w")
+    trial, x = study.models.judged, table.drop(columns=["y", "w"])
+
+    def theirs(features):
+        return get_scorer(name)(model, features, table.y, sample_weight=table.w)
+
+    assert trial.score(study.metric).value == pytest.approx(theirs(x))
+    orders = donors(trial.rows, 3, np.random.default_rng(0))
+    (importance,) = trial.shuffle(study.metric, orders, [("debt",)])
+    expected = [theirs(x) - theirs(x.assign(debt=x.debt.to_numpy()[order])) for order in orders]
+    assert importance.repeats == pytest.approx(expected, abs=1e-9)
+
+
+def sampled(rng, classes, size=300, units=None):
+    """Rows, their predictions, and those after five shuffles of the only input."""
+    x = rng.normal(size=size) if units is None else rng.normal(size=size)[units]
+    noise = rng.logistic(size=size) if units is None else rng.logistic(size=size)[units]
+    target = Classes("y", ("0", "1"), ("0", "1")) if classes else Amount("y")
+    rows = Rows(pd.DataFrame(), (2 * x + noise > 0) * 1 if classes else 2 * x + noise, target, units=units)
+    orders = donors(rows, 5, rng)
+
+    def predict(values):
+        return np.stack([expit(-2 * values), expit(2 * values)], axis=-1) if classes else 2 * values[..., None]
+
+    return rows, predict(x), predict(x[orders]), orders
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "units"),
+    [
+        ("r2", 0, None),
+        ("neg_mean_squared_error", 0, None),
+        ("neg_root_mean_squared_error", 0, np.arange(300) // 5),
+        ("neg_log_loss", 2, None),
+        ("roc_auc", 2, None),
+        ("balanced_accuracy", 2, None),
+    ],
+)
+def test_intervals_cover(name, classes, units):
+    rng, metric = np.random.default_rng(0), Metric(name)
+    draws = [sampled(rng, classes, units=units) for _ in range(300)]
+    for estimates in ([metric.score(*each[:2]) for each in draws], [metric.fall(*each)[1] for each in draws]):
+        truth = np.mean([each.value for each in estimates])
+        assert 0.91 <= np.mean([each.low <= truth <= each.high for each in estimates]) <= 0.99
+
+
+def test_the_jackknife_errs_on_the_wide_side_of_a_formula():
+    """Explained variance is R² for an unbiased model, and has no formula of ours."""
+    rng = np.random.default_rng(0)
+    draws = [sampled(rng, 0) for _ in range(8)]
+    errors = [np.mean([Metric(name).fall(*each)[1].error for each in draws]) for name in ("explained_variance", "r2")]
+    assert 1 < errors[0] / errors[1] < 1.35

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from simulated import loans, study_of
+
+from featreport.data.sampling import donors
+from featreport.models.learners import LEARNERS
+from featreport.models.references import fit_reference
+
+
+def awkward(classes):
+    rng = np.random.default_rng(0)
+    table = loans(250, classes=classes).assign(town=[f"t{i}" for i in rng.integers(0, 20, 250)])
+    return table.assign(debt=table.debt.mask(rng.random(250) < 0.2), home=table.home.mask(rng.random(250) < 0.1))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("classes", [None, ["no", "yes"], ["a", "b", "c"]])
+@pytest.mark.parametrize("name", LEARNERS)
+def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
+    study = study_of(awkward(classes))
+    rows, sets = study.rows, [("debt",), ("home",), ("town",), ("debt", "income"), ("luck",)]
+    model = fit_reference((name, rows, study.features, 0))
+    at, orders = np.arange(0, 250, 2), donors(rows, 2, np.random.default_rng(0))
+    changes = model.changes(rows, at, sets, orders[:, at])
+    for change, columns in zip(changes, sets, strict=True):
+        for moved, order in zip(change, orders, strict=True):
+            table = rows.table.assign(**{column: rows.table[column].array[order] for column in columns})
+            expected = model.predict(replace(rows, _table=table)) - model.predict(rows)
+            assert moved == pytest.approx(expected[at], abs=1e-6)
+    assert np.abs(changes[3]).max() > 0.1
+
+
+def test_nothing_about_a_held_out_row_reaches_the_model():
+    table, test = awkward(None), awkward(None).assign(luck=lambda t: t.luck + 1)
+    wild = test.copy()
+    wild.loc[100:, ["debt", "y"]] = 1e6
+    plain, changed = (study_of(table, test=each).models.references() for each in (test, wild))
+    for one, other in zip(plain, changed, strict=True):
+        assert (one.outputs[:100] == other.outputs[:100]).all()
+
+
+def test_units_and_offsets_change_nothing():
+    table = loans()
+    odd = table.assign(income=table.income * 1e-9, debt=table.debt + 1e8, y=table.y * 1e-8 + 5)
+    studies = [study_of(each, test=each.head(100).assign(luck=0.5)) for each in (table, odd)]
+    plain, scaled = ([trial.score(study.metric).value for trial in study.models.references()] for study in studies)
+    assert scaled == pytest.approx(plain, abs=0.02)
+
+
+def test_a_class_missing_from_a_fold_gets_a_small_probability():
+    table = loans(120, classes=["a", "b"])
+    table.loc[0, "y"] = "c"
+    for trial in study_of(table).models.references():
+        assert 0 < trial.outputs[0, 2] < 0.01
+        assert trial.outputs.sum(axis=1) == pytest.approx(1, abs=1e-6)

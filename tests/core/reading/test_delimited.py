@@ -1,0 +1,173 @@
+import bz2
+import gzip
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from featreport.errors import InputError
+from featreport.reading import records
+
+CLEAN = pd.DataFrame(
+    {"size": np.arange(40) * 1.25, "town": ["Zürich", "Bern"] * 20, "age": np.arange(40) % 13, "y": np.arange(40) / 8}
+)
+TEXT = CLEAN.to_csv(index=False)
+HEADER, BODY = TEXT.split("\n", 1)
+
+SAME = {
+    "byte order mark": TEXT.encode("utf-8-sig"),
+    "utf-16": CLEAN.to_csv(index=False, sep="\t").encode("utf-16"),
+    "windows": TEXT.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": TEXT.replace("\n", "\r"),
+    "doubled line ends": TEXT.replace("\n", "\r\r\n"),
+    "decimal commas": CLEAN.to_csv(index=False, sep=";", decimal=","),
+    "sep line": "sep=|\n" + CLEAN.to_csv(index=False, sep="|"),
+    "title": '"Towns" of 2024, by size\n\n' + TEXT,
+    "details": "Exported,2024-01-31\nTarget,y\n\n" + TEXT,
+    "group names": "Place,,Person,\n" + TEXT,
+    "units": f"{HEADER}\nkm²,,years,%\n{BODY}",
+    "one unit": f"{HEADER}\n(km²),,,\n{BODY}",
+    "header again": TEXT.replace("\n25.0", f"\n{HEADER}\n25.0"),
+    "blank rows": TEXT.replace("\n", "\n\n  \n,,,\n", 3) + ",,,\n\n",
+    "blank columns": "".join(f",{line},,\n" for line in TEXT.splitlines()),
+    "separator after rows only": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "spaces around quotes": TEXT.replace(",Bern,", ', "Bern" ,'),
+    "totals": TEXT + "Total,,234,97.5\n",
+    "sums without a label": TEXT + f"{CLEAN['size'].sum()},,{CLEAN.age.sum()},{CLEAN.y.sum()}\n",
+    "footnotes": TEXT + "Average,,6,2.4\n\nFigures of May, rounded\nSource: census, 2024, table 3\n(40 rows)\n",
+    "nul": TEXT.replace("Bern", "Bern\0", 1),
+}
+
+
+@pytest.fixture(params=[1 << 20, 100], ids=["one block", "many blocks"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_CHARACTERS", request.param)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_another_layout_is_the_same_table(read, blocks, name):
+    pd.testing.assert_frame_equal(read(SAME[name]).tidy, read(CLEAN).tidy)
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("windows", "CP1252"),
+        ("decimal commas", "decimal comma"),
+        ("details", "2 rows above the header"),
+        ("units", "1 row of units"),
+        ("header again", "1 row repeating the header"),
+        ("blank rows", "9 empty rows"),
+        ("totals", "1 row of totals"),
+        ("sums without a label", "sums of the rows above"),
+        ("footnotes", "3 rows of notes"),
+    ],
+)
+def test_what_was_skipped_is_said(read, name, note):
+    assert any(note in reading.note for reading in read(SAME[name]).readings)
+
+
+def test_a_clean_file_has_nothing_to_note_and_is_not_copied(read):
+    table = read(TEXT)
+    assert table.readings == ()
+    pd.testing.assert_frame_equal(table.own, CLEAN)
+    assert np.shares_memory(table.own.y.to_numpy(), table.tidy.y.to_numpy())
+
+
+def test_rows_that_only_resemble_margins_stay(read):
+    assert len(read("0,1\n0,1\n1,1\n0,1\n", target="1").tidy) == 3
+    assert len(read("name,a,b,y\nAnn,1,2,3\nBo,2,3,4\n\nTotal Recall,1,,5\n").tidy) == 3
+    assert len(read("x,y\n" + "".join(f"{x},{x}\n" for x in (1, -2, 3, -4, 5, -1, 2))).tidy) == 7
+    assert read("a,b,ok\n1,2,n\n3,4,y\n5,6,n\n", target="ok").names == ("a", "b", "ok")
+
+
+def test_a_value_is_not_taken_for_a_mistyped_target(read):
+    with pytest.raises(InputError, match="no column 'y'"):
+        read("a,b,ok\n1,2,n\n3,4,y\n5,6,n\n")
+
+
+@pytest.mark.parametrize("text", [CLEAN.to_csv(), HEADER + "\n" + CLEAN.to_csv(header=False)], ids=["pandas", "R"])
+def test_a_saved_index_is_named(read, text):
+    table = read(text)
+    assert table.saved_index == ("Unnamed: 0",)
+    pd.testing.assert_frame_equal(table.own.iloc[:, 1:], CLEAN)
+
+
+def test_a_late_cell_decides_the_whole_column(read, blocks):
+    codes = [*map(str, range(100, 160)), "007"]
+    assert read("x,y\n" + "".join(f"{code},{i % 3}\n" for i, code in enumerate(codes))).tidy.x.tolist() == codes
+
+
+def test_line_breaks_in_cells_and_short_rows(read, blocks):
+    table = read(TEXT.replace("Bern", '"Be\nrn"') + "1,Bern,3\n")
+    assert table.tidy.town.value_counts().to_dict() == {"Be rn": 20, "Zürich": 20, "Bern": 1}
+    assert any("1 line with fewer cells" in reading.note for reading in table.readings)
+
+
+def test_the_model_gets_the_files_spellings(read):
+    table = read(
+        " Y ,code,flag,when,long\n1.5,1,TRUE,31/01/2024,9007199254740993\n2,2,false,01/02/2024,1\n", categorical="code"
+    )
+    assert table.names == ("Y", "code", "flag", "when", "long")
+    assert table.own.iloc[0].tolist() == [1.5, 1, True, "31/01/2024", 9007199254740993]
+    assert list(table.own.dtypes.astype(str)) == ["float64", "int64", "bool", "str", "int64"]
+    assert table.own.columns[0].endswith("Y ")
+
+
+def test_korean_and_named_encodings(read):
+    assert read(TEXT.replace("Zürich", "서울").replace("age", "나이").encode("cp949")).tidy.town[0] == "서울"
+    assert read(TEXT.replace("Zürich", "東京").encode("shift_jis"), encoding="shift_jis").tidy.town[0] == "東京"
+
+
+def test_an_accent_far_down_the_file(read):
+    text = "town,y\n" + "Bern,1\n" * 50_000 + "Zürich,2\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert list(read(text.encode(encoding)).tidy.town.cat.categories) == ["Bern", "Zürich"]
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst", "zip"])
+def test_compressed_files(read, tmp_path, suffix):
+    path = tmp_path / f"t.csv.{suffix}"
+    packers = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": lambda b: pa.compress(b, "zstd")}
+    if suffix == "zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("t.csv", TEXT)
+    else:
+        path.write_bytes(packers[suffix](TEXT.encode()))
+    pd.testing.assert_frame_equal(read(path).own, CLEAN)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match="cannot be read"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "cause"),
+    [
+        ("", {}, "empty"),
+        ("\n \n", {}, "empty"),
+        (",,\n,,\n", {}, "empty"),
+        ("a,y\n", {}, "no rows"),
+        ("a,y, y\n1,2,3\n", {}, "More than one column is named 'y'"),
+        (TEXT + "1,Bern,2,3,4\n", {}, "Line 42 has 5 cells"),
+        ("Title\n\n" + TEXT.replace("Bern", '"Be\nrn"', 1) + "1,Bern,2,3,4\n", {}, "Line 45 has 5 cells"),
+        (TEXT.replace("Bern", '"Bern', 1), {}, "Line 3 opens a quotation mark"),
+        (TEXT.replace("Bern", '"Bern', 1).replace(",Bern", ',Bern"', 1), {}, "Line 3 opens a quotation mark"),
+        (TEXT.replace("\n25.0", "\nSubtotal,,1,2\n25.0"), {}, "'Subtotal' in line 22"),
+        (TEXT.replace(",", " "), {}, "--separator"),
+        (TEXT, {"separator": "::"}, "--separator"),
+        (TEXT, {"encoding": "klingon"}, "no encoding"),
+        (TEXT.encode("cp1252"), {"encoding": "utf-8"}, "--encoding"),
+        (bytes(range(9)) * 99, {}, "not text"),
+    ],
+)
+def test_refusals_name_the_cause(read, blocks, text, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, **settings)
+
+
+@pytest.mark.parametrize(("separator", "flag"), [(" ", " "), ("\t", "tab"), ("~", "~")])
+def test_a_named_separator(read, separator, flag):
+    pd.testing.assert_frame_equal(read(TEXT.replace(",", separator), separator=flag).own, CLEAN)
