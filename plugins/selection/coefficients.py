@@ -8,11 +8,11 @@ import numpy as np
 from featreport import FEWEST_SHOWN, Block, Cell, Column, Table, Text, prose
 
 from . import wording
-from .arrays import Flags, Floats
-from .design import Category, Level, Part, Quantity
-from .final import Final
-from .separation import NO_MOVE
-from .setting import Setting
+from .engine.arrays import Flags, Floats
+from .engine.design import Category, DesignLevel, Part, Quantity
+from .engine.final import FinalModel
+from .engine.separation import NO_MOVE
+from .searches import Searches
 
 SHOWN_ROWS = 30
 MANY_TERMS = 8
@@ -35,17 +35,17 @@ class Term:
     step: float | None = None
 
 
-def coefficient_table(setting: Setting, chosen: tuple[int, ...], final: Final) -> Block:
+def coefficient_table(searches: Searches, chosen: tuple[int, ...], final: FinalModel) -> Block:
     """The intercept, and then the features that would cost most to drop. Those with many terms come last."""
-    data, design = setting.data, setting.data.design
+    data, design = searches.data, searches.data.design
     parts = [(part, start) for part, start in design.placed() if part.width and design.owner[start] in chosen]
     parts.sort(key=lambda placed: -final.drop_costs.get(int(design.owner[placed[1]]), np.inf))
     parts.sort(key=lambda placed: placed[0].width > MANY_TERMS)
-    values, unbounded = _from_zero(setting, final)
+    values, unbounded = _from_zero(searches, final)
     in_doubt = design.rows - (final.separation.settled if final.separation else 0)
     references = [part.levels[0].rows for part, _ in parts if isinstance(part, Category)]
     terms = [Term(0, "(intercept)", "", min(references, default=design.rows))]
-    terms += [term for part, start in parts for term in _terms(setting, part, start)]
+    terms += [term for part, start in parts for term in _terms(searches, part, start)]
 
     class_rows = np.bincount(data.y.astype(int))[1:] if data.has_classes else [design.rows]
     rows: list[list[Cell]] = []
@@ -54,23 +54,23 @@ def coefficient_table(setting: Setting, chosen: tuple[int, ...], final: Final) -
             cell = term.column, equation
             if min(term.rows, support, np.inf if unbounded[cell] else in_doubt) >= FEWEST_SHOWN:
                 row: list[Cell] = [term.name, term.label]
-                row += [setting.classes[equation + 1]] if len(class_rows) > 1 else []
+                row += [searches.classes[equation + 1]] if len(class_rows) > 1 else []
                 rows.append(row + _estimate(term, values[cell], unbounded[cell])[: 3 if data.family in RATIOS else 1])
     columns = [Column("Feature", "name"), Column("Term"), *[Column("Class", "name")] * (len(class_rows) > 1)]
     shown = [row[len(columns)] for row in rows]
     if "unbounded" in shown and set(shown) <= set(NO_ESTIMATE):
-        said = f"There are none to show: the final {wording.model(setting)} has no finite estimates."
-        return Text(f"{said} {_separated(setting, final)}", label="Coefficients.")
+        said = f"There are none to show: the final {wording.model(searches)} has no finite estimates."
+        return Text(f"{said} {_separated(searches, final)}", label="Coefficients.")
     columns.append(Column("Coefficient", "number"))
     if data.family in RATIOS:
         columns += [Column("For a rise of", "number"), Column(RATIOS[data.family], "number")]
-    note = _note(setting, final, len(terms) * len(class_rows) - len(rows), shown)
-    return Table(f"Coefficients of the final {wording.model(setting)}", columns, rows, note=note, top=SHOWN_ROWS)
+    note = _note(searches, final, len(terms) * len(class_rows) - len(rows), shown)
+    return Table(f"Coefficients of the final {wording.model(searches)}", columns, rows, note=note, top=SHOWN_ROWS)
 
 
-def _from_zero(setting: Setting, final: Final) -> tuple[Floats, Flags]:
+def _from_zero(searches: Searches, final: FinalModel) -> tuple[Floats, Flags]:
     """The coefficients with the intercept at zero and not at the design's centres, and which of them are unbounded."""
-    data = setting.data
+    data = searches.data
     shift = np.zeros(data.design.width)
     shift[0] = 1
     for part, start in data.design.placed():
@@ -85,16 +85,16 @@ def _from_zero(setting: Setting, final: Final) -> tuple[Floats, Flags]:
     return values, unbounded
 
 
-def _separated(setting: Setting, final: Final) -> str:
+def _separated(searches: Searches, final: FinalModel) -> str:
     assert final.separation
     if settled := final.separation.settled:
-        effect = f"tell {setting.study.target} without error on {prose.count(settled, 'row')}"
+        effect = f"tell {searches.study.target} without error on {prose.count(settled, 'row')}"
     else:
         effect = f"rule out a class on {prose.count(final.separation.rows, 'row')}"
     return f"The chosen features {effect} (separation)."
 
 
-def _terms(setting: Setting, part: Part, start: int) -> Iterator[Term]:
+def _terms(searches: Searches, part: Part, start: int) -> Iterator[Term]:
     if isinstance(part, Category):
         reference, *others = part.levels
         for column, level in enumerate(others, start):
@@ -103,7 +103,7 @@ def _terms(setting: Setting, part: Part, start: int) -> Iterator[Term]:
         return
     known = part.values[~np.isnan(part.values)]
     if np.isfinite(part.scale):
-        unit = "per day" if setting.study.kind(part.name) == "date" else "per unit"
+        unit = "per day" if searches.study.kind(part.name) == "date" else "per unit"
         # A column that is one value on nearly every row has a slope that describes the few others.
         unusual = min(np.count_nonzero(known != value) for value in known[:FEWEST_SHOWN])
         step = 10 ** np.round(np.log10(np.std((known - part.centre) / part.scale) * part.scale))
@@ -113,7 +113,7 @@ def _terms(setting: Setting, part: Part, start: int) -> Iterator[Term]:
         yield Term(start + 1, part.name, "a gap, against the median", min(part.gaps, len(known)))
 
 
-def _level(level: Level, part: Category) -> str:
+def _level(level: DesignLevel, part: Category) -> str:
     return {"named": level.name, "gap": "a gap", "pooled": prose.count(part.pooled, "pooled level")}[level.kind]
 
 
@@ -127,18 +127,18 @@ def _estimate(term: Term, value: float, is_unbounded: bool) -> list[Cell]:
     return [coefficient, prose.number(term.step, 1) if term.step else "", ratio]
 
 
-def _note(setting: Setting, final: Final, withheld: int, shown: list[Cell]) -> str:
-    target, classes = setting.study.target, setting.classes
-    if setting.data.has_classes:
+def _note(searches: Searches, final: FinalModel, withheld: int, shown: list[Cell]) -> str:
+    target, classes = searches.study.target, searches.classes
+    if searches.data.has_classes:
         event = classes[1] if len(classes) == 2 else "the class"
         scale = f"the log odds that {target} is {event} and not {classes[0]}"
     else:
-        scale = f"the log of the expected {target}" if setting.data.family == "poisson" else target
+        scale = f"the log of the expected {target}" if searches.data.family == "poisson" else target
     said = [f"Each coefficient is the change in {scale}, with the other terms held fixed."]
     said.append("Fitted with statsmodels." if final.by_statsmodels else "These are the search's own estimates.")
     if final.separation:
-        said.append(_separated(setting, final))
-        if 0 < (others := len(setting.data.y) - final.separation.settled) < len(setting.data.y):
+        said.append(_separated(searches, final))
+        if 0 < (others := len(searches.data.y) - final.separation.settled) < len(searches.data.y):
             said.append(f"The finite coefficients rest on the other {prose.count(others, 'row')}.")
     said += [f"{word.capitalize()}: {meaning}." for word, meaning in NO_ESTIMATE.items() if word in shown]
     if withheld:

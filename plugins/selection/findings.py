@@ -5,18 +5,18 @@ import numpy as np
 from featreport import FEWEST_SHOWN, Finding, prose
 
 from . import wording
-from .design import Category
-from .final import Final
-from .setting import Setting
+from .engine.design import Category
+from .engine.final import FinalModel
+from .searches import Searches
 
 ENOUGH_PER_COEFFICIENT = 10
 WIDE_SEPARATION = 0.05
 
 
-def few_rows(setting: Setting) -> list[Finding]:
+def few_rows(searches: Searches) -> list[Finding]:
     """Every candidate counts, chosen or not: each is a chance to fit noise."""
-    data, empty = setting.data, setting.problem.empty
-    candidates = int(empty.rank_changes(np.arange(len(setting.features))).sum())
+    data, empty = searches.data, searches.problem.empty
+    candidates = int(empty.rank_changes(np.arange(len(searches.features))).sum())
     have, what = len(data.y), prose.count(len(data.y), "row")
     if data.has_classes:
         have = int(np.bincount(data.y.astype(int)).min())
@@ -33,12 +33,12 @@ def few_rows(setting: Setting) -> list[Finding]:
     return [Finding("few-rows", "medium" if severe else "low", (), message, advice)]
 
 
-def separation(setting: Setting, final: Final) -> list[Finding]:
+def separation(searches: Searches, final: FinalModel) -> list[Finding]:
     """A fact about the table, so searches that meet the same one say the same. A few rows get only a table's note."""
-    found, data, target = final.separation, setting.data, setting.study.target
+    found, data, target = final.separation, searches.data, searches.study.target
     if found is None or found.rows < FEWEST_SHOWN:
         return []
-    names, total = [setting.features[feature] for feature in final.separating], len(data.y)
+    names, total = [searches.features[feature] for feature in final.separating], len(data.y)
     count = found.settled or found.rows
     where = f"all {total:,} rows" if count == total else f"{count:,} of the {total:,} rows"
     effect = f"tell {target} without error on {where}"
@@ -47,7 +47,7 @@ def separation(setting: Setting, final: Final) -> list[Finding]:
     elif more := found.rows - found.settled:
         effect += f", and rule out a class on {more:,} more"
     message = (
-        f"The values of {prose.listing(names)} {effect}. So the {wording.model(setting)} that the selection sections "
+        f"The values of {prose.listing(names)} {effect}. So the {wording.model(searches)} that the selection sections "
         "fit for themselves has coefficients with no finite value. That concerns this fit, not any model of yours."
     )
     advice = "Check that these values are known before the outcome, and do not merely record it."

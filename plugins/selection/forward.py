@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from featreport import FeatureNames, Method, Section, Study, hookimpl
 
-from .design import MOST_LEVELS
-from .model import CriterionName
-from .options import FamilyOption, Levels, Missing, Options
+from .engine.design import MOST_LEVELS
+from .engine.model import CriterionName
+from .options import FamilyOption, Levels, Missing, SearchOptions
+from .searches import Searches
 from .section import search_section
-from .setting import Setting
 
 HOW = "The search starts with the intercept and adds the feature that lowers {criterion} most, until none does."
 CAUTION = (
@@ -27,8 +27,8 @@ def forward(
     levels: Levels = MOST_LEVELS,
 ) -> Section:
     """Start with no feature, and add one at a time for as long as AIC falls."""
-    setting = Setting.of(study, Options(criterion, family, keep, missing, levels))
-    return search_section(setting, setting.plan("forward"), HOW, CAUTION)
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    return search_section(searches, searches.plan("forward"), HOW, CAUTION)
 
 
 @hookimpl

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.special import bdtr, chdtrc, chdtri, chndtr
 
-from .arrays import Floats, Ints
-from .model import Criterion
-from .setting import Setting
+from .engine.arrays import Floats, Ints
+from .engine.model import Criterion
+from .engine.weighting import residuals
+from .searches import Searches
 from .subsamples import Choices
-from .weighting import residuals
 
 LUCKY = 0.95
 _QUANTILES = (np.arange(100) + 0.5) / 100
@@ -28,18 +28,18 @@ class Noise:
     reach: Floats
 
     @classmethod
-    def of(cls, setting: Setting, choices: Choices, chosen: tuple[int, ...]) -> Self:
-        problem, rows = setting.problem, choices.rows
+    def of(cls, searches: Searches, choices: Choices, chosen: tuple[int, ...]) -> Self:
+        problem, rows = searches.problem, choices.rows
         widths = problem.empty.rank_changes(np.arange(problem.features))
         # The rank of the rest of the model that a feature usually joins.
         others = np.rint(1 + np.median(choices.chosen @ widths) - widths * (choices.chosen.mean(axis=0) > 0.5))
         others = np.clip(others, 1, max(rows // 2, 1)).astype(np.intp)
-        penalty = Criterion(setting.options.criterion, rows, problem.equations).penalty
+        penalty = Criterion(searches.options.criterion, rows, problem.equations).penalty
         with np.errstate(invalid="ignore"):
             hurdles = penalty(others + widths, others + widths) - penalty(others, others)
             # Bartlett's correction: on few rows the likelihood ratio runs larger than χ².
             hurdles *= np.maximum(rows - others - widths / 2 - 1, 1) / rows
-        hurdles = np.nan_to_num(hurdles / _inflation(setting, chosen), nan=1e6, posinf=1e6)
+        hurdles = np.nan_to_num(hurdles / _inflation(searches, chosen), nan=1e6, posinf=1e6)
         degrees, share = widths * problem.equations, rows / problem.rows
         cases = list(zip(degrees.tolist(), hurdles.round(2).tolist(), strict=True))
         rates = {case: _rates(*case, share, len(choices.chosen)) for case in set(cases)}
@@ -57,15 +57,15 @@ def _rates(degrees: int, hurdle: float, share: float, count: int) -> tuple[float
     return float(chdtrc(degrees, hurdle)), int(np.argmax(at_most >= LUCKY)) / count
 
 
-def _inflation(setting: Setting, chosen: tuple[int, ...]) -> Floats:
+def _inflation(searches: Searches, chosen: tuple[int, ...]) -> Floats:
     """How much larger than χ² each feature's statistic runs: through overdispersion, and through groups."""
-    data, groups = setting.data, setting.groups
-    inflation = np.ones(len(setting.features))
+    data, groups = searches.data, searches.groups
+    inflation = np.ones(len(searches.features))
     if data.family == "poisson" and data.weights is None:
-        inflation *= max(setting.final(chosen).dispersion, 0.01)
+        inflation *= max(searches.final(chosen).dispersion, 0.01)
     if groups is None or len(groups) == groups.max() + 1:
         return inflation
-    errors, sizes = residuals(data, setting.problem, chosen)[0], np.bincount(groups)
+    errors, sizes = residuals(data, searches.problem, chosen)[0], np.bincount(groups)
     squares = np.sum(errors**2) + 1e-300
     products = sum(np.sum(np.bincount(groups, line) ** 2) for line in errors) - squares
     likeness = np.clip(products / (sizes @ (sizes - 1)) / (squares / len(groups)), 0, 1)

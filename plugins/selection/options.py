@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .model import CriterionName
+from .engine.model import CriterionName
 
 FamilyOption = Literal["auto", "gaussian", "binomial", "multinomial", "poisson"]
 Missing = Literal["fill", "drop"]
@@ -13,7 +13,7 @@ Levels = Annotated[int, Field(ge=2)]
 
 
 @dataclass(frozen=True)
-class Options:
+class SearchOptions:
     criterion: CriterionName
     family: FamilyOption
     keep: tuple[str, ...]

@@ -7,7 +7,7 @@ import numpy as np
 
 from featreport import Block, Cell, Column, Study, Table, Text, prose
 
-from .arrays import Flags
+from .engine.arrays import Flags
 
 SHOWN_MODELS = 5
 SHOWN_PAIRS = 8

@@ -20,10 +20,10 @@ from featreport import (
 
 from . import findings, wording
 from .coefficients import coefficient_table
-from .final import Final
-from .model import TIE
-from .search import Path, Plan
-from .setting import Setting
+from .engine.final import FinalModel
+from .engine.model import TIE
+from .engine.search import Plan, SearchPath
+from .searches import Searches
 
 SHOWN_STEPS = 16
 SHOWN_COSTS = 15
@@ -31,38 +31,38 @@ LISTED = 12
 OVERDISPERSED = 1.5
 
 
-def search_section(setting: Setting, plan: Plan, how: str, caution: str) -> Section:
+def search_section(searches: Searches, plan: Plan, how: str, caution: str) -> Section:
     """`how` says how the search moves and `caution` when it misleads. Both may name the `{criterion}`."""
-    path = setting.path(plan)
-    final, names, criterion = setting.final(path.chosen), setting.features, wording.criterion(setting)
+    path = searches.path(plan)
+    final, names, criterion = searches.final(path.chosen), searches.features, wording.criterion(searches)
     method = [
         how.format(criterion=criterion),
-        f"Each model is a {wording.model(setting)} on {wording.rows(setting)}; "
+        f"Each model is a {wording.model(searches)} on {wording.rows(searches)}; "
         f"{criterion} weighs its fit against its size, and lower is better.",
-        *wording.preparation(setting),
+        *wording.preparation(searches),
     ]
-    cautions = [caution.format(criterion=criterion), *_cautions(setting, plan, final)]
+    cautions = [caution.format(criterion=criterion), *_cautions(searches, plan, final)]
     kept = [names[feature] for feature in path.chosen]
     blocks: list[Block] = [
         Text(" ".join(method)),
-        *_charts(setting, path, final),
-        *([_steps(setting, path)] if path.moves else []),
-        Text(_ending(setting, plan, path), label="Why it stopped."),
+        *_charts(searches, path, final),
+        *([_steps(searches, path)] if path.moves else []),
+        Text(_ending(searches, plan, path), label="Why it stopped."),
         *([Text(f"{prose.listing(kept, len(kept))}.", label="Kept.")] if len(kept) > LISTED else []),
-        coefficient_table(setting, path.chosen, final),
+        coefficient_table(searches, path.chosen, final),
         Text(" ".join(cautions), label="When it misleads.", style="note"),
     ]
     steps = [Step(move.action, names[move.feature], move.value) for move in path.moves]
     return Section(
-        summary=_summary(setting, plan, path),
+        summary=_summary(searches, plan, path),
         selection=Selection(plan.criterion, path.value, kept, steps),
-        findings=findings.separation(setting, final) + findings.few_rows(setting),
+        findings=findings.separation(searches, final) + findings.few_rows(searches),
         blocks=blocks,
     )
 
 
-def _summary(setting: Setting, plan: Plan, path: Path) -> str:
-    names, criterion = setting.features, wording.criterion(setting)
+def _summary(searches: Searches, plan: Plan, path: SearchPath) -> str:
+    names, criterion = searches.features, wording.criterion(searches)
     chosen = [names[feature] for feature in path.chosen]
     left_out = [name for name in names if name not in chosen]
     if not chosen or not left_out:
@@ -81,8 +81,8 @@ def _summary(setting: Setting, plan: Plan, path: Path) -> str:
     return said
 
 
-def _charts(setting: Setting, path: Path, final: Final) -> list[Block]:
-    criterion, model, rows = wording.criterion(setting), wording.model(setting), wording.rows(setting)
+def _charts(searches: Searches, path: SearchPath, final: FinalModel) -> list[Block]:
+    criterion, model, rows = wording.criterion(searches), wording.model(searches), wording.rows(searches)
     charts: list[Bars | Lines] = []
     note = ""
     if path.moves:
@@ -90,7 +90,7 @@ def _charts(setting: Setting, path: Path, final: Final) -> list[Block]:
         series = Series(criterion, range(len(values)), values, style="marked" if len(values) <= 30 else "line")
         charts.append(Lines("The path", [series], x_label="Step", y_label=prose.capital(criterion)))
     if final.drop_costs:
-        costs = {setting.features[feature]: cost for feature, cost in final.drop_costs.items()}
+        costs = {searches.features[feature]: cost for feature, cost in final.drop_costs.items()}
         ranking = Ranking("drop-cost", costs, f"Rise in {criterion}", model, rows)
         charts.append(Bars(ranking, top=SHOWN_COSTS, caption="Cost of dropping each chosen feature"))
         note = "Each cost comes from refitting without that feature. A cost under about 2 is a close call."
@@ -98,21 +98,21 @@ def _charts(setting: Setting, path: Path, final: Final) -> list[Block]:
     return [Panels(caption, charts, source=f"{prose.capital(model)}, {rows}", note=note)] if charts else []
 
 
-def _steps(setting: Setting, path: Path) -> Table:
+def _steps(searches: Searches, path: SearchPath) -> Table:
     rows: list[list[Cell]] = [[0, "start", "", path.start_coefficients, path.start_value, ""]]
     value, size = path.start_value, path.start_coefficients
     for number, move in enumerate(path.moves, 1):
         action = move.action if move.coefficients != size else "drop (adds nothing new)"
         change = round(move.value - value, 6)
-        rows.append([number, action, setting.features[move.feature], move.coefficients, move.value, change])
+        rows.append([number, action, searches.features[move.feature], move.coefficients, move.value, change])
         value, size = move.value, move.coefficients
     columns = [Column("Step", "count"), Column("Move"), Column("Feature", "name"), Column("Coefficients", "count")]
-    columns += [Column(prose.capital(wording.criterion(setting)), "number", 2), Column("Change", "number", 2)]
+    columns += [Column(prose.capital(wording.criterion(searches)), "number", 2), Column("Change", "number", 2)]
     return Table("The steps, with the model after each", columns, rows, top=SHOWN_STEPS)
 
 
-def _ending(setting: Setting, plan: Plan, path: Path) -> str:
-    criterion, names, said = wording.criterion(setting), setting.features, []
+def _ending(searches: Searches, plan: Plan, path: SearchPath) -> str:
+    criterion, names, said = wording.criterion(searches), searches.features, []
     if refused := path.refused:
         move, rise = f"to {refused.action} {names[refused.feature]}", refused.value - path.value
         effect = f"raise {criterion} by {prose.number(rise)}" if rise > TIE else f"leave {criterion} as it is"
@@ -121,7 +121,7 @@ def _ending(setting: Setting, plan: Plan, path: Path) -> str:
         said.append(f"No feature is left that it could {'drop' if plan.direction == 'backward' else 'usefully add'}.")
     if path.capped:
         said.append(
-            f"There are too few rows to fit all features, so no model may have over {len(setting.data.y) // 2:,} "
+            f"There are too few rows to fit all features, so no model may have over {len(searches.data.y) // 2:,} "
             "coefficients, half the number of rows. That limit barred further features."
         )
     if path.failed:
@@ -130,26 +130,26 @@ def _ending(setting: Setting, plan: Plan, path: Path) -> str:
     return " ".join(said)
 
 
-def _cautions(setting: Setting, plan: Plan, final: Final) -> list[str]:
+def _cautions(searches: Searches, plan: Plan, final: FinalModel) -> list[str]:
     said = []
-    if fragile := [setting.features[feature] for feature in final.fragile if feature not in plan.keep]:
+    if fragile := [searches.features[feature] for feature in final.fragile if feature not in plan.keep]:
         said.append(
             f"A few rows may account for the place of {prose.listing(fragile, 4)}: the gain in "
-            f"{wording.criterion(setting)} is lost without the levels and gaps that have under {FEWEST_SHOWN} rows."
+            f"{wording.criterion(searches)} is lost without the levels and gaps that have under {FEWEST_SHOWN} rows."
         )
     if final.fits_exactly:
         said.append(
             "The final model fits the target exactly, so the size of the criterion means nothing. "
             "Check whether the target was computed from these features."
         )
-    if final.dispersion > OVERDISPERSED and setting.data.weights is None:
+    if final.dispersion > OVERDISPERSED and searches.data.weights is None:
         said.append(
             f"The counts vary {prose.number(final.dispersion, 2)} times as much as a Poisson model allows, "
             "so the criterion keeps noise too readily."
         )
-    if setting.study.group is not None:
+    if searches.study.group is not None:
         said.append(
-            f"The criterion treats rows as independent. Where the rows of one {setting.study.group} are alike, "
+            f"The criterion treats rows as independent. Where the rows of one {searches.study.group} are alike, "
             "it keeps features that are constant within groups too readily."
         )
     return said

@@ -14,13 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from featreport import InputError, NotApplicable, type_frame
 
-from .arrays import Flags, Floats
-from .design import MOST_LEVELS, Design
-from .model import CriterionName
+from .engine.arrays import Flags, Floats
+from .engine.design import MOST_LEVELS, Design
+from .engine.model import CriterionName
+from .engine.problem import FamilyName, ModelFrame, Problem
+from .engine.search import Direction, Plan, Rule, Search
 from .options import FamilyOption
-from .problem import Data, FamilyName, Problem
-from .search import Direction, Plan, Rule, Search
-from .setting import are_counts
+from .searches import are_counts
 
 MOST_IMPLIED_CLASSES = 10
 
@@ -68,7 +68,7 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         try:
             # On matrices this small, several BLAS threads only get in each other's way.
             with threadpool_limits(1, "blas"):
-                path = Search(Problem.of(Data.of(design, self.family_, target, None)), plan).path()
+                path = Search(Problem.of(ModelFrame.of(design, self.family_, target, None)), plan).path()
         except NotApplicable as reason:
             raise InputError(str(reason)) from None
         self.support_ = np.isin(np.arange(len(design.features)), path.chosen)

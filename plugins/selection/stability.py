@@ -9,13 +9,13 @@ from pydantic import Field
 from featreport import Bars, Cell, Column, FeatureNames, Method, Ranking, Section, Study, Table, Text, hookimpl, prose
 
 from . import findings, patterns, wording
-from .arrays import Floats
-from .design import MOST_LEVELS
-from .model import CriterionName
+from .engine.arrays import Floats
+from .engine.design import MOST_LEVELS
+from .engine.model import CriterionName
+from .engine.search import Direction, Plan, Rule
 from .noise import Noise
-from .options import FamilyOption, Levels, Missing, Options
-from .search import Direction, Plan, Rule
-from .setting import Setting
+from .options import FamilyOption, Levels, Missing, SearchOptions
+from .searches import Searches
 from .subsamples import FEWEST, PARTS, USUAL_COUNT, Choices, repeat
 
 FIRM = 0.9
@@ -39,14 +39,14 @@ def stability(
     top: Annotated[int, Field(ge=1)] = 20,
 ) -> Section:
     """Repeat the selection on subsamples, and set how often each feature is chosen beside the rate of pure noise."""
-    setting = Setting.of(study, Options(criterion, family, keep, missing, levels))
-    plan, names = setting.plan(direction, rule), setting.features
-    chosen = setting.path(plan).chosen
-    choices = repeat(setting, plan, subsamples, study.sample_size)
-    frequency, noise = choices.chosen.mean(axis=0), Noise.of(setting, choices, chosen)
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    plan, names = searches.plan(direction, rule), searches.features
+    chosen = searches.path(plan).chosen
+    choices = repeat(searches, plan, subsamples, study.sample_size)
+    frequency, noise = choices.chosen.mean(axis=0), Noise.of(searches, choices, chosen)
 
     def ranked(name: str, values: Floats) -> Ranking:
-        model = f"{wording.search(plan)} by {wording.criterion(setting)}, {wording.model(setting)}"
+        model = f"{wording.search(plan)} by {wording.criterion(searches)}, {wording.model(searches)}"
         drawn = f"{len(choices.chosen):,} subsamples of about {choices.rows:,} rows"
         return Ranking(name, dict(zip(names, values.tolist(), strict=True)), "Share of subsamples", model, drawn)
 
@@ -60,13 +60,13 @@ def stability(
         legend=("This feature", "Pure noise, on average"),
     )
     return Section(
-        summary=_summary(setting, plan, chosen, choices, noise),
+        summary=_summary(searches, plan, chosen, choices, noise),
         rankings=[ranking],
-        findings=findings.few_rows(setting),
+        findings=findings.few_rows(searches),
         blocks=[
-            Text(" ".join(_method(setting, plan, choices, subsamples is None))),
+            Text(" ".join(_method(searches, plan, choices, subsamples is None))),
             bars,
-            _against_noise(setting, plan, chosen, frequency, noise, top),
+            _against_noise(searches, plan, chosen, frequency, noise, top),
             patterns.commonest_models(choices.chosen, names, chosen),
             patterns.stand_ins(choices.chosen, names, study),
             Text(CAUTION, label="When it misleads.", style="note"),
@@ -74,7 +74,7 @@ def stability(
     )
 
 
-def _summary(setting: Setting, plan: Plan, chosen: tuple[int, ...], choices: Choices, noise: Noise) -> str:
+def _summary(searches: Searches, plan: Plan, chosen: tuple[int, ...], choices: Choices, noise: Noise) -> str:
     frequency, count = choices.chosen.mean(axis=0), len(choices.chosen)
     free = [feature for feature in chosen if feature not in plan.keep]
     if not free:
@@ -87,18 +87,18 @@ def _summary(setting: Setting, plan: Plan, chosen: tuple[int, ...], choices: Cho
         f"Of the {prose.count(len(free), 'feature')} that {wording.search(plan)} chooses on all rows, "
         f"{firm or 'none'} {'are' if firm > 1 else 'is'} chosen again in at least {FIRM:.0%} of {count:,} subsamples."
     )
-    if lucky := [setting.features[feature] for feature in free if frequency[feature] <= noise.reach[feature]]:
+    if lucky := [searches.features[feature] for feature in free if frequency[feature] <= noise.reach[feature]]:
         said += f" The choice of {prose.listing(lucky)} may be luck: a column of random numbers can be chosen as often."
     return said
 
 
-def _method(setting: Setting, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
-    data, manner = setting.data, " and in proportion from each class" if setting.data.has_classes else ""
-    if setting.groups is not None:
-        manner = f" as whole groups of {setting.study.group or 'repeated rows'}"
+def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
+    data, manner = searches.data, " and in proportion from each class" if searches.data.has_classes else ""
+    if searches.groups is not None:
+        manner = f" as whole groups of {searches.study.group or 'repeated rows'}"
     yield (
         f"Would other rows have led to the same choice? {prose.capital(wording.search(plan))} by "
-        f"{wording.criterion(setting)} ({wording.model(setting)}) is repeated on {choices.drawn:,} random subsamples, "
+        f"{wording.criterion(searches)} ({wording.model(searches)}) is repeated on {choices.drawn:,} random subsamples, "
         f"each about {choices.rows:,} of the {len(data.y):,} rows, drawn without replacement{manner}."
     )
     if choices.in_parts:
@@ -106,12 +106,12 @@ def _method(setting: Setting, plan: Plan, choices: Choices, is_default_count: bo
     if choices.is_capped:
         yield "That is under half of the rows, to save time; --sample raises it."
     if is_default_count and choices.drawn < USUAL_COUNT:
-        model = wording.model(setting)
+        model = wording.model(searches)
         work = f"each search covers {prose.count(data.design.width, 'term')} on {choices.rows:,} rows"
-        if setting.problem.family:
+        if searches.problem.family:
             work = f"a {model} is fitted by iteration, which is slow, and {work}"
-        if setting.problem.equations > 1:
-            work += f" for {len(setting.classes)} classes"
+        if searches.problem.equations > 1:
+            work += f" for {len(searches.classes)} classes"
         yield (
             f"To save time there are {choices.drawn} subsamples and not the usual {USUAL_COUNT}: {work}. "
             f"A frequency near 50% may therefore be off by {100 / np.sqrt(choices.drawn):.0f} percentage points. "
@@ -119,11 +119,11 @@ def _method(setting: Setting, plan: Plan, choices: Choices, is_default_count: bo
         )
     if unusable := choices.drawn - len(choices.chosen):
         yield f"The search could not be run on {unusable:,} of them, and those are not counted."
-    yield from wording.preparation(setting)
+    yield from wording.preparation(searches)
 
 
 def _against_noise(
-    setting: Setting, plan: Plan, chosen: tuple[int, ...], frequency: Floats, noise: Noise, top: int
+    searches: Searches, plan: Plan, chosen: tuple[int, ...], frequency: Floats, noise: Noise, top: int
 ) -> Table:
     rows: list[list[Cell]] = []
     doubt = np.abs(frequency - np.isin(np.arange(len(frequency)), chosen))
@@ -132,7 +132,7 @@ def _against_noise(
         status = "forced in" if feature in plan.keep else "chosen" if feature in chosen else "left out"
         beyond = "" if feature in plan.keep else "yes" if share > reach else "no"
         size, average = int(noise.coefficients[feature]), round(float(noise.average[feature]), 6)
-        rows.append([setting.features[feature], status, size, share, average, reach, beyond])
+        rows.append([searches.features[feature], status, size, share, average, reach, beyond])
     columns = [Column("Feature", "name"), Column("On all rows"), Column("Coefficients", "count")]
     columns += [Column(title, "percent", 0) for title in ("Selected", "Average noise", "Lucky noise")]
     note = (
@@ -140,9 +140,9 @@ def _against_noise(
         "Subsamples share rows, so noise that happens to fit this table returns often: "
         "about one noise feature in 20 passes the lucky rate."
     )
-    if setting.groups is not None:
+    if searches.groups is not None:
         note += " Both rates allow for the likeness of rows within a group."
-    if setting.data.family == "poisson":
+    if searches.data.family == "poisson":
         note += " Both allow for counts that vary more than a Poisson model expects."
     caption = "Each frequency beside that of pure noise, the least settled choices first"
     return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=top)

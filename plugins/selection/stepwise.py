@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from featreport import FeatureNames, Method, Section, Study, hookimpl
 
-from .design import MOST_LEVELS
-from .model import CriterionName
-from .options import FamilyOption, Levels, Missing, Options
-from .search import Rule
+from .engine.design import MOST_LEVELS
+from .engine.model import CriterionName
+from .engine.search import Rule
+from .options import FamilyOption, Levels, Missing, SearchOptions
+from .searches import Searches
 from .section import search_section
-from .setting import Setting
 
 HOW = {
     "alternating": (
@@ -38,8 +38,8 @@ def stepwise(
     levels: Levels = MOST_LEVELS,
 ) -> Section:
     """Add features one at a time while AIC falls, and drop those that later ones make needless."""
-    setting = Setting.of(study, Options(criterion, family, keep, missing, levels))
-    return search_section(setting, setting.plan("stepwise", rule), HOW[rule], CAUTION)
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    return search_section(searches, searches.plan("stepwise", rule), HOW[rule], CAUTION)
 
 
 @hookimpl

@@ -8,13 +8,13 @@ import numpy as np
 
 from featreport import NotApplicable, prose
 
-from .arrays import Flags, Floats, Ints
-from .newton import NoConvergence
-from .problem import Data, Problem
-from .search import Plan, Search
-from .setting import Setting
-from .span import Span, triangle
-from .weighting import pose
+from .engine.arrays import Flags, Floats, Ints
+from .engine.newton import NoConvergence
+from .engine.problem import ModelFrame, Problem
+from .engine.search import Plan, Search
+from .engine.subspace import Subspace, triangle
+from .engine.weighting import pose
+from .searches import Searches
 
 USUAL_COUNT = 100
 FEWEST = 10
@@ -43,10 +43,10 @@ class Choices:
     is_capped: bool
 
 
-def repeat(setting: Setting, plan: Plan, count: int | None, most_rows: int) -> Choices:
+def repeat(searches: Searches, plan: Plan, count: int | None, most_rows: int) -> Choices:
     """Search `count` subsamples, or as many as the budget of work allows. Plain least squares ignores `most_rows`."""
-    data, study = setting.data, setting.study
-    units = np.arange(len(data.y)) if setting.groups is None else setting.groups
+    data, study = searches.data, searches.study
+    units = np.arange(len(data.y)) if searches.groups is None else searches.groups
     unit_count, width = int(units.max()) + 1, data.design.width
     if unit_count < FEWEST_UNITS:
         raise NotApplicable(f"Subsamples need at least {FEWEST_UNITS} groups or rows, and there are {unit_count}.")
@@ -56,14 +56,14 @@ def repeat(setting: Setting, plan: Plan, count: int | None, most_rows: int) -> C
     if in_parts:
         units = rng.permutation(unit_count)[units] % PARTS
     share = 0.5 if is_plain else _share(data, unit_count, most_rows)
-    count = count or _count(setting, PARTS // 2 * width if in_parts else share * len(units))
+    count = count or _count(searches, PARTS // 2 * width if in_parts else share * len(units))
     strata = _strata(data, units)
     draws = [_draw(strata, share, rng) for _ in range(count)]
     sizes = np.bincount(units)
     if in_parts:
         members = np.split(np.argsort(units.astype(np.uint8), kind="stable"), np.cumsum(sizes)[:-1])
         parts = study.map(partial(_compress, data), members)
-        search = partial(_search_parts, parts, sizes, data.design.owner, len(setting.features), plan)
+        search = partial(_search_parts, parts, sizes, data.design.owner, len(searches.features), plan)
     else:
         search = partial(_search_rows, data, units, plan)
     tasks = [draws[start : start + PER_TASK] for start in range(0, count, PER_TASK)]
@@ -74,21 +74,21 @@ def repeat(setting: Setting, plan: Plan, count: int | None, most_rows: int) -> C
             f"The search could be run on only {len(found):,} of {prose.count(count, 'subsample')} of about "
             f"{prose.count(rows, 'row')}: the rest have too few rows for its first model, or a constant target."
         )
-    chosen = np.zeros((len(found), len(setting.features)), bool)
+    chosen = np.zeros((len(found), len(searches.features)), bool)
     for line, features in zip(chosen, found, strict=True):
         line[list(features)] = True
     return Choices(chosen, count, rows, in_parts, share < 0.5)
 
 
-def _share(data: Data, units: int, most_rows: int) -> float:
+def _share(data: ModelFrame, units: int, most_rows: int) -> float:
     needs = [most_rows / len(data.y), ENOUGH_GROUPS / units]
     if data.has_classes:
         needs.append(ENOUGH_OF_A_CLASS / np.bincount(data.y.astype(int)).min())
     return min(0.5, max(needs))
 
 
-def _count(setting: Setting, rows: float) -> int:
-    width, problem = setting.data.design.width, setting.problem
+def _count(searches: Searches, rows: float) -> int:
+    width, problem = searches.data.design.width, searches.problem
     cells = rows * width + CELLS_PER_SEARCH + CELLS_PER_WIDE_FEATURE * np.sum(np.diff(problem.empty.edges) > 1)
     if problem.family:
         cells *= 4 * problem.equations * max(1, width * problem.equations / 60)
@@ -98,7 +98,7 @@ def _count(setting: Setting, rows: float) -> int:
     return int(np.clip(CELL_BUDGET / cells // PER_TASK * PER_TASK, fewest, USUAL_COUNT))
 
 
-def _strata(data: Data, units: Ints) -> list[Ints]:
+def _strata(data: ModelFrame, units: Ints) -> list[Ints]:
     """The units, sorted by the rarest class that each holds."""
     rarest = np.zeros(units.max() + 1, np.intp)
     if data.has_classes:
@@ -114,11 +114,11 @@ def _draw(strata: Sequence[Ints], share: float, rng: np.random.Generator) -> Int
     return np.sort(np.concatenate([rng.choice(members, take, replace=False) for members, take in takes]))
 
 
-def _compress(data: Data, rows: Ints) -> Floats:
+def _compress(data: ModelFrame, rows: Ints) -> Floats:
     return data.take(rows).compress()
 
 
-def _search_rows(data: Data, units: Ints, plan: Plan, draws: Sequence[Ints]) -> list[tuple[int, ...] | None]:
+def _search_rows(data: ModelFrame, units: Ints, plan: Plan, draws: Sequence[Ints]) -> list[tuple[int, ...] | None]:
     found: list[tuple[int, ...] | None] = []
     for draw in draws:
         sample = data.take(np.flatnonzero(np.isin(units, draw, kind="table")))
@@ -136,7 +136,7 @@ def _search_parts(
     for draw in draws:
         compressed = triangle([np.vstack([parts[part] for part in draw]).T])
         try:
-            found.append(Search(Problem(Span(compressed, owner, features), int(sizes[draw].sum())), plan).run())
+            found.append(Search(Problem(Subspace(compressed, owner, features), int(sizes[draw].sum())), plan).run())
         except NotApplicable:
             found.append(None)
     return found

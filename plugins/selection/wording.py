@@ -2,9 +2,9 @@
 
 from featreport import FEWEST_SHOWN, prose
 
-from .design import Category, Quantity
-from .search import Plan
-from .setting import Setting
+from .engine.design import Category, Quantity
+from .engine.search import Plan
+from .searches import Searches
 
 CRITERIA = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 MODELS = {
@@ -16,22 +16,22 @@ MODELS = {
 SEARCHES = {"backward": "backward elimination", "forward": "forward selection", "stepwise": "stepwise selection"}
 
 
-def criterion(setting: Setting) -> str:
-    name = CRITERIA[setting.options.criterion]
-    return name if setting.data.weights is None else f"design-based {name}"
+def criterion(searches: Searches) -> str:
+    name = CRITERIA[searches.options.criterion]
+    return name if searches.data.weights is None else f"design-based {name}"
 
 
 def search(plan: Plan) -> str:
     return SEARCHES[plan.direction] + (" (competitive rule)" if plan.rule == "competitive" else "")
 
 
-def model(setting: Setting) -> str:
-    return ("" if setting.data.weights is None else "weighted ") + MODELS[setting.data.family]
+def model(searches: Searches) -> str:
+    return ("" if searches.data.weights is None else "weighted ") + MODELS[searches.data.family]
 
 
-def rows(setting: Setting) -> str:
-    used = len(setting.data.y)
-    return f"all {used:,} rows" if used == len(setting.study.rows) else f"the {used:,} rows without a gap"
+def rows(searches: Searches) -> str:
+    used = len(searches.data.y)
+    return f"all {used:,} rows" if used == len(searches.study.rows) else f"the {used:,} rows without a gap"
 
 
 def value(number: float) -> str:
@@ -39,22 +39,22 @@ def value(number: float) -> str:
     return f"{number:,.2f}".replace("-", "−")
 
 
-def preparation(setting: Setting) -> list[str]:
+def preparation(searches: Searches) -> list[str]:
     """What was done to these rows and features beyond the plain case, a sentence or two for each."""
-    said, parts = [], setting.data.design.parts
-    if kept := setting.plan("forward").keep:
-        said.append(f"Forced into every model: {prose.listing(setting.features[feature] for feature in kept)}.")
-    if left_out := len(setting.study.rows) - len(setting.data.y):
+    said, parts = [], searches.data.design.parts
+    if kept := searches.plan("forward").keep:
+        said.append(f"Forced into every model: {prose.listing(searches.features[feature] for feature in kept)}.")
+    if left_out := len(searches.study.rows) - len(searches.data.y):
         said.append(f"Before the search, {prose.count(left_out, 'row')} with a gap in any feature went out.")
     if filled := [part.name for part in parts if isinstance(part, Quantity) and part.gaps]:
         said.append(f"Gaps in {prose.listing(filled, 4)} are filled with the median and marked by an indicator.")
     if pooled := [f"{part.pooled:,} of {part.name}" for part in parts if isinstance(part, Category) and part.pooled]:
         said.append(
-            f"A feature with over {setting.options.levels:,} levels keeps its commonest, if they have "
+            f"A feature with over {searches.options.levels:,} levels keeps its commonest, if they have "
             f"{FEWEST_SHOWN} rows or more. The rest are pooled into one level, "
             f"which hides their differences: {prose.listing(pooled)}."
         )
-    if setting.data.weights is not None:
+    if searches.data.weights is not None:
         said.append(
             "The weights are read as sampling weights: each coefficient's penalty is scaled by its design effect "
             "(after Lumley and Scott), so that uneven weights do not let more noise in."

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from featreport.plugins.selection import likelihood
-from featreport.plugins.selection.design import Design
-from featreport.plugins.selection.newton import NoConvergence
-from featreport.plugins.selection.problem import Data, Problem
-from featreport.plugins.selection.search import Plan, Search
+from featreport.plugins.selection.engine import glm
+from featreport.plugins.selection.engine.design import Design
+from featreport.plugins.selection.engine.newton import NoConvergence
+from featreport.plugins.selection.engine.problem import ModelFrame, Problem
+from featreport.plugins.selection.engine.search import Plan, Search
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from statsmodels.discrete.discrete_model import MNLogit
@@ -86,7 +86,7 @@ def refitter(table, y, family):
 
 
 def posed(table, y, family):
-    return Problem.of(Data.of(Design.of(table, {name: [name] for name in table}, 100), family, y, None))
+    return Problem.of(ModelFrame.of(Design.of(table, {name: [name] for name in table}, 100), family, y, None))
 
 
 def check_path(path, plan, refit, features, rows):
@@ -156,8 +156,8 @@ def test_bounds_spare_most_fits(monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(3000, 30))).add_prefix("x")
     y = (table.x0 + table.x1 + rng.logistic(size=3000) > 0).to_numpy(float)
-    fits, maximise = [], likelihood.maximise
-    monkeypatch.setattr(likelihood, "maximise", lambda *given: fits.append(1) or maximise(*given))
+    fits, maximise = [], glm.maximise
+    monkeypatch.setattr(glm, "maximise", lambda *given: fits.append(1) or maximise(*given))
     path = Search(posed(table, y, "binomial"), Plan("backward")).path()
     assert len(path.moves) < len(fits) < 2 * len(path.moves)
 
@@ -166,14 +166,14 @@ def test_a_fit_that_does_not_converge_never_wins(monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(300, 2)), columns=["best", "second"])
     y = (2 * table.best + table.second + rng.logistic(size=300) > 0).to_numpy(float)
-    fit = likelihood._fit
+    fit = glm._fit
 
-    def failing(span, *rest):
-        if span.chosen[0]:
+    def failing(subspace, *rest):
+        if subspace.chosen[0]:
             raise NoConvergence
-        return fit(span, *rest)
+        return fit(subspace, *rest)
 
-    monkeypatch.setattr(likelihood, "_fit", failing)
+    monkeypatch.setattr(glm, "_fit", failing)
     path = Search(posed(table, y, "binomial"), Plan("forward")).path()
     assert (path.chosen, path.failed) == ((1,), (0,))
 

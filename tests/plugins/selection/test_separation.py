@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from featreport.plugins.selection.design import Design
-from featreport.plugins.selection.problem import Data, Problem
-from featreport.plugins.selection.separation import find_separation
+from featreport.plugins.selection.engine.design import Design
+from featreport.plugins.selection.engine.problem import ModelFrame, Problem
+from featreport.plugins.selection.engine.separation import find_separation
 from scipy.optimize import linprog
 
 
@@ -45,7 +45,7 @@ def test_the_separated_rows_are_those_of_a_linear_programme(family, classes):
             y = rng.poisson(np.exp(1 - 3 * table.wild.abs() - seed % 2 * table.amount))
             table["wild"] = table.wild.abs()
         design = Design.of(table, {name: [name] for name in table}, 100)
-        found = find_separation(Problem.of(Data.of(design, family, y.astype(float), None)).fit(range(3)))
+        found = find_separation(Problem.of(ModelFrame.of(design, family, y.astype(float), None)).fit(range(3)))
         expected = ruled_out(design.matrix().T, y, classes)
         counts = (found.rows, found.settled) if found else (0, 0)
         assert counts == ((expected > 0).sum(), (expected == max(classes - 1, 1)).sum()), seed

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from featreport.plugins.selection.design import Design
-from featreport.plugins.selection.problem import Data
-from featreport.plugins.selection.search import Plan, Search
-from featreport.plugins.selection.weighting import pose
+from featreport.plugins.selection.engine.design import Design
+from featreport.plugins.selection.engine.problem import ModelFrame
+from featreport.plugins.selection.engine.search import Plan, Search
+from featreport.plugins.selection.engine.weighting import pose
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -12,7 +12,7 @@ KINDS = {"gaussian": families.Gaussian, "binomial": families.Binomial, "poisson"
 
 
 def posed(table, y, family, weights):
-    return pose(Data.of(Design.of(table, {name: [name] for name in table}, 100), family, y * 1.0, weights))
+    return pose(ModelFrame.of(Design.of(table, {name: [name] for name in table}, 100), family, y * 1.0, weights))
 
 
 def weighted(family, rows=1500):

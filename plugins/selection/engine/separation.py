@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Flags, Floats, Ints
-from .families import RULED_OUT, Logit
-from .likelihood import Likelihood
+from .families import RULED_OUT, LogitLikelihood
+from .glm import GLMFit
 
 # Smaller shares of the largest margin, or of the largest move of a coefficient, are rounding.
 NO_MARGIN = 1e-8
@@ -36,19 +36,19 @@ class Separation:
         return np.asarray(self.directions.any(axis=2))
 
 
-def find_separation(fit: Likelihood) -> Separation | None:
-    family, span = fit.family, fit.span
-    has_classes = isinstance(family, Logit)
+def find_separation(fit: GLMFit) -> Separation | None:
+    family, subspace = fit.family, fit.subspace
+    has_classes = isinstance(family, LogitLikelihood)
     seen = np.vstack([1 - family.y.sum(axis=0), family.y]) > 0 if has_classes else family.y > 0
     possible = seen | (fit.solution.means * np.minimum(family.weights, 1) > 100 * RULED_OUT)
     if possible.all():
         return None
-    turn = span.whitening()
-    outcomes = _Outcomes(turn @ fit.x[span.basis], seen.argmax(axis=0) if has_classes else None)
+    turn = subspace.whitening()
+    outcomes = _Outcomes(turn @ fit.x[subspace.basis], seen.argmax(axis=0) if has_classes else None)
     fitted = np.linalg.solve(turn.T, fit.solution.coefficients).ravel()
     while True:
         even = possible / np.maximum(possible.sum(axis=0), 1)
-        sizes, axes = np.linalg.eigh(family.curvature(even, outcomes.x, np.arange(span.rank)))
+        sizes, axes = np.linalg.eigh(family.curvature(even, outcomes.x, np.arange(subspace.rank)))
         free = axes[:, sizes < 1e-13]
         if not free.size:
             return None
@@ -60,10 +60,10 @@ def find_separation(fit: Likelihood) -> Separation | None:
         if not held.any():
             break
         possible |= held
-    found = (span.duals.T @ free.reshape(span.rank, -1)).reshape(span.rank, family.equations, -1)
+    found = (subspace.duals.T @ free.reshape(subspace.rank, -1)).reshape(subspace.rank, family.equations, -1)
     reach = np.linalg.norm(found, axis=2, keepdims=True)
     directions = np.zeros((len(fit.x), *found.shape[1:]))
-    directions[span.basis] = found * (reach > NO_MOVE * reach.max()) / span.lengths[span.basis, None, None]
+    directions[subspace.basis] = found * (reach > NO_MOVE * reach.max()) / subspace.lengths[subspace.basis, None, None]
     return Separation(directions, int((~possible).any(axis=0).sum()), int((possible.sum(axis=0) <= has_classes).sum()))
 
 

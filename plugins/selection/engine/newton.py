@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from scipy.special import xlog1py
 
 from .arrays import Floats, Ints
-from .families import Family
+from .families import Likelihood
 
 CONVERGED = 1e-9
 MOST_STEPS = 500
@@ -51,7 +51,7 @@ def solve(root: Floats, right: Floats) -> Floats:
     return np.asarray(lapack.dpotrs(root, right)[0])
 
 
-def maximise(family: Family, x: Floats, start: Floats, ceiling: float = np.inf) -> Solution | None:
+def maximise(family: Likelihood, x: Floats, start: Floats, ceiling: float = np.inf) -> Solution | None:
     """Fit the lines of `x`, or return None once it is certain that the loss stays above `ceiling`.
 
     Under separation the steps go on until the loss has reached its limit.
@@ -93,7 +93,7 @@ def _root(information: Floats) -> Floats:
 
 
 def _line_search(
-    family: Family, linear: Floats, change: Floats, before: float, promised: float
+    family: Likelihood, linear: Floats, change: Floats, before: float, promised: float
 ) -> tuple[float, float, Floats]:
     """A step length that lowers the loss, with the loss and the means there."""
     length = 1.0

@@ -8,34 +8,34 @@ import numpy as np
 
 from featreport import FEWEST_SHOWN, InputError, NotApplicable, Study, prose
 
-from .arrays import Floats, Ints
-from .design import Design
-from .final import Final
-from .options import FamilyOption, Options
-from .problem import Data, FamilyName, Problem
-from .search import Direction, Path, Plan, Rule, Search
-from .weighting import pose
+from .engine.arrays import Floats, Ints
+from .engine.design import Design
+from .engine.final import FinalModel
+from .engine.problem import FamilyName, ModelFrame, Problem
+from .engine.search import Direction, Plan, Rule, Search, SearchPath
+from .engine.weighting import pose
+from .options import FamilyOption, SearchOptions
 
 # Each Newton step costs the square of this for every row, and a search takes thousands of steps.
 MOST_COEFFICIENTS = 1500
 
 
 @dataclass(frozen=True)
-class Setting:
+class Searches:
     """The rows and model that the options ask for.
 
     `classes` names the codes of `data.y`, the reference first, and `used` picks its rows from the study's.
     """
 
     study: Study
-    options: Options
-    data: Data
+    options: SearchOptions
+    data: ModelFrame
     problem: Problem
     classes: tuple[str, ...]
     used: Ints | slice
 
     @classmethod
-    def of(cls, study: Study, options: Options) -> Self:
+    def of(cls, study: Study, options: SearchOptions) -> Self:
         family = _family(study, options.family)
         key = ("selection", family, options.missing, options.levels)
         return cls(study, options, *study.shared(key, lambda: _prepare(study, family, options)))
@@ -56,13 +56,13 @@ class Setting:
         keep = tuple(place for place, name in enumerate(self.features) if name in self.options.keep)
         return Plan(direction, self.options.criterion, rule if direction == "stepwise" else "alternating", keep)
 
-    def path(self, plan: Plan) -> Path:
+    def path(self, plan: Plan) -> SearchPath:
         return self.study.shared((*self._key, plan), lambda: Search(self.problem, plan).path())
 
-    def final(self, chosen: tuple[int, ...]) -> Final:
+    def final(self, chosen: tuple[int, ...]) -> FinalModel:
         criterion = self.options.criterion
         return self.study.shared(
-            (*self._key, criterion, chosen), lambda: Final.of(self.data, self.problem, chosen, criterion)
+            (*self._key, criterion, chosen), lambda: FinalModel.of(self.data, self.problem, chosen, criterion)
         )
 
     @property
@@ -96,7 +96,9 @@ def are_counts(y: Floats) -> bool:
     return bool(((y >= 0) & (y == np.rint(y))).all())
 
 
-def _prepare(study: Study, family: FamilyName, options: Options) -> tuple[Data, Problem, tuple[str, ...], Ints | slice]:
+def _prepare(
+    study: Study, family: FamilyName, options: SearchOptions
+) -> tuple[ModelFrame, Problem, tuple[str, ...], Ints | slice]:
     rows, columns = study.rows, {feature: study.columns_of(feature) for feature in study.features}
     used: Ints | slice = slice(None)
     if options.missing == "drop":
@@ -119,5 +121,5 @@ def _prepare(study: Study, family: FamilyName, options: Options) -> tuple[Data, 
             f"The {family} model of all features has {size:,} coefficients, and an exact search is practical up to "
             f"{MOST_COEFFICIENTS:,}. Name fewer features with --features, or lower selection.levels."
         )
-    data = Data.of(design, family, y, rows.weights)
+    data = ModelFrame.of(design, family, y, rows.weights)
     return data, pose(data), tuple(classes), used

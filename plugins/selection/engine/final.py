@@ -11,11 +11,11 @@ import numpy as np
 from featreport import NotApplicable
 
 from .arrays import Floats
+from .glm import GLMFit
 from .least_squares import LeastSquares
-from .likelihood import Likelihood
-from .model import TIE, CriterionName, Model
+from .model import TIE, CriterionName, ScoredModel
 from .newton import NoConvergence
-from .problem import Data, Problem
+from .problem import ModelFrame, Problem
 from .separation import Separation, find_separation
 from .weighting import pose
 
@@ -24,7 +24,7 @@ MOST_REFITTED_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
-class Final:
+class FinalModel:
     """`coefficients` has a line for each column of the design, NaN where the model has none, in the design's units.
 
     `drop_costs` is the criterion's rise without each feature. `fragile` features have no such rise once the rows of
@@ -41,16 +41,16 @@ class Final:
     dispersion: float = 1.0
 
     @classmethod
-    def of(cls, data: Data, problem: Problem, chosen: tuple[int, ...], criterion: CriterionName) -> Self:
+    def of(cls, data: ModelFrame, problem: Problem, chosen: tuple[int, ...], criterion: CriterionName) -> Self:
         model = problem.model(chosen, criterion)
-        fit, basis = model.fit, model.fit.span.basis
+        fit, basis = model.fit, model.fit.subspace.basis
         costs, idle = {}, []
         for feature, smaller in _without_each(model, chosen):
             costs[feature] = round(smaller.value - model.value, 6)
             idle += [feature] * (smaller.fit.loss <= fit.loss + TIE)
         fragile = _fragile(data, chosen, criterion, [feature for feature, cost in costs.items() if cost > 0])
         coefficients = np.full((data.design.width, problem.equations), np.nan)
-        if not isinstance(fit, Likelihood):
+        if not isinstance(fit, GLMFit):
             assert isinstance(fit, LeastSquares)
             coefficients[basis, 0] = _least_squares(problem, basis)
             return cls(coefficients, costs, fragile, fits_exactly=fit.squares <= fit.least)
@@ -62,14 +62,16 @@ class Final:
         return cls(coefficients, costs, fragile, refitted is not None, False, separation, separating, dispersion)
 
 
-def _without_each(model: Model, features: Iterable[int]) -> Iterator[tuple[int, Model]]:
+def _without_each(model: ScoredModel, features: Iterable[int]) -> Iterator[tuple[int, ScoredModel]]:
     for feature in features:
         with suppress(NoConvergence):
             if smaller := model.moved(feature):
                 yield feature, smaller
 
 
-def _fragile(data: Data, chosen: tuple[int, ...], criterion: CriterionName, earning: list[int]) -> tuple[int, ...]:
+def _fragile(
+    data: ModelFrame, chosen: tuple[int, ...], criterion: CriterionName, earning: list[int]
+) -> tuple[int, ...]:
     """Those of the `earning` features that have rare levels, and do not earn their place on the other rows."""
     rare, thin = np.zeros(len(data.y), bool), []
     for feature in earning:
@@ -84,7 +86,7 @@ def _fragile(data: Data, chosen: tuple[int, ...], criterion: CriterionName, earn
     return tuple(thin)
 
 
-def _separating(fit: Likelihood, separation: Separation, idle: list[int]) -> tuple[int, ...]:
+def _separating(fit: GLMFit, separation: Separation, idle: list[int]) -> tuple[int, ...]:
     """A feature that adds nothing to a perfect fit is unbounded too, but is no cause of it."""
     lean, ceiling = fit, fit.loss + TIE
     for feature in reversed(idle):
@@ -93,26 +95,30 @@ def _separating(fit: Likelihood, separation: Separation, idle: list[int]) -> tup
                 lean = smaller
     if lean is not fit:
         separation = find_separation(lean) or separation
-    return tuple(owner for owner in np.unique(fit.span.owner[separation.unbounded.any(axis=1)]).tolist() if owner >= 0)
+    return tuple(
+        owner for owner in np.unique(fit.subspace.owner[separation.unbounded.any(axis=1)]).tolist() if owner >= 0
+    )
 
 
 def _least_squares(problem: Problem, basis: list[int]) -> Floats:
     """The compressed system has the same solution as all the rows."""
     from statsmodels.regression.linear_model import OLS
 
-    span = problem.empty
-    return np.asarray(OLS(span.carried[:, 0], span.turned[:, basis], hasconst=False).fit().params / span.lengths[basis])
+    subspace = problem.empty
+    return np.asarray(
+        OLS(subspace.carried[:, 0], subspace.turned[:, basis], hasconst=False).fit().params / subspace.lengths[basis]
+    )
 
 
-def _refit(data: Data, fit: Likelihood) -> Floats | None:
+def _refit(data: ModelFrame, fit: GLMFit) -> Floats | None:
     """statsmodels' estimates, started from the search's. None where it has no such model or cannot fit it."""
     from statsmodels.discrete.discrete_model import MNLogit
     from statsmodels.genmod.families import Binomial, Poisson
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    if fit.span.rank * len(data.y) > MOST_REFITTED_CELLS or (fit.family.equations > 1 and data.weights is not None):
+    if fit.subspace.rank * len(data.y) > MOST_REFITTED_CELLS or (fit.family.equations > 1 and data.weights is not None):
         return None
-    lines, start = fit.x[fit.span.basis], fit.solution.coefficients
+    lines, start = fit.x[fit.subspace.basis], fit.solution.coefficients
     # Its warnings about extreme probabilities are beside the point: the loss below says whether it succeeded.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), suppress(ValueError):
         if fit.family.equations > 1:
@@ -128,9 +134,9 @@ def _refit(data: Data, fit: Likelihood) -> Floats | None:
     return None
 
 
-def _dispersion(data: Data, fit: Likelihood) -> float:
+def _dispersion(data: ModelFrame, fit: GLMFit) -> float:
     if data.family != "poisson":
         return 1.0
     means = fit.solution.means[0]
     pearson = (data.y - means) ** 2 / np.maximum(means, 1e-300) @ fit.family.weights
-    return float(pearson / (len(means) - fit.span.rank))
+    return float(pearson / (len(means) - fit.subspace.rank))

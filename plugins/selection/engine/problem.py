@@ -8,17 +8,17 @@ import numpy as np
 
 from .arrays import Floats, Ints, row_blocks
 from .design import Design
-from .families import Family, Logit, Poisson
+from .families import Likelihood, LogitLikelihood, PoissonLikelihood
+from .glm import GLMFit
 from .least_squares import LeastSquares
-from .likelihood import Likelihood
-from .model import Criterion, CriterionName, Fit, Model
-from .span import Span, triangle
+from .model import Criterion, CriterionName, Fit, ScoredModel
+from .subspace import Subspace, triangle
 
 FamilyName = Literal["gaussian", "binomial", "multinomial", "poisson"]
 
 
 @dataclass(frozen=True)
-class Data:
+class ModelFrame:
     """A design and its target. For least squares `y` is (target − centre) / unit; classes are codes from 0."""
 
     design: Design
@@ -55,11 +55,11 @@ class Data:
     def compress(self) -> Floats:
         return triangle(block for _, block in self.blocks(self.weights))
 
-    def likelihood(self) -> Family | None:
+    def likelihood(self) -> Likelihood | None:
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
         if self.has_classes:
-            return Logit(np.unique(self.y, return_inverse=True)[1], weights)
-        return Poisson(self.y, weights) if self.family == "poisson" else None
+            return LogitLikelihood(np.unique(self.y, return_inverse=True)[1], weights)
+        return PoissonLikelihood(self.y, weights) if self.family == "poisson" else None
 
 
 def _relative(weights: Floats | None) -> Floats | None:
@@ -70,17 +70,17 @@ def _relative(weights: Floats | None) -> Floats | None:
 class Problem:
     """All that a search needs. `empty` spans the intercept alone; least squares has no `family` and no `x`."""
 
-    empty: Span
+    empty: Subspace
     rows: int
     unit: float = 1.0
-    family: Family | None = None
+    family: Likelihood | None = None
     x: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    effects: Span | None = None
+    effects: Subspace | None = None
 
     @classmethod
-    def of(cls, data: Data) -> Self:
+    def of(cls, data: ModelFrame) -> Self:
         design = data.design
-        empty = Span(data.compress(), design.owner, len(design.features))
+        empty = Subspace(data.compress(), design.owner, len(design.features))
         if family := data.likelihood():
             return cls(empty, design.rows, family=family, x=design.matrix())
         return cls(empty, design.rows, data.unit)
@@ -93,21 +93,21 @@ class Problem:
     def equations(self) -> int:
         return self.family.equations if self.family else 1
 
-    def span(self, features: Iterable[int]) -> Span:
+    def subspace(self, features: Iterable[int]) -> Subspace:
         return self.empty.moved(*features)
 
     def is_estimable(self) -> bool:
         """Whether the model with every feature has fewer coefficients than rows."""
         if len(self.empty.owner) * self.equations < self.rows:
             return True
-        return self.span(range(self.features)).rank * self.equations < self.rows
+        return self.subspace(range(self.features)).rank * self.equations < self.rows
 
     def fit(self, features: Iterable[int]) -> Fit:
         if self.family:
-            return Likelihood.of(self.span(features), self.family, self.x)
-        return LeastSquares.of(self.span(features), self.rows, self.unit)
+            return GLMFit.of(self.subspace(features), self.family, self.x)
+        return LeastSquares.of(self.subspace(features), self.rows, self.unit)
 
-    def model(self, features: Iterable[int], criterion: CriterionName) -> Model:
+    def model(self, features: Iterable[int], criterion: CriterionName) -> ScoredModel:
         features = tuple(features)
         effects = self.effects and self.effects.moved(*features)
-        return Model(self.fit(features), Criterion(criterion, self.rows, self.equations), effects)
+        return ScoredModel(self.fit(features), Criterion(criterion, self.rows, self.equations), effects)

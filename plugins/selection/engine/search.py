@@ -9,7 +9,7 @@ import numpy as np
 from featreport import NotApplicable, prose
 
 from .arrays import Flags, Ints
-from .model import CriterionName, Model
+from .model import CriterionName, ScoredModel
 from .newton import NoConvergence
 from .problem import Problem
 
@@ -37,12 +37,12 @@ class Move:
     coefficients: int
 
     @classmethod
-    def to(cls, feature: int, model: Model) -> "Move":
-        return cls("add" if model.fit.span.chosen[feature] else "drop", feature, model.value, model.coefficients)
+    def to(cls, feature: int, model: ScoredModel) -> "Move":
+        return cls("add" if model.fit.subspace.chosen[feature] else "drop", feature, model.value, model.coefficients)
 
 
 @dataclass(frozen=True)
-class Path:
+class SearchPath:
     """A finished search. `capped` says that the limit on coefficients barred a feature at the end."""
 
     start_value: float
@@ -79,32 +79,34 @@ class Search:
                 pass
         return tuple(self.model.chosen.tolist())
 
-    def path(self) -> Path:
+    def path(self) -> SearchPath:
         """Search to the end, and say why it ended."""
         chosen = self.run()
         allowed = self._allowed()
         best = self.model.best_move(self._candidates(**allowed), np.inf, self.failed)
-        capped = allowed["add"] and bool(self._too_large(np.flatnonzero(~self.model.fit.span.chosen)).any())
+        capped = allowed["add"] and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
         refused = best and Move.to(*best)
-        return Path(*self.start, self.moves, chosen, self.model.value, refused, capped, tuple(sorted(self.failed)))
+        return SearchPath(
+            *self.start, self.moves, chosen, self.model.value, refused, capped, tuple(sorted(self.failed))
+        )
 
     def _allowed(self) -> dict[str, bool]:
         return {"add": self.plan.direction != "backward", "drop": self.plan.direction != "forward"}
 
     def _too_large(self, features: Ints) -> Flags:
-        added = self.model.fit.span.rank_changes(features) * self.model.criterion.equations
+        added = self.model.fit.subspace.rank_changes(features) * self.model.criterion.equations
         return (added > 0) & (self.model.coefficients + added > self.most_coefficients)
 
     def _candidates(self, add: bool, drop: bool) -> Ints:
-        span = self.model.fit.span
-        features = np.flatnonzero(self.free & np.where(span.chosen, drop, add))
+        subspace = self.model.fit.subspace
+        features = np.flatnonzero(self.free & np.where(subspace.chosen, drop, add))
         if add:
-            features = features[span.chosen[features] | (span.rank_changes(features) > 0)]
+            features = features[subspace.chosen[features] | (subspace.rank_changes(features) > 0)]
         return features[~self._too_large(features)] if self.most_coefficients < np.inf else features
 
     def _step(self, add: bool, drop: bool) -> bool:
         features = self._candidates(add, drop)
-        idle = features[self.model.fit.span.rank_changes(features) == 0] if drop else features[:0]
+        idle = features[self.model.fit.subspace.rank_changes(features) == 0] if drop else features[:0]
         best = self.model.best_move(idle[-1:], np.inf, self.failed) or self.model.best_move(
             features, self.model.value, self.failed
         )
@@ -114,11 +116,11 @@ class Search:
         return best is not None
 
 
-def _first_model(problem: Problem, plan: Plan) -> Model:
+def _first_model(problem: Problem, plan: Plan) -> ScoredModel:
     features = range(problem.features) if plan.direction == "backward" else plan.keep
     which = "full model" if plan.direction == "backward" else "model of the kept features"
     # AICc divides by n − k − 1.
-    if problem.span(features).rank * problem.equations >= problem.rows - (plan.criterion == "aicc"):
+    if problem.subspace(features).rank * problem.equations >= problem.rows - (plan.criterion == "aicc"):
         size = (1 + int(np.isin(problem.empty.owner, features).sum())) * problem.equations
         raise NotApplicable(
             f"The search would start from the {which}, which has {prose.count(size, 'coefficient')}: "

@@ -15,7 +15,7 @@ MOST_LEVELS = 100
 
 
 @dataclass(frozen=True)
-class Level:
+class DesignLevel:
     """One level of a category: a named one, the gaps, or the rare ones pooled."""
 
     kind: Literal["named", "gap", "pooled"]
@@ -29,7 +29,7 @@ class Category:
 
     name: str
     values: Ints
-    levels: tuple[Level, ...]
+    levels: tuple[DesignLevel, ...]
     pooled: int
 
     @classmethod
@@ -42,9 +42,9 @@ class Category:
         if len(present) > most_levels:
             own = present[: most_levels - 1]
             own = own[counts[own] >= FEWEST_SHOWN]
-        levels = [Level("named" if code else "gap", names[code], int(counts[code])) for code in own]
+        levels = [DesignLevel("named" if code else "gap", names[code], int(counts[code])) for code in own]
         if pooled := len(present) - len(own):
-            levels.append(Level("pooled", "", len(codes) - int(counts[own].sum())))
+            levels.append(DesignLevel("pooled", "", len(codes) - int(counts[own].sum())))
         places = np.full(len(names), len(own))
         places[own] = np.arange(len(own))
         return cls(name, places[codes], tuple(levels), pooled)

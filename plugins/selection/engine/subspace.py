@@ -52,7 +52,7 @@ def _reflect(rows: Floats, normal: Floats) -> None:
     blas.dger(-2.0, normal @ rows, normal, a=rows.T, overwrite_a=True)
 
 
-class Span:
+class Subspace:
     """The compressed design, turned so that the chosen features fill its first `rank` rows.
 
     Columns of `compressed` past those that `owner` describes, such as the target, are turned along: see `carried`.

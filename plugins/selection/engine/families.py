@@ -12,7 +12,7 @@ from .arrays import Floats, Ints, row_blocks
 RULED_OUT = 1e-9
 
 
-class Family(ABC):
+class Likelihood(ABC):
     """A likelihood with its canonical link. A loss is −2 ln L, and `perfect` is the loss of a perfect fit."""
 
     y: Floats
@@ -74,7 +74,7 @@ class Family(ABC):
         return np.where(means * self.weights[rows] < RULED_OUT, 1e-3, 1.0)
 
 
-class Logit(Family):
+class LogitLikelihood(Likelihood):
     """Binomial and multinomial. Class 0 is the reference, and every other class has an equation.
 
     The means cover all classes, so that 1 − p can be a sum. As a difference it has no digits left under separation.
@@ -115,7 +115,7 @@ class Logit(Family):
         return np.asarray(np.maximum(falls.max(axis=(1, 2)), average.max(axis=1)))
 
 
-class Poisson(Family):
+class PoissonLikelihood(Likelihood):
     def __init__(self, counts: Floats, weights: Floats) -> None:
         self.y, self.weights = counts[None], weights
         self.perfect = 2 * float((counts - xlogy(counts, counts) + gammaln(counts + 1)) @ weights)

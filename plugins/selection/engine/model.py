@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .newton import NoConvergence
-from .span import Span
+from .subspace import Subspace
 
 CriterionName = Literal["aic", "aicc", "bic"]
 # Criteria closer than this are equal.
@@ -20,7 +20,7 @@ class Fit(Protocol):
     """A model of one family. To move a feature is to drop it if it is chosen, and else to add it."""
 
     @property
-    def span(self) -> Span: ...
+    def subspace(self) -> Subspace: ...
 
     @property
     def loss(self) -> float:
@@ -54,30 +54,30 @@ class Criterion:
 
 
 @dataclass(frozen=True)
-class Model:
+class ScoredModel:
     """With weights, `effects` follows the same features and carries the root of their scores' variance."""
 
     fit: Fit
     criterion: Criterion
-    effects: Span | None
+    effects: Subspace | None
 
     @property
     def chosen(self) -> Ints:
-        return np.flatnonzero(self.fit.span.chosen)
+        return np.flatnonzero(self.fit.subspace.chosen)
 
     @property
     def coefficients(self) -> int:
-        return self.fit.span.rank * self.criterion.equations
+        return self.fit.subspace.rank * self.criterion.equations
 
     @cached_property
     def effective_rank(self) -> float:
         if self.effects is None:
-            return self.fit.span.rank
+            return self.fit.subspace.rank
         return float(np.sum(self.effects.carried[: self.effects.rank] ** 2))
 
     @cached_property
     def value(self) -> float:
-        return self.fit.loss + float(self.criterion.penalty(self.fit.span.rank, self.effective_rank))
+        return self.fit.loss + float(self.criterion.penalty(self.fit.subspace.rank, self.effective_rank))
 
     def moved(self, feature: int, ceiling: float = np.inf) -> Self | None:
         """The model after a move, or None if its loss is certain to lie above the ceiling."""
@@ -93,8 +93,8 @@ class Model:
         """
         if not len(features):
             return None
-        span, effects = self.fit.span, self.effects
-        ranks = span.rank + span.rank_changes(features)
+        subspace, effects = self.fit.subspace, self.effects
+        ranks = subspace.rank + subspace.rank_changes(features)
         effective = ranks if effects is None else self.effective_rank + effects.changes(features, effects.carried)
         penalties = self.criterion.penalty(ranks, effective)
         features, penalties = features[np.isfinite(penalties)], penalties[np.isfinite(penalties)]
