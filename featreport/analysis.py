@@ -1,16 +1,18 @@
 """One run: check the call, build the Study, run each section, and gather the record."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Unpack
 
 from threadpoolctl import threadpool_limits
 
 from .building import build_study
 from .errors import InputError, NotApplicable
-from .options import check_options, resolve_features
+from .options import Options, check_options, resolve_features
+from .progress import Progress, notebook_progress
 from .prose import listing
 from .provenance import provenance_of
 from .record.record import Record
@@ -18,39 +20,34 @@ from .record.section import Section
 from .registry import Entry, choose, discover
 from .render import check_theme
 from .report import Report
-from .settings import Settings
+from .settings import Keywords, Settings
 from .study import Study
 
-Progress = Callable[[str, int, int], None]
 LONGEST_REASON = 400
 _FOLDERS = re.compile(r"""(?<![\w.])(?:[A-Za-z]:|~|\\)?[\\/](?:[^\\/'"\n:]+[\\/]+)+""")
 
 
-def analyze(data: Any, *, plugins: Iterable[object] = (), progress: Progress | None = None, **settings: Any) -> Report:
+def analyze(
+    data: Any, *, plugins: Iterable[object] = (), progress: Progress | None = None, **settings: Unpack[Keywords]
+) -> Report:
     """Analyse a table, given as a path or a frame. The keywords are the settings of docs/settings.md.
 
     `plugins` adds modules for this run. `progress` is called with a step's title, the steps done and their total.
+    Without it, a notebook shows the steps.
     """
     checked = Settings.of(settings)
     if checked.theme:
         check_theme(checked.theme)
     registry = discover(plugins)
-    installed = registry.entries
-    entries = choose(installed, checked.only, checked.skip)
-    options = check_options([entry.method for entry in installed], checked.options)
-    tell = progress or (lambda title, done, total: None)
-    tell("Reading the table", 0, len(entries) + 1)
+    entries = choose(registry.entries, checked.only, checked.skip)
+    options = check_options([entry.method for entry in registry.entries], checked.options)
     # Work is spread over cores by joblib alone, so that no number depends on `jobs`.
-    with threadpool_limits(1, user_api="blas"):
+    with nullcontext(progress) if progress else notebook_progress() as tell, threadpool_limits(1, user_api="blas"):
+        tell("Reading the table", 0, len(entries) + 1)
         study, inputs = build_study(data, checked, registry.adapters)
+        entries = [each for each in entries if checked.only or not each.method.applies or each.method.applies(study)]
         resolve_features([entry.method for entry in entries], options, study.features)
-        sections: dict[str, Section] = {}
-        # The front page sums up the other summaries, so they run from the back.
-        summaries = [entry for entry in reversed(entries) if entry.is_summary]
-        for entry in [entry for entry in entries if not entry.is_summary] + summaries:
-            tell(entry.method.title, len(sections) + 1, len(entries) + 1)
-            so_far = {each.method.name: sections[each.method.name] for each in entries if each.method.name in sections}
-            sections[entry.method.name] = run_section(entry, study, so_far, options[entry.method.name], checked.strict)
+        sections = _run_sections(entries, study, options, checked.strict, tell)
     record = Record(
         format=1,
         title=checked.title or f"Feature analysis of {study.target}",
@@ -60,6 +57,25 @@ def analyze(data: Any, *, plugins: Iterable[object] = (), progress: Progress | N
         provenance=provenance_of(checked, inputs, entries),
     )
     return Report(record, theme=checked.theme, inputs=inputs.paths)
+
+
+def _run_sections(
+    entries: list[Entry], study: Study, options: Options, strict: bool, tell: Progress
+) -> dict[str, Section]:
+    """Methods in page order, then summaries from the back, since the front page sums up the others."""
+    order = [each for each in entries if not each.is_summary] + [each for each in entries[::-1] if each.is_summary]
+    sections: dict[str, Section] = {}
+    accusing: dict[str, Section] = {}
+    while entry := next((each for each in order if each.method.name not in sections), None):
+        name = entry.method.name
+        tell(entry.method.title, len(sections) + 1, len(entries) + 1)
+        so_far = {each.method.name: sections[each.method.name] for each in entries if each.method.name in sections}
+        sections[name] = run_section(entry, study, so_far, options[name], strict)
+        # A suspect changes what every model may see, so the sections that did not know of it run again.
+        if (wider := study._with_suspects_of(sections[name])) is not study:
+            accusing[name] = sections[name]
+            study, sections = wider, dict(accusing)
+    return sections
 
 
 def run_section(

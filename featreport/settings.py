@@ -1,8 +1,9 @@
 """Every setting, under the one name that it has as a flag, a keyword and a key of the config file."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Required, Self, TypeAlias, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -22,6 +23,55 @@ def _as_list(names: Any) -> Any:
 # A frame's labels may be numbers, and a class may be a boolean; the record spells them all as text.
 Name = Annotated[str, BeforeValidator(str)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+
+
+# A column's name, or its label in a frame. Where there may be several, one stands for a list of one.
+Label: TypeAlias = str | int
+Labels: TypeAlias = Label | Iterable[Label]
+File: TypeAlias = str | os.PathLike[str]
+
+
+class Keywords(TypedDict, total=False):
+    """The settings as `analyze` takes them, for editors to complete and check. None stands for the default."""
+
+    target: Required[Label]
+    features: Labels | None
+    drop: Labels | None
+    categorical: Labels | None
+    task: Literal["regression", "classification"] | None
+    positive: Label | float | None
+    group: Label | None
+    time: Label | None
+    weight: Label | None
+    exposure: Label | None
+    family: Family | None
+    segments: Labels | None
+    dictionary: Any
+    model: Any
+    estimator: Any
+    challenger: Any
+    test: Any
+    held_out: bool | None
+    trust_pickle: bool | None
+    metric: str | Callable[..., float] | None
+    together: Mapping[str, Labels] | None
+    protected: Labels | None
+    cleared: Mapping[str, str] | None
+    sheet: Label | None
+    encoding: str | None
+    separator: str | None
+    decimal: Literal[".", ","] | None
+    day_first: bool | None
+    only: str | Iterable[str] | None
+    skip: str | Iterable[str] | None
+    options: Mapping[str, Any] | None
+    seed: int | None
+    jobs: int | None
+    sample: int | None
+    strict: bool | None
+    title: str | None
+    about: Mapping[str, object] | None
+    theme: File | None
 
 
 class Settings(BaseModel):
@@ -76,6 +126,13 @@ class Settings(BaseModel):
                 raise unknown("setting", name, cls.model_fields)
         if given.get("target") is None:
             raise InputError("Name the column to predict with --target.")
+        if isinstance(targets := given["target"], list | tuple):
+            if len(targets) != 1:
+                raise InputError(
+                    f"A report has one target column, and {len(targets)} were given. "
+                    "Survival analysis, with a time and an event, is not supported."
+                )
+            given = {**given, "target": targets[0]}
         try:
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:

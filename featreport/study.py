@@ -1,7 +1,7 @@
 """The Study: the one door through which plugins see the data, the models and the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import cast
@@ -16,11 +16,13 @@ from .evidence.metrics import Metric
 from .evidence.models import Models
 from .evidence.reliance import Reliance
 from .evidence.suspects import Suspect, find_suspects
+from .evidence.verdicts import Judgement, judge
 from .models.encoding import fit_encoding
 from .models.fitting import Learner
 from .models.levels import unseen_rows
 from .models.users import UsersModel
 from .record.record import Feature, Kind, Subject
+from .record.section import Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +54,7 @@ class Study(Dataset):
 
     def encoded(self, rows: Rows | None = None) -> tuple[Array, tuple[str, ...]]:
         """All rows, or those given, as standardised numbers without gaps, and each of its columns' feature."""
-        rows = self.rows if rows is None else rows
-        owner = self._owner
+        rows, owner = self.rows if rows is None else rows, self._owner
         encoding, matrix = fit_encoding(rows, list(owner), deal(rows, 5, self.rng("encoded")), fill=True)
         return matrix, tuple(owner[column] for column in encoding.owners)
 
@@ -95,3 +96,21 @@ class Study(Dataset):
             return None
         sets = [*((name,) for name in models.features), *self.associations.groups(models.features)]
         return Reliance.of(models.judged, models.shuffle(models.judged, sets))
+
+    @cached_property
+    def verdicts(self) -> Mapping[str, Judgement]:
+        """Each feature's verdict, with the evidence for it."""
+        inputs = [name for name in self.features if self.is_input(name)]
+        return MappingProxyType(judge(self, self.suspects, self.reliance, self.unsuspected, inputs))
+
+    def _with_suspects_of(self, section: Section) -> "Study":
+        """The study with the suspects that a section names among its own, or itself if none is new."""
+        named = {each.feature: each.reason for each in section.verdicts if each.verdict == "suspect"}
+        if not named or not (new := sorted(named.keys() - {each.feature for each in self.suspects})):
+            return self
+        by = f"is a suspect to “{section.title}”"
+        added = [Suspect(name, "plugin", f"{by}: {named[name].rstrip('.')}", self.cleared.get(name)) for name in new]
+        # The models that are fitted already stay, and whatever rests on the suspects is worked out again.
+        wider = replace(self)
+        vars(wider).update(suspects=(*self.suspects, *added), models=self.models, associations=self.associations)
+        return wider

@@ -15,13 +15,15 @@ ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 # Each part may import only the parts on earlier lines.
 LAYERS = [
-    {"errors", "prose", "runner"},
+    {"errors", "progress", "prose", "runner"},
     {"record", "settings"},
     {"reading", "render"},
     {"data"},
     {"models"},
-    {"evidence", "hooks"},
-    {"study", "options"},
+    {"evidence"},
+    {"study"},
+    {"hooks"},
+    {"options"},
     {"registry"},
     {"building", "storage"},
     {"provenance", "report"},

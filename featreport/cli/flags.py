@@ -54,7 +54,13 @@ def _one(key: str, values: list[str]) -> str:
 
 
 RUN_FLAGS = [
-    _flag("--target", "COLUMN", "The column to predict. Required, here or in the config file."),
+    _flag(
+        "--target",
+        "COLUMN",
+        "The column to predict. Required, here or in the config file.",
+        multiple=True,  # So that a second one is refused, and does not replace the first.
+        callback=lambda ctx, flag, names: tuple(dict.fromkeys(names)) or None,
+    ),
     click.Option(
         ["-o", "--output"],
         metavar="FILE",

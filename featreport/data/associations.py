@@ -53,8 +53,9 @@ class Associations:
         """Sets of two or more features whose members are strongly associated, on average."""
         if len(among) < 2:
             return []
+        among = sorted(among)  # Or the order of the columns would break the ties.
         labels = hierarchy.fcluster(self._linkage(among), 1 - STRONG, criterion="distance")
-        sets = pd.Series(list(among)).groupby(labels, sort=False).agg(tuple)
+        sets = pd.Series(among).groupby(labels, sort=False).agg(tuple)
         return [members for members in sets if len(members) > 1]
 
     def clustered(self, among: Collection[str]) -> list[str]:
@@ -85,7 +86,7 @@ class Associations:
         chosen: list[int] = []
         while allowed.any() and len(chosen) < min(MOST_CARRIERS, self.rows // 10):
             reach = np.square(self._signals.T @ residual.astype(np.float32)).sum(axis=1) / np.maximum(room, 0.1)
-            best = int(np.argmax(np.where(allowed, reach.round(2), -1)))
+            best = int(self._by_name[np.argmax(np.where(allowed, reach.round(2), -1)[self._by_name])])
             # Stop at a gain that is slight, or that the best of so many candidates would reach by chance.
             chance = 2 * np.log(20 * allowed.sum()) / self.rows * np.square(residual).sum()
             if reach[best] < max(SLIGHT * total, chance):
@@ -97,6 +98,10 @@ class Associations:
             basis, allowed[best] = np.column_stack([basis, direction]), False
             chosen.append(best)
         return chosen
+
+    @cached_property
+    def _by_name(self) -> Array:
+        return np.argsort(np.array(self.names)[self._owners], kind="stable")
 
     @cached_property
     def _squares(self) -> Array:

@@ -1,8 +1,9 @@
 """Some rows of the table, with everything that goes with them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,8 @@ class Rows:
     exposure: Array | None = None
     _own: pd.DataFrame | None = None
     own_columns: tuple[str, ...] = ()
+    # Asking pandas for a column takes longer than most of what is then done with it.
+    _values: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         for values in (self.y, self.weights, self.units, self.times, self.stands_for, self.exposure):
@@ -64,20 +67,27 @@ class Rows:
 
     def values(self, column: str) -> Array:
         """A column as floats, NaN for a gap. A category gives its levels' codes."""
-        series = self._table[column]
-        if isinstance(series.dtype, pd.CategoricalDtype):
-            codes = series.array.codes
-            return np.where(codes < 0, np.nan, codes)
-        return series.to_numpy()
+        if column not in self._values:
+            series = self._table[column]
+            if isinstance(series.dtype, pd.CategoricalDtype):
+                return np.where((codes := series.array.codes) < 0, np.nan, codes)
+            self._values[column] = series.to_numpy()
+            self._values[column].flags.writeable = False
+        return self._values[column]
 
     def levels(self, column: str) -> list[str]:
         """A category's levels, in the order of their codes. Other columns have none."""
-        dtype = self._table[column].dtype
-        return list(dtype.categories) if isinstance(dtype, pd.CategoricalDtype) else []
+        dtype = self._dtypes[column]
+        return dtype.categories.tolist() if isinstance(dtype, pd.CategoricalDtype) else []
+
+    @cached_property
+    def _dtypes(self) -> dict[Any, Any]:
+        return self._table.dtypes.to_dict()
 
     def varies(self, column: str) -> bool:
         """Whether a column has two different values in these rows. A gap counts as one."""
-        return bool(self._table[column].nunique(dropna=False) > 1)
+        values = self.values(column)
+        return bool((~np.isnan(values) if np.isnan(values[0]) else values != values[0]).any())
 
     def unit_codes(self) -> Array:
         """Codes from 0 up, with none unused, that are equal for rows that belong together."""

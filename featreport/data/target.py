@@ -70,6 +70,10 @@ class Target(ABC):
     def predictions(self, margins: Array) -> Array:
         """The inverse link: from a linear or boosted model's sums to predictions. Two classes have one margin."""
 
+    @abstractmethod
+    def noise(self, y: Array, outputs: Array) -> Array:
+        """Each row's dispersion, scaled so that shuffling an effect of one standard error costs this over n."""
+
     def guess(self, y: Array, shares: Array) -> Array:
         """The constant prediction with the lowest loss."""
         return np.asarray(shares @ self.outcomes(y))
@@ -108,6 +112,9 @@ class Amount(Target):
 
     def predictions(self, margins: Array) -> Array:
         return margins
+
+    def noise(self, y: Array, outputs: Array) -> Array:
+        return 2 * self.losses(y, outputs)
 
 
 @dataclass(frozen=True)
@@ -150,6 +157,10 @@ class Tweedie(Amount):
     def predictions(self, margins: Array) -> Array:
         return np.asarray(np.exp(margins))
 
+    def noise(self, y: Array, outputs: Array) -> Array:
+        mean = np.maximum(outputs[..., 0], y.mean() / 100)
+        return np.asarray(2 * np.square(y - mean) / mean**self.power)
+
     def events(self, y: Array) -> int:
         return int(np.count_nonzero(y))
 
@@ -191,6 +202,9 @@ class Classes(Target):
             return np.asarray(softmax(margins, axis=-1))
         event = expit(margins)
         return np.concatenate([1 - event, event], axis=-1)
+
+    def noise(self, y: Array, outputs: Array) -> Array:
+        return np.ones(len(y))
 
     def guess(self, y: Array, shares: Array) -> Array:
         return np.bincount(y, shares, self.width)

@@ -5,11 +5,13 @@ Predictions are arrays of rows by outputs: one output for regression, and one fo
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..data.rows import Array, Rows
-from ..data.target import Output
+from ..data.target import Output, Tweedie
 from ..errors import InputError
 from .estimate import Estimate, mean_of
 from .scorers import Scorer, jackknife
@@ -40,6 +42,12 @@ def _mae(rows: Rows, outputs: Array) -> tuple[Array, Array]:
 
 def _log_loss(rows: Rows, outputs: Array) -> tuple[Array, Array]:
     return mean_of(-rows.target.losses(rows.y, outputs), rows.shares)
+
+
+def _deviance(power: float | None, rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """Without a power, that of the target if it has one."""
+    own = rows.target.power if isinstance(rows.target, Tweedie) else Tweedie.power
+    return mean_of(-Tweedie(rows.target.name, power=power or own).losses(rows.y, outputs), rows.shares)
 
 
 def _brier(rows: Rows, outputs: Array) -> tuple[Array, Array]:
@@ -82,6 +90,9 @@ FORMULAS: dict[str, tuple[str, Formula]] = {
     "neg_mean_squared_error": ("mean squared error", _mse),
     "neg_root_mean_squared_error": ("RMSE", _rmse),
     "neg_mean_absolute_error": ("MAE", _mae),
+    "neg_mean_poisson_deviance": ("Poisson deviance", partial(_deviance, 1)),
+    "neg_mean_gamma_deviance": ("gamma deviance", partial(_deviance, 2)),
+    "neg_mean_tweedie_deviance": ("Tweedie deviance", partial(_deviance, None)),
     "neg_log_loss": ("log loss", _log_loss),
     "neg_brier_score": ("Brier score", _brier),
     "accuracy": ("accuracy", _accuracy),
@@ -93,9 +104,17 @@ FORMULAS: dict[str, tuple[str, Formula]] = {
 
 @dataclass(frozen=True)
 class Metric:
-    """A scikit-learn scorer. The common ones have their own formula for the interval; the rest use a jackknife."""
+    """A scikit-learn scorer. The common ones have their own formula for the interval; the rest use a jackknife.
+
+    With exposure it scores the counts, as the user would, and not the rates.
+    """
 
     name: str
+    _given: Any = None
+
+    @property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.name, self._given)
 
     @property
     def label(self) -> str:
@@ -124,21 +143,27 @@ class Metric:
     @property
     def needs_labels(self) -> bool:
         """Whether it judges predicted classes, and not probabilities or scores."""
-        return Scorer(self.name).methods == ("predict",)
+        return (
+            self.name in ("accuracy", "balanced_accuracy")
+            if self.name in FORMULAS
+            else self._scorer.methods == ("predict",)
+        )
 
     def score(self, rows: Rows, outputs: Array) -> Estimate:
         """The score of some predictions."""
+        rows, outputs = rows.counted(), _counted(rows, outputs)
         if self.name not in FORMULAS:
-            return jackknife(Scorer(self.name), rows, outputs)
+            return jackknife(self._scorer, rows, outputs)
         value, influence = FORMULAS[self.name][1](rows, outputs[None])
         return Estimate.of(value[0], influence[0], rows.unit_codes())
 
     def fall(self, rows: Rows, outputs: Array, shuffled: Array, donors: Array) -> tuple[Array, Estimate]:
         """How far the score falls in each shuffle, and on average."""
+        rows, outputs, shuffled = rows.counted(), _counted(rows, outputs), _counted(rows, shuffled)
         if self.name not in FORMULAS:
-            scorer = Scorer(self.name)
-            before = scorer(rows.y, outputs, rows.weights)
-            falls = np.array([before - scorer(rows.y, each, rows.weights) for each in shuffled])
+            scorer = self._scorer
+            before = scorer(rows.target, rows.y, outputs, rows.weights)
+            falls = np.array([before - scorer(rows.target, rows.y, each, rows.weights) for each in shuffled])
             spread = jackknife(scorer, rows, outputs, shuffled, donors)
             return falls, Estimate(float(falls.mean()), spread.error, spread.units)
         values, influence = FORMULAS[self.name][1](rows, np.concatenate([outputs[None], shuffled]))
@@ -148,15 +173,21 @@ class Metric:
         return falls, Estimate.of_shuffles(falls.mean(), on_fall, donors, rows.unit_codes())
 
 
-def choose_metric(name: str | None, output: Output | None, rows: Rows) -> Metric:
-    """The metric that the user named, if it can score this target and model, or else the default for them."""
+def _counted(rows: Rows, outputs: Array) -> Array:
+    return outputs if rows.exposure is None else outputs * rows.exposure[:, None]
+
+
+def choose_metric(name: Any, output: Output | None, rows: Rows) -> Metric:
+    """The metric that the user named or gave as a scorer, if it can score this target and model, or else the default for them."""
     if name is None:
         if output in ("score", "label"):
             return Metric("roc_auc" if output == "score" and rows.classes == 2 else "balanced_accuracy")
         return Metric(rows.target.metrics[0])
-    scorer = Scorer(name)
-    scorer.check(rows)
+    scorer = Scorer.of(name)
+    scorer.check(rows.counted())
     usable = {"score": {"predict", "decision_function"}, "label": {"predict"}}.get(output or "")
     if usable and not usable & set(scorer.methods):
-        raise InputError(f"The metric {name} needs probabilities, and the model gives none. Try balanced_accuracy.")
-    return Metric(name)
+        raise InputError(
+            f"The metric {scorer.name} needs probabilities, and the model gives none. Try balanced_accuracy."
+        )
+    return Metric(scorer.name, scorer.given)

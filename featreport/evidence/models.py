@@ -22,7 +22,6 @@ from .reliance import Features
 from .shuffles import REPEATS, shuffle_each
 from .trial import YOURS, Importance, Trial
 
-ALIKE_ROWS = 20
 TRAINING_ROWS = 2000
 
 
@@ -70,8 +69,10 @@ class Models:
     @cached_property
     def best(self) -> Trial:
         """The reference with the lowest held-out loss."""
-        metric = Metric(self._data.rows.target.metrics[0])
-        return max(self.references(), key=lambda trial: round(trial.score(metric).value, 9))
+        rows = self.holdout.rows
+        return min(
+            self.references(), key=lambda trial: np.float32(rows.target.losses(rows.y, trial.outputs) @ rows.shares)
+        )
 
     def references(self, names: Sequence[ReferenceName] = DEFAULT_REFERENCES) -> list[Trial]:
         """Reference models, each fitted once for each fold and scored on that fold's held-out rows."""
@@ -134,16 +135,6 @@ class Models:
             found = shuffle_each(trial, list(map(self._columns, missing)), self._metric, repeats, self._data._runner)
             self._importances.update({(trial, repeats, each): one for each, one in zip(missing, found, strict=True)})
         return {each: self._importances[trial, repeats, each] for each in sets}
-
-    def shuffle_among_alike(self, trial: Trial, feature: str, likeness: Array) -> Importance:
-        """A feature's importance when each row takes its value only from a row whose `likeness` is close."""
-        rng = self._data.rng("alike")
-        order = np.lexsort((rng.random(len(likeness)), likeness.round(9)))
-        size = int(np.clip(len(order) // 50, 4, ALIKE_ROWS))
-        given = np.empty((REPEATS, len(order)), dtype=np.intp)
-        for repeat in given:
-            repeat[order] = order[np.argsort(np.arange(len(order)) // size + rng.random(len(order)))]
-        return trial.shuffle(self._metric, given, [self._columns([feature])])[0]
 
     def with_values_of(self, trial: Trial, feature: str, sources: Array, most: int) -> Array:
         """For each row in `sources`, the mean prediction if up to `most` rows all had that row's value of a feature."""

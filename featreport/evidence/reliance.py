@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
-from statsmodels.stats.multitest import multipletests
+from scipy.special import ndtri
 
 from .trial import Importance, Trial
 
 # One-sided, to match the lower end of a 95% interval.
 LEVEL = 0.025
+# A p value within this factor of the level is a close call.
+CLOSE = 5
+POWER = 0.8
 FEWEST_ROWS = 30
 FEWEST_EVENTS = 10
 FEWEST_UNITS = 10
@@ -27,7 +31,9 @@ class Reliance:
     @classmethod
     def of(cls, trial: Trial, importances: Mapping[Features, Importance]) -> "Reliance":
         """Test whether each shuffle raised the loss."""
-        corrected = multipletests([each.loss.p_value for each in importances.values()], method="holm")[1]
+        from statsmodels.stats.multitest import multipletests  # Slow to import.
+
+        corrected = multipletests([each.p_value for each in importances.values()], method="holm")[1]
         return cls(trial, importances, dict(zip(importances, map(float, corrected), strict=True)))
 
     @property
@@ -38,6 +44,16 @@ class Reliance:
     def relies_on(self, *features: str) -> bool:
         """Whether shuffling a feature, or a group, raised the loss by more than chance."""
         return self.p_values[features] < LEVEL
+
+    def is_close(self, feature: str) -> bool:
+        """Whether a feature's test came out near the line, on either side."""
+        return LEVEL / CLOSE < self.p_values[feature,] < LEVEL * CLOSE
+
+    @cached_property
+    def detectable_rise(self) -> float:
+        """The smallest rise in loss that so many rows would show four times in five, for a straight-line effect."""
+        rows, needed = self.trial.rows, ndtri(1 - LEVEL / len(self.p_values)) + ndtri(POWER)
+        return float(needed**2 * rows.target.noise(rows.y, self.trial.outputs) @ rows.shares**2)
 
     def draws_on(self, feature: str) -> bool:
         """Whether the model relies on a feature, or on its group."""

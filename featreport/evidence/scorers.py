@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -9,10 +10,12 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from ..data.rows import Array, Rows
 from ..data.sampling import deal
+from ..data.target import Target
 from ..errors import InputError, unknown
 from .estimate import Estimate
 
 BLOCKS = 20
+TWEEDIE = "neg_mean_tweedie_deviance"
 # Scorers that run on class codes without complaint, and mean nothing there.
 _FOR_AMOUNTS = ("r2", "explained_variance", "_error", "_deviance")
 
@@ -25,49 +28,79 @@ class _Amounts(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class _Classes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The same for a classifier."""
+    """The same for a classifier, which lists its classes in order as scikit-learn's do."""
 
-    def __init__(self, classes: int) -> None:
-        self.classes = classes
-        self.classes_ = np.arange(classes)
+    def __init__(self, labels: Array) -> None:
+        self.labels = labels
+        self.classes_ = np.sort(labels)
 
     def predict(self, outputs: Array) -> Array:
-        return np.asarray(outputs.argmax(axis=1))
+        return np.asarray(self.labels[outputs.argmax(axis=1)])
 
     def predict_proba(self, outputs: Array) -> Array:
-        return outputs
+        return outputs[:, np.argsort(self.labels)]
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """A scorer by its name."""
+    """A scorer by its name, or one that the user has `given`, as `make_scorer` makes them."""
 
     name: str
+    given: Any = None
+
+    @classmethod
+    def of(cls, metric: Any) -> Self:
+        """Refuse a name that is unknown, and a function that is no scorer."""
+        if isinstance(metric, str):
+            if metric not in (names := [*get_scorer_names(), TWEEDIE]):
+                raise unknown("metric", metric, names)
+            return cls(metric)
+        if not hasattr(metric, "_score_func"):
+            raise InputError("The metric must be a scorer's name, or what sklearn.metrics.make_scorer returns.")
+        settings = ", ".join(f"{key}={value}" for key, value in metric._kwargs.items() if np.isscalar(value))
+        name = f"{getattr(metric._score_func, '__name__', 'score').strip('<_>')} ({settings or 'your scorer'})"
+        return cls(f"neg_{name}" if metric._sign < 0 else name, metric)
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods of a model that it can score."""
-        wanted = get_scorer(self.name)._response_method
+        wanted = self._function._response_method
         return (wanted,) if isinstance(wanted, str) else tuple(wanted)
 
-    def __call__(self, y: Array, outputs: Array, weights: Array | None) -> float:
-        model = _Amounts() if outputs.shape[1] == 1 else _Classes(outputs.shape[1])
+    def __call__(self, target: Target, y: Array, outputs: Array, weights: Array | None) -> float:
+        model: Any = _Amounts()
+        if target.classes:
+            model = _Classes(self._labels(target))
+            y = model.labels[y]
         keywords = {} if weights is None else {"sample_weight": weights}
         try:
-            return float(get_scorer(self.name)(model, outputs, y, **keywords))
+            return float(self._function(model, outputs, y, **keywords))
         except (ValueError, TypeError) as error:
             raise InputError(f"The metric {self.name} cannot score this target or its predictions: {error}") from None
 
     def check(self, rows: Rows) -> None:
-        """Refuse a name that is unknown, or that cannot score this target."""
-        if self.name not in get_scorer_names():
-            raise unknown("metric", self.name, get_scorer_names())
-        if any(word in self.name for word in _FOR_AMOUNTS) == bool(rows.classes):
-            task = "classification" if rows.classes else "regression"
-            raise InputError(f"The metric {self.name} is not for {task}, which is the task here.")
-        guess = np.eye(rows.classes)[rows.y] if rows.classes else np.full((len(rows), 1), rows.y.mean())
+        """Refuse a scorer that cannot score this target."""
+        if self.given is None and any(word in self.name for word in _FOR_AMOUNTS) == bool(rows.classes):
+            raise InputError(f"The metric {self.name} is not for {rows.target.task}, which is the task here.")
+        guess = rows.target.outcomes(rows.y) if rows.classes else np.full((len(rows), 1), rows.y.mean())
         with warnings.catch_warnings(action="ignore"):
-            self(rows.y, guess, rows.weights)
+            self(rows.target, rows.y, guess, rows.weights)
+
+    @property
+    def _function(self) -> Any:
+        # scikit-learn has no name for the Tweedie deviance. Poisson's takes the same targets.
+        return self.given or get_scorer("neg_mean_poisson_deviance" if self.name == TWEEDIE else self.name)
+
+    def _labels(self, target: Target) -> Array:
+        """A named scorer gets codes, so that 1 is the event. The user's own may name the table's labels."""
+        if self.given is None:
+            return np.arange(target.width)
+        folded = [{"true": "1", "false": "0"}.get(label.casefold(), label) for label in target.labels]
+        return (
+            np.array(folded, dtype=int)
+            if all(each.removeprefix("-").isdecimal() for each in folded)
+            else np.array(target.labels)
+        )
 
 
 def jackknife(
@@ -78,7 +111,7 @@ def jackknife(
 
     def score(keep: Array, predictions: Array) -> float:
         at = np.nonzero(keep)[-1]
-        return scorer(rows.y[at], predictions, None if rows.weights is None else rows.weights[at])
+        return scorer(rows.target, rows.y[at], predictions, None if rows.weights is None else rows.weights[at])
 
     def without(left_out: int) -> float:
         if shuffled is None or donors is None:

@@ -15,13 +15,14 @@ from .estimate import Estimate, mean_of
 from .metrics import Metric
 
 YOURS = "yours"
+CAPPED_SHARE = 0.025
 
 
 @dataclass(frozen=True, eq=False)
 class Importance:
     """What shuffling did. `score` and `repeats` are in the study's metric, and `loss` and `by_class` in its loss.
 
-    It `is_nil` if no prediction changed.
+    It `is_nil` if no prediction changed. `p_value` tests whether the loss rose, with no allowance for other tests.
     """
 
     score: Estimate
@@ -29,6 +30,7 @@ class Importance:
     loss: Estimate
     by_class: Array
     is_nil: bool
+    p_value: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Trial:
 
     @cached_property
     def losses(self) -> Array:
-        """Each row's squared error, or its log loss after recalibration."""
+        """Each row's loss. A classifier's is taken after recalibration."""
         return self._losses(self.outputs)
 
     @property
@@ -86,9 +88,11 @@ class Trial:
     @cached_property
     def gain(self) -> Estimate:
         """How far the model's loss lies below a constant guess's."""
-        guessed = self.rows.target.losses(self.rows.y, self.guess)
-        value, influence = mean_of(guessed - self.losses, self.rows.shares)
-        return Estimate.of(float(value), influence, self.rows.unit_codes())
+        return self._mean(self.rows.target.losses(self.rows.y, self.guess) - self.losses)
+
+    def rise(self, outputs: Array) -> Estimate:
+        """How far the loss of other predictions for these rows lies above this model's."""
+        return self._mean(self._losses(outputs) - self.losses)
 
     @property
     def skill(self) -> float:
@@ -99,8 +103,7 @@ class Trial:
     def miscalibration(self) -> Estimate:
         """How far recalibration lowers a classifier's log loss."""
         raw = self.rows.target.losses(self.rows.y, np.maximum(self.outputs, self._calibration.floor))
-        value, influence = mean_of(raw - self.losses, self.rows.shares)
-        return Estimate.of(float(value), influence, self.rows.unit_codes())
+        return self._mean(raw - self.losses)
 
     def guess_score(self, metric: Metric) -> Estimate:
         """What a constant guess scores on these rows: the mean, or for an absolute error the median."""
@@ -135,18 +138,12 @@ class Trial:
         found = []
         for outputs, metric_outputs in zip(shuffled, for_metric, strict=True):
             repeats, score = metric.fall(rows, scored.outputs, metric_outputs, donors)
-            rises = np.minimum(self._losses(outputs), self._ceiling) - self.losses
+            rises = self._losses(outputs) - self.losses
             means, influence = mean_of(rises, rows.shares)
             loss = Estimate.of_shuffles(means.mean(), influence, donors, rows.unit_codes())
-            found.append(
-                Importance(
-                    score,
-                    repeats,
-                    loss,
-                    self._class_means(rises.mean(axis=0)),
-                    bool(np.allclose(outputs, self.outputs, 1e-12, 0)),
-                )
-            )
+            is_nil = bool(np.allclose(outputs, self.outputs, 1e-12, 0))
+            p_value = 1.0 if is_nil or loss.value <= 0 else self._mean(_capped(rises).mean(axis=0)).p_value
+            found.append(Importance(score, repeats, loss, self._class_means(rises.mean(axis=0)), is_nil, p_value))
         return found
 
     def prepare(self, metric: Metric) -> None:
@@ -163,13 +160,6 @@ class Trial:
         return self if parts[0][0] is self.parts[0][0] else replace(self, parts=parts)
 
     @cached_property
-    def _ceiling(self) -> float:
-        """The most that one shuffled row can count for. A few wild predictions would otherwise drown the test."""
-        if self.rows.classes:
-            return np.inf  # Recalibration already puts a floor under every probability.
-        return float(max(self.losses.max(), np.ptp(self.rows.y) ** 2))
-
-    @cached_property
     def _calibration(self) -> Calibration:
         return Calibration.fit(self.rows, self.outputs, self.output, np.random.default_rng(self.seed))
 
@@ -178,6 +168,10 @@ class Trial:
             return self._calibration.losses(self.rows.y, outputs)
         return self.rows.target.losses(self.rows.y, outputs)
 
+    def _mean(self, values: Array) -> Estimate:
+        value, influence = mean_of(values, self.rows.shares)
+        return Estimate.of(float(value), influence, self.rows.unit_codes())
+
     def _class_means(self, values: Array) -> Array:
         if not self.rows.classes:
             return np.empty(0)
@@ -185,3 +179,15 @@ class Trial:
         sums = np.bincount(self.rows.y, values * self.rows.shares, self.rows.classes)
         means: Array = np.divide(sums, totals, out=np.full(len(totals), np.nan), where=totals > 0)
         return means
+
+
+def _capped(rises: Array) -> Array:
+    """Rises with the largest few drawn in, since they would drown a t test.
+
+    For noise, a row's own value and its donor's are alike, so a rise is as likely as a fall of the same size, and a
+    cap that treats both alike leaves the mean at zero.
+    """
+    sizes = np.abs(rises[rises != 0])
+    place = int((1 - CAPPED_SHARE) * len(sizes))
+    cap = np.partition(sizes, place)[place]
+    return np.asarray(np.clip(rises, -cap, cap))

@@ -1,7 +1,8 @@
 """Turning columns into the numbers that a reference model takes, learning from its training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,24 +11,36 @@ from ..data.rows import Array, Rows
 MOST_DUMMIES = 12
 # A level's mean target is pulled towards the overall mean as if by this many more rows.
 PULL_ROWS = 10
+# A value is wild if it lies this many times the span of the middle 96% beyond it.
+WILD = 10
+
+Encoder = Callable[[Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranks:
+    """For trees, which ask only for the order. It survives single precision, whatever the unit or the outliers."""
+
+    distinct: Array
+
+    def __call__(self, values: Array) -> Array:
+        # Adding 0 times the value keeps a gap, which interpolation on one point would fill.
+        return np.asarray(np.interp(values, self.distinct, np.arange(len(self.distinct))) + 0 * values)[None]
 
 
 @dataclass(frozen=True)
-class _Number:
-    """Standardised. With `fill`, held within the training range, and a gap becomes the median and an indicator."""
+class _Standardised:
+    """Held within the range of the training values that are not wild. A gap becomes the median and an indicator."""
 
     median: float
     scale: float
     limits: tuple[float, float]
-    fill: bool
     indicator: bool
 
-    def __call__(self, values: Array) -> list[Array]:
-        if not self.fill:
-            return [np.clip((values - self.median) / self.scale, -1e30, 1e30)]
+    def __call__(self, values: Array) -> Array:
         gaps = np.isnan(values)
-        scaled = np.where(gaps, 0, (np.clip(values, *self.limits) - self.median) / self.scale)
-        return [scaled, gaps] if self.indicator else [scaled]
+        scaled = np.where(gaps, 0, (values.clip(*self.limits) - self.median) / self.scale)
+        return np.array([scaled, gaps]) if self.indicator else scaled[None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,26 +49,33 @@ class _Category:
 
     table: Array
 
-    def __call__(self, values: Array) -> list[Array]:
-        return list(self.table[_codes(values, len(self.table))].T)
+    def __call__(self, values: Array) -> Array:
+        return np.asarray(self.table[_codes(values, len(self.table))].T)
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
     """The inputs that each column becomes. `owners` names each input's column."""
 
-    encoders: dict[str, _Number | _Category]
+    encoders: dict[str, Encoder]
     owners: tuple[str, ...]
     dtype: type
 
     def matrix(self, rows: Rows) -> Array:
         """Rows by inputs."""
-        inputs = [values for column, encode in self.encoders.items() for values in encode(rows.values(column))]
-        return np.ascontiguousarray(np.array(inputs, dtype=self.dtype).T)
+        inputs = [encode(rows.values(column)) for column, encode in self.encoders.items()]
+        return np.ascontiguousarray(np.concatenate(inputs, dtype=self.dtype).T)
 
     def inputs(self, columns: Sequence[str]) -> Array:
         """The positions of some columns' inputs."""
-        return np.flatnonzero([owner in columns for owner in self.owners])
+        return np.array(sorted(place for column in columns for place in self._places.get(column, ())), dtype=np.intp)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, owner in enumerate(self.owners):
+            places.setdefault(owner, []).append(place)
+        return places
 
 
 def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) -> tuple[Encoding, Array]:
@@ -64,36 +84,47 @@ def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) ->
     A category with many levels becomes its levels' mean target. In the training matrix each row's mean comes from the
     other parts of `part`, or the model would read the row's own target in it.
     """
-    encoders: dict[str, _Number | _Category] = {}
-    inputs: list[Array] = []
-    owners: list[str] = []
+    encoders: dict[str, Encoder] = {}
+    inputs = []
     for column in columns:
         values, levels = rows.values(column), len(rows.levels(column))
         if levels:
             encoders[column], encoded = _fit_category(rows, _codes(values, levels + 1), levels + 1, part)
         else:
-            encoders[column] = _fit_number(values, fill)
-            encoded = encoders[column](values)
-        inputs += encoded
-        owners += [column] * len(encoded)
+            encoders[column], encoded = _fit_standardised(values) if fill else _fit_ranks(values)
+        inputs.append(encoded)
+    owners = tuple(column for column, encoded in zip(columns, inputs, strict=True) for _ in encoded)
     dtype = np.float64 if fill else np.float32
-    return Encoding(encoders, tuple(owners), dtype), np.array(inputs, dtype=dtype).T
+    return Encoding(encoders, owners, dtype), np.concatenate(inputs, dtype=dtype).T
 
 
-def _fit_number(values: Array, fill: bool) -> _Number:
-    known = values[~np.isnan(values)]
+def _fit_ranks(values: Array) -> tuple[Encoder, Array]:
+    distinct, ranks = np.unique(values, return_inverse=True)
+    known = distinct[~np.isnan(distinct)]
+    return _Ranks(known if len(known) else np.zeros(1)), np.where(np.isnan(values), np.nan, ranks)[None]
+
+
+def _fit_standardised(values: Array) -> tuple[Encoder, Array]:
+    known = np.sort(values[~np.isnan(values)])
     if not len(known):
-        return _Number(0.0, 1.0, (0.0, 0.0), fill, False)
-    scale = float(known.std()) if np.ptp(known) else 1.0
-    return _Number(float(np.median(known)), scale, (known.min(), known.max()), fill, len(known) < len(values))
+        encoder = _Standardised(0.0, 1.0, (0.0, 0.0), False)
+        return encoder, encoder(values)
+    tail = -(-len(known) // 50) if len(known) > 10 else 0
+    low, high = known[tail], known[-1 - tail]
+    tame = known[(known >= low - WILD * (high - low)) & (known <= high + WILD * (high - low))] if high > low else known
+    median, reach = known[len(known) // 2], tame[-1] - tame[0]
+    # Divided first, since the squares of huge values overflow.
+    scale = reach * ((tame - median) / reach).std() if reach else 1.0
+    encoder = _Standardised(median, scale, (tame[0], tame[-1]), len(known) < len(values))
+    return encoder, encoder(values)
 
 
-def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_Category, list[Array]]:
-    seen = np.unique(codes)
+def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[Encoder, Array]:
+    seen = np.flatnonzero(np.bincount(codes))
     if len(seen) <= MOST_DUMMIES:
         table = (np.arange(levels)[:, None] == (seen[1:] if len(seen) == 2 else seen)).astype(float)
-        return _Category(table), list(table[codes].T)
-    targets = np.eye(rows.classes)[rows.y][:, int(rows.classes == 2) :] if rows.classes else rows.y[:, None]
+        return _Category(table), table[codes].T
+    targets = rows.target.outcomes(rows.y)[:, int(rows.classes == 2) :]
     targets = (targets - targets.mean(axis=0)) / np.where(targets.std(axis=0) > 0, targets.std(axis=0), 1)
     weights = rows.shares * len(rows)
 
@@ -103,7 +134,7 @@ def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_
         return np.asarray((sums / (np.bincount(codes, counted, levels) + PULL_ROWS)).T)
 
     crossed = np.array([means(weights * (part != each)) for each in range(part.max() + 1)])
-    return _Category(means(weights)), list(crossed[part, codes].T)
+    return _Category(means(weights)), crossed[part, codes].T
 
 
 def _codes(values: Array, levels: int) -> Array:

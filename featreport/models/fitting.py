@@ -22,4 +22,6 @@ class Learner:
 
     def fit(self, rows: Rows, features: Iterable[str], seed: int = 0) -> Predictor:
         """A new model that has learnt from these rows alone, and sees only these features."""
-        return self._train(rows, [column for feature in features for column in self._columns[feature]], seed)
+        # Sorted, so that the order of the table's columns changes no model.
+        columns = sorted(column for feature in features for column in self._columns[feature])
+        return self._train(rows, columns, seed)

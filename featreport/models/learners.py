@@ -1,4 +1,4 @@
-"""How each reference model is fitted. Each runs on one thread, and is given a standardised target or class codes."""
+"""How each reference model is fitted. Each runs on one thread, and is given a scaled target or class codes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,15 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 import xgboost
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.metrics import log_loss
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.svm import SVC, SVR
+from sklearn.linear_model import LogisticRegression, RidgeCV, TweedieRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ..data.rows import Array
+from ..data.target import Target, Tweedie
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
@@ -34,36 +31,54 @@ class Training:
     x: Array
     y: Array
     weights: Array
-    classes: int
+    target: Target
     check: Array
     seed: int
 
     @property
+    def classes(self) -> int:
+        """How many classes these rows have. A number has none."""
+        return int(self.y.max()) + 1 if self.target.classes else 0
+
+    @property
+    def power(self) -> float:
+        """The power of a Tweedie target, and 0 for any other."""
+        return self.target.power if isinstance(self.target, Tweedie) else 0
+
+    @property
     def can_tune(self) -> bool:
         """Whether the rest of the rows still hold every class, and the part is large enough to go by."""
-        whole = not self.classes or len(np.unique(self.y[~self.check])) == self.classes
+        whole = len(np.unique(self.y[~self.check])) >= max(self.classes, 2)
         return whole and self.check.sum() >= 10 and (~self.check).sum() >= 10
 
 
 def _linear(training: Training) -> Any:
     x, y, weights, check = training.x, training.y, training.weights, training.check
-    if not training.classes:
+    if training.target.family == "gaussian":
         return RidgeCV(alphas=np.logspace(-3, 4, 15)).fit(x, y, sample_weight=weights)
-    model = LogisticRegression(max_iter=300, warm_start=True)
-    # Heavier rows weaken the penalty, and scikit-learn's own parameter for it has another name in each release.
-    losses = {}
-    for scale in (0.01, 0.1, 1.0, 10.0) if training.can_tune else ():
-        model.fit(x[~check], y[~check], sample_weight=scale * weights[~check])
-        losses[scale] = log_loss(
-            y[check], model.predict_proba(x[check]), sample_weight=weights[check], labels=model.classes_
-        )
-    return model.fit(x, y, sample_weight=min(losses, key=losses.__getitem__, default=1.0) * weights)
+    model = TweedieRegressor(power=training.power, link="log") if training.power else LogisticRegression()
+    model.set_params(max_iter=300, warm_start=True)
+
+    def fit(keep: Array | slice, strength: float) -> Any:
+        if training.power:
+            return model.set_params(alpha=strength / weights[keep].sum()).fit(x[keep], y[keep], weights[keep])
+        # Lighter rows strengthen the penalty, and scikit-learn's own parameter for it has another name in each release.
+        return model.fit(x[keep], y[keep], sample_weight=weights[keep] / strength)
+
+    best, lowest = 1.0, np.inf
+    for strength in (100, 10, 1, 0.1) if training.can_tune else ():
+        margins = x[check] @ np.atleast_2d(fit(~check, strength).coef_).T + model.intercept_
+        loss = training.target.losses(y[check], training.target.predictions(margins)) @ weights[check]
+        if loss >= lowest:
+            break
+        best, lowest = strength, loss
+    return fit(slice(None), best)
 
 
 def _tree(training: Training) -> Any:
     kind = DecisionTreeClassifier if training.classes else DecisionTreeRegressor
     leaf = max(SMALLEST_LEAF, len(training.y) // 100)
-    model = kind(max_depth=5, min_samples_leaf=leaf, random_state=training.seed)
+    model = kind(max_depth=5, min_samples_leaf=leaf, random_state=training.seed, **_criterion(training))
     return model.fit(training.x, training.y, sample_weight=training.weights)
 
 
@@ -76,8 +91,13 @@ def _forest(training: Training) -> Any:
         max_samples=min(rows, max(ROWS_A_TREE, rows // 4)),
         random_state=training.seed,
         n_jobs=1,
+        **_criterion(training),
     )
     return model.fit(training.x, training.y, sample_weight=training.weights if np.ptp(training.weights) else None)
+
+
+def _criterion(training: Training) -> dict[str, str]:
+    return {"criterion": "poisson"} if training.power and training.y.any() else {}
 
 
 def _xgboost(training: Training) -> Any:
@@ -86,6 +106,10 @@ def _xgboost(training: Training) -> Any:
     if training.classes:
         many = {"objective": "multi:softprob", "num_class": training.classes}
         parameters |= many if training.classes > 2 else {"objective": "binary:logistic"}
+    elif training.power:
+        objective = {1.0: "count:poisson", 2.0: "reg:gamma"}.get(training.power)
+        tweedie = {"objective": "reg:tweedie", "tweedie_variance_power": training.power}
+        parameters |= {"base_score": 1.0, **({"objective": objective} if objective else tweedie)}
 
     def data(keep: Array, like: Any = None) -> Any:
         x, y, weights = training.x[keep], training.y[keep], training.weights[keep]
@@ -100,6 +124,9 @@ def _xgboost(training: Training) -> Any:
 
 
 def _svm(training: Training) -> Any:
+    from sklearn.calibration import CalibratedClassifierCV  # No default run needs these.
+    from sklearn.svm import SVC, SVR
+
     model = SVR()
     if training.classes:
         # Margins become probabilities on folds, or on all rows where a class is too rare for folds.
@@ -110,6 +137,8 @@ def _svm(training: Training) -> Any:
 
 
 def _network(training: Training) -> Any:
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
     large = len(training.y) >= 2000 and (not training.classes or np.bincount(training.y).min() >= 10)
     model = (MLPClassifier if training.classes else MLPRegressor)(
         hidden_layer_sizes=(32,), alpha=1.0, learning_rate_init=0.005, early_stopping=large, random_state=training.seed
@@ -130,7 +159,10 @@ class Recipe:
 
 RECIPES: dict[ReferenceName, Recipe] = {
     "linear": Recipe(
-        "linear model", _linear, True, "ridge or logistic regression, its penalty tuned on the training rows"
+        "linear model",
+        _linear,
+        True,
+        "a penalised regression of the target's family, its penalty tuned on the training rows",
     ),
     "decision-tree": Recipe("decision tree", _tree, False, "5 levels at most, and at least 1% of the rows in a leaf"),
     "random-forest": Recipe(

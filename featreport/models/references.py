@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from ..data.rows import Array, Rows
 from ..data.sampling import deal, draw
+from ..data.target import TINY, Target, Tweedie
 from .encoding import Encoding, fit_encoding
 from .forest_changes import forest_changes
 from .learners import RECIPES, ReferenceName, Training
 from .predictor import Columns, Predictor, matrix_changes
 
-# Probabilities move this far towards the classes' shares, so that none is exactly zero and log loss stays finite.
+# Probabilities and rates move this far towards the constant guess, so that none is exactly zero and the loss is finite.
 DOUBT = 0.002
 
 
@@ -25,6 +25,7 @@ class Reference(Predictor):
     name: ReferenceName
     estimator: Any
     encoding: Encoding
+    target: Target
     rescale: Array
     offset: Array
 
@@ -54,35 +55,40 @@ class Reference(Predictor):
             raw = self.estimator.inplace_predict(matrix).astype(float).reshape(len(matrix), -1)
             return np.hstack([1 - raw, raw]) if raw.shape[1] < len(self.rescale) else np.asarray(raw)
         predict = self.estimator.predict if self.output == "value" else self.estimator.predict_proba
-        return np.asarray(predict(matrix)).reshape(len(matrix), -1)
+        outputs = np.asarray(predict(matrix)).reshape(len(matrix), -1)
+        return outputs.clip(0) if isinstance(self.target, Tweedie) else outputs
 
     def _linear_changes(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Array:
         slopes = np.atleast_2d(self.estimator.coef_).T
         margins = matrix[at] @ slopes + self.estimator.intercept_
         terms = [matrix[:, inputs] @ slopes[inputs] for inputs in sets]
-        return np.array([self._link(margins + (term[donors] - term[at])) - self._link(margins) for term in terms])
-
-    def _link(self, margins: Array) -> Array:
-        if self.output == "value":
-            return margins
-        if margins.shape[-1] == 1:
-            event = expit(margins)
-            return np.concatenate([1 - event, event], axis=-1)
-        return np.asarray(softmax(margins, axis=-1))
+        link = self.target.predictions
+        return np.array([link(margins + (term[donors] - term[at])) for term in terms]) - link(margins)
 
 
 def fit_reference(name: ReferenceName, rows: Rows, columns: Sequence[str], seed: int) -> Reference:
     """Fit the named model to some rows and columns, with a seed."""
-    learner, rng = RECIPES[name], np.random.default_rng(seed)
-    rows = draw(rows, learner.most_rows or len(rows), rng)
+    recipe, rng = RECIPES[name], np.random.default_rng(seed)
+    rows = draw(rows, recipe.most_rows or len(rows), rng)
     part = deal(rows, 5, rng)
-    encoding, matrix = fit_encoding(rows, columns, part, learner.fill)
+    encoding, matrix = fit_encoding(rows, columns, part, recipe.fill)
+    y, weights, rescale, offset = _scaled(rows)
+    estimator = recipe.fit(Training(matrix, y, weights, rows.target, part == 0, seed))
+    return Reference(name, estimator, encoding, rows.target, rescale, offset)
+
+
+def _scaled(rows: Rows) -> tuple[Array, Array, Array, Array]:
+    """The target and weights on a scale that suits every learner's settings, and the way back from its outputs."""
+    weights = rows.shares * len(rows)
+    guess = rows.target.guess(rows.y, rows.shares)
     if rows.classes:
         seen, y = np.unique(rows.y, return_inverse=True)
-        shares = (np.bincount(rows.y, rows.shares, rows.classes) * len(rows) + 1) / (len(rows) + rows.classes)
-        rescale, offset = np.eye(rows.classes)[seen] * (1 - DOUBT), shares * DOUBT
-    else:
-        seen, offset, rescale = np.empty(0), np.array([rows.y.mean()]), np.array([[rows.y.std() or 1.0]])
-        y = (rows.y - offset[0]) / rescale[0, 0]
-    estimator = learner.fit(Training(matrix, y, rows.shares * len(rows), len(seen), part == 0, seed))
-    return Reference(name, estimator, encoding, rescale, offset)
+        shares = (guess * len(rows) + 1) / (len(rows) + rows.classes)
+        return y, weights, np.eye(rows.classes)[seen] * (1 - DOUBT), shares * DOUBT
+    if isinstance(rows.target, Tweedie):
+        guess = np.maximum(guess, TINY)
+        y = rows.y / guess
+        # Rare claims tell little a row, and a leaf or a penalty must not take them for more.
+        return y, weights / max(np.square(y - 1) @ rows.shares, 1), guess[None] * (1 - DOUBT), guess * DOUBT
+    spread = rows.y.std() or 1.0
+    return (rows.y - guess) / spread, weights, np.array([[spread]]), guess

@@ -1,12 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from simulated import loans, study_of
 
 from featreport.data.sampling import donors
-from featreport.models.learners import LEARNERS
-from featreport.models.references import fit_reference
+from featreport.models.learners import RECIPES
 
 
 def awkward(classes):
@@ -17,17 +14,16 @@ def awkward(classes):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("classes", [None, ["no", "yes"], ["a", "b", "c"]])
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", RECIPES)
 def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
     study = study_of(awkward(classes))
     rows, sets = study.rows, [("debt",), ("home",), ("town",), ("debt", "income"), ("luck",)]
-    model = fit_reference((name, rows, study.features, 0))
+    model = study.models.learner(name).fit(rows, study.features)
     at, orders = np.arange(0, 250, 2), donors(rows, 2, np.random.default_rng(0))
     changes = model.changes(rows, at, sets, orders[:, at])
     for change, columns in zip(changes, sets, strict=True):
         for moved, order in zip(change, orders, strict=True):
-            table = rows.table.assign(**{column: rows.table[column].array[order] for column in columns})
-            expected = model.predict(replace(rows, _table=table)) - model.predict(rows)
+            expected = model.predict(rows.altered(columns, order)) - model.predict(rows)
             assert moved == pytest.approx(expected[at], abs=1e-6)
     assert np.abs(changes[3]).max() > 0.1
 

@@ -1,0 +1,108 @@
+"""Which features a model relies on only because it happened to take them and not their substitutes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..data.dataset import Dataset
+from ..data.sampling import deal
+from ..models.encoding import fit_encoding
+from .estimate import Estimate
+from .models import Models
+from .reliance import Reliance
+from .trial import Trial
+
+NEXT_TO_NOTHING = 0.05
+CLOSE_PAIR = 0.7
+CLOSE_SET = 0.9
+RELATED = 0.3
+# The share of a noisy copy's importance that may be left once an estimate from the original stands in for it.
+LEFT_OF_AN_ECHO = 0.125
+CARRIERS_USED = 5
+MOST_BANDS = 30
+
+# What the model got in the feature's place: its shuffled values, an estimate from its carriers, or a new fit.
+Basis = Literal["shuffled", "estimated", "refitted"]
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """`cost` is the share of the model's lead over a constant guess that is lost without the feature."""
+
+    carriers: tuple[str, ...]
+    association: float
+    cost: float
+    basis: Basis
+
+
+def find_shared(
+    data: Dataset, tests: Reliance, models: Models, used: Sequence[str], offered: Sequence[str]
+) -> dict[str, Sharing]:
+    """Of the features that the model has `used`, those that others among `offered` can replace."""
+    trial, relied = tests.trial, [name for name in used if tests.draws_on(name)]
+    found = {name: each for name in relied if (each := _sharing(data, tests, name, offered, relied))}
+    # No other model can speak for the user's, so only one that was fitted here is fitted again.
+    unsettled = [] if trial.is_users else [name for name in found if found[name].cost >= NEXT_TO_NOTHING]
+    for name, refit in zip(unsettled, models.refits(unsettled), strict=True):
+        found[name] = replace(found[name], cost=1 - refit.skill / trial.skill, basis="refitted")
+    return {name: each for name, each in found.items() if each.cost < NEXT_TO_NOTHING}
+
+
+def _sharing(
+    data: Dataset, tests: Reliance, name: str, offered: Sequence[str], relied: Sequence[str]
+) -> Sharing | None:
+    trial, shuffled = tests.trial, tests.importances[name,].loss.value
+    carriers, association, is_close = _carriers(data, name, offered, relied)
+    if not carriers:
+        return None
+    if is_close and shuffled < NEXT_TO_NOTHING * trial.gain.value:
+        return Sharing(carriers, association, shuffled / trial.gain.value, "shuffled")
+    left = _rise_with_an_estimate(data, trial, name, carriers)
+    # A loose or coarser carrier counts only if the feature adds nothing to it, as a noisy copy would not.
+    if not is_close and ((left.low or 0) > 0 or left.value >= LEFT_OF_AN_ECHO * shuffled):
+        return None
+    return Sharing(carriers, association, left.value / trial.gain.value, "estimated")
+
+
+def _carriers(
+    data: Dataset, name: str, offered: Sequence[str], relied: Sequence[str]
+) -> tuple[tuple[str, ...], float, bool]:
+    """The features that carry one's information, how well they reproduce it, and whether that is nearly all of it."""
+    associations = data.associations
+    strengths = {other: associations.predicts(other, name) for other in sorted(offered) if other != name}
+    close = sorted((other for other in strengths if strengths[other] >= CLOSE_PAIR), key=lambda each: -strengths[each])
+    if fine := [other for other in close if not _is_coarser(data, other, name)]:
+        return tuple(fine[:CARRIERS_USED]), strengths[fine[0]], True
+    carriers, together = associations.carriers(name, offered)
+    if together >= CLOSE_SET:
+        return tuple(carriers), together, not all(_is_coarser(data, other, name) for other in carriers)
+    carriers, together = associations.carriers(name, relied)
+    return tuple(carriers if together >= RELATED else ()), together, False
+
+
+def _is_coarser(data: Dataset, carrier: str, name: str) -> bool:
+    """Whether the carrier has so few values that it can only put the feature's in bands."""
+    rows = data._holdout.rows
+    few, many = (
+        max(len(np.unique(rows.values(column))) for column in data.columns_of(each)) for each in (carrier, name)
+    )
+    return few < many and few <= min(MOST_BANDS, max(2 * many / 3, 2))
+
+
+def _rise_with_an_estimate(data: Dataset, trial: Trial, name: str, carriers: Sequence[str]) -> Estimate:
+    """The rise in loss when each row gets the feature's value that is nearest to a linear estimate from the carriers.
+
+    A curved estimate would credit the model with a curve that it may be unable to learn.
+    """
+    rows, part = trial.rows, deal(trial.rows, 5, data.rng("encoded"))
+    own, others = (
+        fit_encoding(rows, [column for each in names for column in data.columns_of(each)], part, fill=True)[1]
+        for names in ([name], carriers)
+    )
+    others = np.column_stack([np.ones(len(rows)), others])
+    values, firsts = np.unique(own, axis=0, return_index=True)
+    donors = firsts[KDTree(values).query(others @ np.linalg.lstsq(others, own)[0])[1]]
+    return trial.rise(trial.swapped([data.columns_of(name)], donors[None])[0, 0])

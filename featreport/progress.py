@@ -1,0 +1,21 @@
+"""Telling a notebook's user how far a run has come."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Progress = Callable[[str, int, int], None]
+
+
+@contextmanager
+def notebook_progress() -> Iterator[Progress]:
+    """A function to tell of each step. In a notebook it keeps one line up to date, and elsewhere it does nothing."""
+    ipython = sys.modules.get("IPython")
+    if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
+        yield lambda title, done, total: None
+        return
+    line = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
+    try:
+        yield lambda title, done, total: line.update({"text/plain": f"Step {done + 1} of {total}: {title}"}, raw=True)
+    finally:
+        line.update({"text/plain": ""}, raw=True)
