@@ -143,11 +143,7 @@ class Metric:
     @property
     def needs_labels(self) -> bool:
         """Whether it judges predicted classes, and not probabilities or scores."""
-        return (
-            self.name in ("accuracy", "balanced_accuracy")
-            if self.name in FORMULAS
-            else self._scorer.methods == ("predict",)
-        )
+        return self._scorer.methods == ("predict",)
 
     def score(self, rows: Rows, outputs: Array) -> Estimate:
         """The score of some predictions."""

@@ -24,15 +24,13 @@ def against_guess(study: Study, trial: Trial, capital: bool = True) -> str:
     )
 
 
+def tested_loss(study: Study) -> str:
+    """The loss that verdicts are tested on, whatever `metric` shows."""
+    return f"{'recalibrated ' if study.classes else ''}{study.rows.target.loss_name}"
+
+
 def effect_of_shuffling(study: Study, trial: Trial, importance: Importance) -> str:
-    """Such as "takes the log loss from 0.432 to 0.508", in the printed metric wherever that shows the harm."""
-    metric, fall = study.metric, importance.score.value
-    if fall <= 0:
-        loss = "recalibrated log loss" if study.classes else "squared error"
-        return f"raises the {loss} by {prose.percent(importance.loss.value / (trial.loss or 1))}"
-    before = study.shared((__name__, trial), lambda: trial.score(metric).value)
-    if not before or fall < 0.001 * abs(before):
-        return f"worsens the {metric.label} by {prose.number(fall, 2)}"
-    digits = 3 if fall > 0.02 * abs(before) else 4
-    start, end = (prose.number(metric.sign * value, digits) for value in (before, before - fall))
-    return f"takes the {metric.label} from {start} to {end}"
+    """Such as "raises the squared error by 12%"."""
+    return (
+        f"raises the {tested_loss(study)} by {prose.percent(importance.loss.value / (trial.loss or trial.gain.value))}"
+    )

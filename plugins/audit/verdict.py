@@ -1,8 +1,6 @@
-"""Page one: the model's score, the findings, and a verdict for each feature."""
+"""Page one: what to keep and at what cost, the score, the findings, and a row for each feature."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from statistics import median_low
 
 from featreport import (
     FRONT_PAGE,
@@ -22,49 +20,57 @@ from featreport import (
     prose,
 )
 
+from .advice import Advice
 from .headlines import facts, summary
-from .judging import judge
-from .scores import effect_of_shuffling
-from .votes import choices_of, ranks_of
+from .reasons import Reason, reason_for
+from .scores import effect_of_shuffling, tested_loss
 
-SHOWN = 50
+PRINTED = 50
 RAISING_FINDINGS = ("checks", "models")
 URGENCY = {"suspect": 0, "useful": 1, "shared": 1, "no-evidence": 2, "undetermined": 2}
 MEANINGS = {
-    "suspect": "Suspect: it looks like a leak or an identifier, and a person must check it.",
-    "useful": "Useful: the model predicts unseen rows worse when its values are shuffled.",
-    "shared": "Shared: other features can replace it, so keep at least one of them.",
-    "no-evidence": "No evidence: these rows do not tell it from noise, which does not prove it useless.",
-    "undetermined": "Undetermined: the model is too weak, or the rows are too few, to tell.",
+    "suspect": "Suspect: a person must check it.",
+    "useful": "Useful: the loss rises by more than chance.",
+    "shared": "Shared: other features can stand in for it.",
+    "no-evidence": "No evidence: these rows do not tell it from noise.",
+    "undetermined": "Undetermined: these rows cannot tell.",
 }
 
 
 def verdict(study: Study, sections: Mapping[str, Section]) -> Section:
-    """Page one: the held-out score, the findings by severity, and a verdict with its reason for each feature."""
-    tested = study.reliance.importances if study.reliance else {}
+    """Page one: the features to keep and what that costs, the findings, and a verdict with its reason for each."""
+    tested, advice = study.reliance.importances if study.reliance else {}, Advice.of(sections)
     importances = {name: each.score for (name, *others), each in tested.items() if not others}
-    verdicts = sorted(
-        judge(study),
-        key=lambda each: (
-            URGENCY[each.verdict],
-            -importances[each.feature].value if each.feature in importances else 0,
-        ),
-    )
+    order = _order(study, importances, advice)
+    reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
     findings = sorted(
         dict.fromkeys(finding for section in sections.values() for finding in section.findings),
         key=lambda finding: SEVERITIES.index(finding.severity),
     )
-    given = {each.verdict for each in verdicts}
-    meanings = " ".join(meaning for name, meaning in MEANINGS.items() if name in given)
     blocks: list[Block] = [
-        facts(study, findings),
+        facts(study, findings, advice),
         *([Findings(findings)] if findings else []),
         *_gaps(study, sections),
-        Text(f"{meanings} No verdict shows cause.", label="The verdicts.", style="note"),
-        _table(study, sections, verdicts, importances),
-        *_groups(study, verdicts),
+        *([advice.chart] if advice and advice.chart else []),
+        _table(study, reasons, importances, advice),
     ]
-    return Section(summary=summary(study, verdicts), verdicts=verdicts, blocks=blocks)
+    return Section(
+        summary=summary(study, order, advice),
+        verdicts=[Verdict(name, study.verdicts[name].verdict, reasons[name].full) for name in order],
+        measures=[study.models.judged.score(study.metric).measure("score")],
+        blocks=blocks,
+    )
+
+
+def _order(study: Study, importances: Mapping[str, Estimate], advice: Advice | None) -> list[str]:
+    """Suspects, then the shortlist, then the rest by their evidence."""
+    place = {name: i for i, name in enumerate(advice.kept if advice else ())}
+
+    def key(name: str) -> tuple[bool, int, int, float, str]:
+        urgency, importance = URGENCY[study.verdicts[name].verdict], importances.get(name)
+        return urgency > 0, place.get(name, len(place)), urgency, -importance.value if importance else 0, name
+
+    return sorted(study.features, key=key)
 
 
 def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
@@ -88,51 +94,40 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
 
 
 def _table(
-    study: Study, sections: Mapping[str, Section], verdicts: list[Verdict], importances: Mapping[str, Estimate]
+    study: Study, reasons: Mapping[str, Reason], importances: Mapping[str, Estimate], advice: Advice | None
 ) -> Table:
-    choices = list(choices_of(sections).values())
-    rankings = [
-        each for each in ranks_of(sections) if each.is_main and each.section not in ("permutation", "stability")
-    ]
-
-    def votes(name: str) -> str:
-        parts = [f"kept {sum(name in chosen for chosen in choices)}/{len(choices)}"] if choices else []
-        if ranks := [each.ranks.get(name, float("inf")) for each in rankings if name in each.scored]:
-            parts.append("unranked" if (rank := median_low(ranks)) == float("inf") else f"rank {rank}")
-        return ", ".join(parts)
-
-    rows: list[list[Cell]] = [
-        [
-            each.feature,
-            each.verdict,
-            each.reason,
-            importances[each.feature].cell() if each.feature in importances else None,
-            votes(each.feature) or None,
-        ]
-        for each in verdicts
-    ]
-    trial = study.reliance.trial if study.reliance else study.models.judged
-    note = (
-        f"Importance: the {study.metric.worsening} when the feature is shuffled, with its 95% interval, "
-        f"which unlike the verdict makes no allowance for the number of features. {trial.source}."
+    columns = [Column("Feature", "name"), Column("Importance", "number"), Column("Verdict", "tag"), Column("Reason")]
+    rows: list[list[Cell]] = []
+    for name, reason in reasons.items():
+        each, text = study.verdicts[name], reason.brief
+        if advice and (advised := advice.reason(name)):
+            text = advised if each.verdict == "shared" and advice.partners(name) else f"{text} {advised}".strip()
+        rows.append([name, importances[name].cell() if name in importances else None, each.verdict, text])
+        if advice:
+            rows[-1].insert(1, "keep" if name in advice.kept else "drop")
+    if advice:
+        columns.insert(1, Column("Advice", "tag"))
+    return Table(
+        "What to do with each feature" if advice else "A verdict for each feature",
+        columns,
+        rows,
+        top=PRINTED,
+        note=_note(study, advice),
     )
-    if trial is not study.models.judged:
-        note += " That model lacks the suspects, and the other methods had them."
-    if choices or rankings:
-        note += " Other methods: how many selections kept it, and its median rank in the other rankings."
-    columns = [Column("Feature", "name"), Column("Verdict", "tag"), Column("Reason"), Column("Importance", "number")]
-    return Table("A verdict for each feature", [*columns, Column("Other methods")], rows, top=SHOWN, note=note)
 
 
-def _groups(study: Study, verdicts: list[Verdict]) -> list[Block]:
-    """The groups that hold several shared features, in full, since a reason names only a few members."""
-    if (tests := study.reliance) is None:
-        return []
-    shared = Counter(tests.group_of(each.feature) for each in verdicts if each.verdict == "shared")
-    groups = [group for group, members in shared.items() if group and members > 1]
-    rows: list[list[Cell]] = [[", ".join(group), tests.importances[group].score.cell()] for group in groups]
-    columns = [Column("Group", "name"), Column("Importance together", "number")]
-    return [Table("Keep at least one feature of each group", columns, rows, top=15)] if rows else []
+def _note(study: Study, advice: Advice | None) -> str:
+    trial = study.reliance.trial if study.reliance else study.models.judged
+    given = {each.verdict for each in study.verdicts.values()}
+    without = "" if trial is study.models.judged else ", without the suspects"
+    notes = [
+        f"Importance is the {study.metric.worsening} when one feature is shuffled, and “loss” the rise in "
+        f"{tested_loss(study)} that was tested. {trial.source}{without}.",
+        *(meaning for name, meaning in MEANINGS.items() if name in given),
+        "A verdict is about one feature among all, and the advice about the set." if advice else "",
+        "Neither shows cause." if advice else "No verdict shows cause.",
+    ]
+    return " ".join(filter(None, notes))
 
 
 @hookimpl
