@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
@@ -15,17 +15,19 @@ from ..runner import Runner
 from ..settings import Settings
 from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
+from .bins import Bin, level_bins, range_bins, split_point
 from .dictionary import Definition
 from .identifiers import find_identifier
 from .overlap import Overlap, find_overlap, unnamed_links
 from .repeats import Repeats, find_repeats
 from .roles import Layout
-from .rows import Rows
+from .rows import Array, Rows
 from .sampling import draw
 from .splits import Holdout, all_held_out, hold_out
 
 T = TypeVar("T")
 R = TypeVar("R")
+SORTED_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,6 +150,23 @@ class Dataset:
             return str(np.datetime64(round(value * 1440), "m")).replace("T", " ").removesuffix(" 00:00")
         return f"{value:{'' if self._holds_years(column) else ','}.10g}".replace("-", "−")
 
+    def bins(self, column: str, rows: Rows | None = None, most: int = 10) -> list[Bin]:
+        """All rows, or those given, in bins that may be printed: the commonest levels, or ranges and then the gaps.
+
+        Rows of a rare or masked level are in none, and an identifier has no bins.
+        """
+        rows = self.rows if rows is None else rows
+        if self.kind(column) == "category":
+            return level_bins(rows.values(column), rows.levels(column), most)
+        if self.is_identifier(column):
+            return []
+        return range_bins(rows.values(column), most, partial(self.spell, column), self.kind(column) == "date")
+
+    def spell_split(self, column: str, threshold: float) -> str | None:
+        """The number in `column ≤ threshold` as text that is no single row's value, or None if it cannot be."""
+        point = split_point(self._ordered(column), threshold)
+        return None if point is None else self.spell(column, point)
+
     # Shared work
 
     @cached_property
@@ -238,6 +257,10 @@ class Dataset:
 
     def _distinct(self, column: str) -> int:
         return self.shared(("distinct", column), lambda: self.rows.table[column].nunique())
+
+    def _ordered(self, column: str) -> Array:
+        values = self.sample(SORTED_ROWS).values(column)
+        return self.shared(("ordered", column), lambda: np.sort(values[~np.isnan(values)]))
 
     def _holds_years(self, column: str) -> bool:
         values = self.rows.values(column)[:1000]

@@ -14,7 +14,7 @@ from ..data.rows import Array, Rows
 from ..data.sampling import deal
 from ..prose import count, percent
 
-Code = Literal["leak", "identifier"]
+Code = Literal["leak", "identifier", "plugin"]
 
 LEAK_ROWS = 5000
 FEWEST_ROWS = 30

@@ -2,14 +2,8 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from scipy.stats import chi2
-
-from featreport import Array, Finding, NotApplicable, Rows, Study, prose
-
-# The population stability index from which credit-risk practice calls a shift large.
-LARGE_SHIFT = 0.2
-BINS = 10
+from featreport import Finding, NotApplicable, Study, prose
+from featreport.data.drift import LARGE_SHIFT, population_stability
 
 
 def repeated_rows(study: Study) -> Iterator[Finding]:
@@ -78,7 +72,7 @@ def drift(study: Study) -> Iterator[Finding]:
     columns_of = [(name, column) for name in study.features for column in study.columns_of(name)]
     shifts: dict[str, float] = {}
     for name, column in columns_of:
-        index, p_value = _shift(holdout.folds[0].train, holdout.rows, column)
+        index, p_value = population_stability(holdout.folds[0].train, holdout.rows, column)
         if index >= LARGE_SHIFT and p_value < 0.001 / len(columns_of):
             shifts[name] = max(index, shifts.get(name, 0))
     if shifts:
@@ -92,30 +86,3 @@ def drift(study: Study) -> Iterator[Finding]:
             f"stability index, which is large from {LARGE_SHIFT}.",
             "Find out what changed. The importances describe the held-out rows.",
         )
-
-
-def _shift(before: Rows, after: Rows, column: str) -> tuple[float, float]:
-    """The population stability index, and the chance of one so large between two samples of one population."""
-    old, new = before.values(column), after.values(column)
-    if before.levels(column):
-        levels, counts = np.unique(np.concatenate([old, new]), return_counts=True)
-        common = levels[np.argsort(-counts, kind="stable")[: 2 * BINS]]
-        cells = [np.where(np.isin(values, common), values + 2, 1) for values in (old, new)]
-    else:
-        known = old[~np.isnan(old)]
-        edges = np.unique(np.quantile(known, np.linspace(0, 1, BINS + 1)[1:-1])) if len(known) else np.empty(0)
-        # A value on an edge gets a cell of its own, or a column of mostly zeros would fall in one.
-        cells = [1 + np.searchsorted(edges, values) + np.searchsorted(edges, values, "right") for values in (old, new)]
-    codes = [np.where(np.isnan(values), 0, each).astype(int) for values, each in zip((old, new), cells, strict=True)]
-    size = max(each.max() for each in codes) + 1
-    shares = np.array([np.bincount(each, rows.shares, size) for each, rows in zip(codes, (before, after), strict=True)])
-    sizes = np.array([_independent_rows(before), _independent_rows(after)])
-    shares = shares[:, shares.any(axis=0)]
-    shares = (shares + 0.5 / sizes.min()) / (1 + shares.shape[1] * 0.5 / sizes.min())
-    index = float((shares[0] - shares[1]) @ np.log(shares[0] / shares[1]))
-    return index, float(chi2.sf(index / (1 / sizes).sum(), max(shares.shape[1] - 1, 1)))
-
-
-def _independent_rows(rows: Rows) -> float:
-    by_unit: Array = np.bincount(rows.unit_codes(), rows.shares)
-    return float(1 / (by_unit @ by_unit))
