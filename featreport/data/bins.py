@@ -46,7 +46,7 @@ def range_bins(values: Array, most: int, spell: Callable[[float], str | None], d
         if not exact:
             near = np.diff(middles[max(place - 1, 0) : place + 2]).min(initial=np.ptp(values[run]))
             decimals = 1 - _magnitude(near)
-            middle = rounded(middle, 0 if dated and decimals < 2 else decimals, values[run])
+            middle = float(round(middle)) if dated and decimals < 2 else rounded(middle, decimals, values[run])
         label = spell(middle) or ""
         bins.append(Bin(label if exact or dated else f"≈{label}", run, int(run[len(run) // 2]), middle))
     return [*bins, Bin("empty", gaps, int(gaps[0]))] if len(gaps) >= FEWEST_SHOWN else bins
