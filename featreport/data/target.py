@@ -71,6 +71,14 @@ class Target(ABC):
         """The inverse link: from a linear or boosted model's sums to predictions. Two classes have one margin."""
 
     @abstractmethod
+    def margins(self, outputs: Array) -> Array:
+        """The link, which undoes `predictions`."""
+
+    @abstractmethod
+    def derivatives(self, y: Array, margins: Array) -> tuple[Array, Array]:
+        """The loss's slope along each margin, and its expected curvature."""
+
+    @abstractmethod
     def noise(self, y: Array, outputs: Array) -> Array:
         """Each row's dispersion, scaled so that shuffling an effect of one standard error costs this over n."""
 
@@ -112,6 +120,12 @@ class Amount(Target):
 
     def predictions(self, margins: Array) -> Array:
         return margins
+
+    def margins(self, outputs: Array) -> Array:
+        return outputs
+
+    def derivatives(self, y: Array, margins: Array) -> tuple[Array, Array]:
+        return 2 * (margins - y[:, None]), np.full(margins.shape, 2.0)
 
     def noise(self, y: Array, outputs: Array) -> Array:
         return 2 * self.losses(y, outputs)
@@ -156,6 +170,13 @@ class Tweedie(Amount):
 
     def predictions(self, margins: Array) -> Array:
         return np.asarray(np.exp(margins))
+
+    def margins(self, outputs: Array) -> Array:
+        return np.asarray(np.log(np.maximum(outputs, TINY)))
+
+    def derivatives(self, y: Array, margins: Array) -> tuple[Array, Array]:
+        mean = np.exp(margins)
+        return 2 * (mean - y[:, None]) * mean ** (1 - self.power), 2 * mean ** (2 - self.power)
 
     def noise(self, y: Array, outputs: Array) -> Array:
         mean = np.maximum(outputs[..., 0], y.mean() / 100)
@@ -202,6 +223,14 @@ class Classes(Target):
             return np.asarray(softmax(margins, axis=-1))
         event = expit(margins)
         return np.concatenate([1 - event, event], axis=-1)
+
+    def margins(self, outputs: Array) -> Array:
+        logs: Array = np.log(np.maximum(outputs, TINY))
+        return np.diff(logs, axis=-1) if self.width == 2 else logs - logs.mean(axis=-1, keepdims=True)
+
+    def derivatives(self, y: Array, margins: Array) -> tuple[Array, Array]:
+        shares = self.predictions(margins)[:, -margins.shape[1] :]
+        return shares - self.outcomes(y)[:, -margins.shape[1] :], shares * (1 - shares)
 
     def noise(self, y: Array, outputs: Array) -> Array:
         return np.ones(len(y))

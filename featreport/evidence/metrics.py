@@ -174,7 +174,7 @@ def _counted(rows: Rows, outputs: Array) -> Array:
 
 
 def choose_metric(name: Any, output: Output | None, rows: Rows) -> Metric:
-    """The metric that the user named or gave as a scorer, if it can score this target and model, or else the default for them."""
+    """The user's metric, if it can score this target and model, or else the default for them."""
     if name is None:
         if output in ("score", "label"):
             return Metric("roc_auc" if output == "score" and rows.classes == 2 else "balanced_accuracy")

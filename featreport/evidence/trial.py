@@ -123,6 +123,23 @@ class Trial:
             outputs[at] = predictor.predict(rows if len(at) == len(rows) else rows.take(at))
         return outputs
 
+    def margins(self, outputs: Array) -> Array:
+        """Some of this model's predictions on the link scale. Scores are on theirs already."""
+        if self.output != "score":
+            return self.rows.target.margins(outputs)
+        return np.diff(outputs, axis=-1) if outputs.shape[-1] == 2 else outputs
+
+    def sample(self, most: int, rng: np.random.Generator) -> "Trial":
+        """The same models on at most so many of the rows, drawn at random."""
+        if len(self.rows) <= most:
+            return self
+        kept = np.sort(rng.permutation(len(self.rows))[:most])
+        parts = [(predictor, np.flatnonzero(np.isin(kept, at))) for predictor, at in self.parts]
+        where = f"a seeded sample of {most:,} of {self.where.removeprefix('a sample of ')}"
+        return replace(
+            self, where=where, rows=self.rows.take(kept), parts=tuple(each for each in parts if len(each[1]))
+        )
+
     def swapped(self, sets: Sequence[Columns], donors: Array) -> Array:
         """Predictions, by set, repeat, row and output, when each row takes a set's values from its donor row."""
         outputs = np.empty((len(sets), len(donors), *self.outputs.shape))

@@ -18,8 +18,9 @@ def forest_changes(estimator: Any, matrix: Array, at: Array, sets: Sequence[Arra
     trees, own = trees_of(estimator), np.ascontiguousarray(matrix[at])
     repeats, outputs = len(donors), trees[0].value.shape[2]
     set_of = np.full(matrix.shape[1], len(sets), dtype=np.int16 if len(sets) < 2**15 else np.int32)
-    if len(np.unique(np.concatenate(sets))) < sum(map(len, sets)):
-        return np.concatenate([forest_changes(estimator, matrix, at, [inputs], donors) for inputs in sets])
+    if len(rounds := _disjoint(sets)) > 1:
+        found = [forest_changes(estimator, matrix, at, [sets[i] for i in each], donors) for each in rounds]
+        return np.asarray(np.concatenate(found)[np.argsort(np.concatenate(rounds))])
     for number, inputs in enumerate(sets):
         set_of[inputs] = number
     # For each input, what each row would get in each repeat.
@@ -46,6 +47,18 @@ def forest_changes(estimator: Any, matrix: Array, at: Array, sets: Sequence[Arra
             stack[:, sets[number]] = given[number].reshape(len(sets[number]), -1)[:, pairs].T
             changes[number, pairs] += values[tree.apply(stack)] - values[leaves[pairs // repeats]]
     return changes.reshape(len(sets), len(at), repeats, outputs).swapaxes(1, 2) / len(trees)
+
+
+def _disjoint(sets: Sequence[Array]) -> list[list[int]]:
+    """The sets' numbers, in rounds within which no two sets share an input."""
+    rounds: list[tuple[set[int], list[int]]] = []
+    for number, inputs in enumerate(map(set, sets)):
+        if not (free := [each for each in rounds if each[0].isdisjoint(inputs)]):
+            rounds.append((set(), []))
+        taken, members = (free or rounds[-1:])[0]
+        taken |= inputs
+        members.append(number)
+    return [members for _, members in rounds]
 
 
 def _paths(tree: Any, matrix: Array) -> tuple[Array, Array, Array, Array, Array]:

@@ -85,7 +85,11 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
             f"Of the table's {study.rows_read:,} rows, {unused:,} have no target or no weight, and are left out."
         )
     if study.model and (trial := study.models.yours):
-        inputs = [(name,) for name in study.model.columns if study.feature_of(name) is None and name != study.target]
+        inputs = [
+            (name,)
+            for name in study.model.columns
+            if study.feature_of(name) is None and name not in (study.target, study.exposure)
+        ]
         for (name,), each in study.models.shuffle(trial, inputs).items():
             if (each.loss.low or 0) > 0:
                 effect = effect_of_shuffling(study, trial, each)

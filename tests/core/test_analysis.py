@@ -1,4 +1,5 @@
 import json
+import sys
 from types import SimpleNamespace
 from typing import Literal
 
@@ -9,6 +10,8 @@ from simulated import loans, run
 import featreport
 from featreport import FeatureNames, InputError, Method, NotApplicable, Ranking, Section, hookimpl
 from featreport.analysis import describe_failure
+from featreport.registry import discover
+from featreport.settings import Keywords, Settings
 
 
 def plugin(function, name="mine", hook="featreport_methods", **details):
@@ -143,3 +146,25 @@ def test_the_datas_hash_follows_its_values_and_not_their_spelling(tmp_path):
 def test_every_public_name_exists():
     assert all(hasattr(featreport, name) for name in featreport.__all__)
     assert not hasattr(featreport, "build_study")
+
+
+def test_a_section_that_does_not_apply_is_left_out_unless_it_is_named():
+    mine = plugin(raising(NotApplicable("No dates.")), applies=lambda study: False)
+    others = [entry.method.name for entry in discover().entries if entry.method.name != "data"]
+    assert [each.name for each in run(loans(), plugins=[mine], skip=others).record.sections] == ["data"]
+    assert run(loans(), "mine", plugins=[mine])["mine"].reason == "No dates."
+
+
+def test_editors_are_offered_every_setting():
+    assert list(Keywords.__annotations__) == list(Settings.model_fields)
+
+
+def test_a_notebook_is_shown_each_step_unasked(monkeypatch):
+    shown = []
+    line = SimpleNamespace(update=lambda data, raw: shown.append(data["text/plain"]))
+    ipython = SimpleNamespace(
+        get_ipython=lambda: SimpleNamespace(kernel=object()), display=SimpleNamespace(display=lambda *_, **__: line)
+    )
+    monkeypatch.setitem(sys.modules, "IPython", ipython)
+    run(loans(), "data")
+    assert shown == ["Step 1 of 2: Reading the table", "Step 2 of 2: The data", ""]

@@ -4,9 +4,9 @@ import pytest
 from scipy.special import expit
 from simulated import fitted, numbers, study_of
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import get_scorer
+from sklearn.metrics import fbeta_score, get_scorer, make_scorer, mean_pinball_loss, mean_tweedie_deviance
 
-from featreport import Metric, Rows
+from featreport import InputError, Metric, Rows
 from featreport.data.sampling import donors
 from featreport.data.target import Amount, Classes
 from featreport.evidence.metrics import FORMULAS
@@ -18,6 +18,7 @@ AMOUNTS = [
     "neg_mean_absolute_error",
     "neg_median_absolute_error",
 ]
+DEVIANCES = {"neg_mean_poisson_deviance": 1, "neg_mean_tweedie_deviance": 1.5, "neg_mean_gamma_deviance": 2}
 LABELS = ["neg_log_loss", "neg_brier_score", "accuracy", "balanced_accuracy"]
 CASES = [(name, None) for name in AMOUNTS] + [
     (name, [0, 1]) for name in (*LABELS, "roc_auc", "f1", "average_precision")
@@ -26,7 +27,7 @@ CASES += [(name, ["a", "b", "c"]) for name in (*LABELS, "roc_auc_ovr", "f1_macro
 
 
 def test_every_formula_is_compared():
-    assert set(FORMULAS) <= {name for name, _ in CASES}
+    assert set(FORMULAS) <= {name for name, _ in CASES} | set(DEVIANCES)
 
 
 @pytest.mark.parametrize(("name", "classes"), CASES)
@@ -44,6 +45,37 @@ def test_scores_and_falls_equal_scikit_learns(name, classes):
     (importance,) = trial.shuffle(study.metric, orders, [("debt",)])
     expected = [theirs(x) - theirs(x.assign(debt=x.debt.to_numpy()[order])) for order in orders]
     assert importance.repeats == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(("name", "power"), DEVIANCES.items())
+def test_deviances_equal_scikit_learns(name, power):
+    y, predicted, weights = np.random.default_rng(0).gamma(2, size=(3, 50))
+    found = Metric(name).score(Rows(pd.DataFrame(), y, Amount("y"), weights), predicted[:, None])
+    assert found.value == pytest.approx(-mean_tweedie_deviance(y, predicted, sample_weight=weights, power=power))
+
+
+@pytest.mark.parametrize(
+    ("scorer", "classes"),
+    [
+        (make_scorer(mean_pinball_loss, alpha=0.9, greater_is_better=False), None),
+        (make_scorer(fbeta_score, beta=2, pos_label="paid"), ["paid", "late"]),
+        (make_scorer(fbeta_score, beta=2, pos_label=0), [0, 1]),
+        (get_scorer("roc_auc"), ["paid", "late"]),
+    ],
+)
+def test_a_scorer_object_scores_as_it_would_the_model(scorer, classes):
+    model = fitted(LogisticRegression() if classes else LinearRegression(), numbers(seed=1, classes=classes))
+    table = numbers(classes=classes)
+    study = study_of(table, model=model, held_out=True, metric=scorer)
+    assert study.models.judged.score(study.metric).value == pytest.approx(
+        scorer(model, table.drop(columns="y"), table.y)
+    )
+    assert study.metric.sign == (1 if classes else -1)
+
+
+def test_a_bare_metric_function_is_refused():
+    with pytest.raises(InputError, match="make_scorer"):
+        study_of(numbers(), metric=mean_pinball_loss)
 
 
 def sampled(rng, classes, size=300, units=None):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from simulated import loans, study_of
+from sklearn.linear_model import LinearRegression
 
 from featreport.data.sampling import donors
 from featreport.models.learners import RECIPES
@@ -51,3 +52,20 @@ def test_a_class_missing_from_a_fold_gets_a_small_probability():
     for trial in study_of(table).models.references():
         assert 0 < trial.outputs[0, 2] < 0.01
         assert trial.outputs.sum(axis=1) == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("wild", [1e9, -1e300])
+def test_one_wild_value_costs_no_reference_its_score(wild):
+    table, test = loans(), loans(seed=1)
+    odd = table.assign(income=table.income.mask(table.index == 3, wild))
+    plain, changed = ([trial.skill for trial in study_of(each, test=test).models.references()] for each in (table, odd))
+    assert changed == pytest.approx(plain, abs=0.04)
+
+
+def test_a_learner_sees_only_the_rows_and_features_that_it_is_given():
+    study = study_of(loans())
+    rows = study.rows.take(np.arange(200))
+    model = study.models.learner("linear").fit(rows, ["income", "luck"])
+    theirs = LinearRegression().fit(rows.table[["income", "luck"]], rows.y)
+    altered = rows.altered(["income", "debt"], np.arange(200)[::-1])
+    assert model.predict(altered)[:, 0] == pytest.approx(theirs.predict(altered.table[["income", "luck"]]), abs=0.1)

@@ -4,15 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import blocks, fitted, flagged, loans, numbers, run, visits
+from simulated import blocks, fitted, flagged, loans, numbers, run, study_of, visits
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from featreport import Method, Ranking, Section, hookimpl
-
-RNG = np.random.default_rng(11)
+from featreport import Method, Ranking, Section, Verdict, hookimpl
 
 
 def verdicts(table, **settings):
@@ -26,30 +25,97 @@ def test_signal_is_useful_and_noise_is_not():
 
 
 def test_twins_of_any_kind_are_shared_and_name_each_other():
-    table = loans().assign(wage=lambda t: np.exp(t.income), tenure=lambda t: t.home.str.upper().str[:2])
+    table = loans().assign(wage=lambda t: 12 * t.income + 30, tenure=lambda t: t.home.str.upper().str[:2])
     found = verdicts(table)
     assert set(found.index[found.verdict == "shared"]) == {"income", "wage", "home", "tenure"}
     assert found.reason["home"].startswith("tenure says")
     assert found.verdict["debt"] == "useful"
 
 
-def test_the_summary_names_what_is_needed_before_what_is_shared():
-    report = run(loans().assign(wage=lambda t: np.exp(t.income)), "verdict")
-    assert report.verdicts.verdict[0] == "shared"
-    assert report["verdict"].summary.startswith("The model needs debt and home. It draws on ")
+def test_any_summary_can_read_the_carriers_and_the_cost():
+    table = loans().assign(wage=lambda t: t.income + np.random.default_rng(1).normal(0, 0.2, 400))
+    found = study_of(table).verdicts["income"]
+    assert (found.verdict, found.carriers) == ("shared", ("wage",))
+    both, one = (
+        cross_val_score(LinearRegression(), table[names], table.y).mean()
+        for names in (["debt", "wage", "income"], ["debt", "wage"])
+    )
+    assert found.cost == pytest.approx(1 - one / both, abs=0.02)
+
+
+@pytest.mark.parametrize("curve", [np.square, lambda x: np.exp(2 * x)])
+def test_a_curve_that_the_users_model_cannot_learn_replaces_nothing(curve):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.uniform(-2, 2, 600)}).assign(bent=lambda t: curve(t.x))
+    table["y"] = table.bent / table.bent.std() + rng.normal(0, 0.3, 600)
+    assert verdicts(table, model=fitted(LinearRegression(), table), held_out=True).verdict["bent"] == "useful"
+
+
+def test_a_twin_that_the_model_never_uses_is_not_shared():
+    table = numbers().assign(wage=lambda t: t.income)
+    model = fitted(LinearRegression(), table.assign(wage=0.0))
+    found = verdicts(table, model=model, held_out=True)
+    assert found.verdict["wage"] == "no-evidence"
+    assert "does not use it" in found.reason["wage"]
+
+
+def test_bands_do_not_carry_the_amount_that_they_were_cut_from():
+    table = numbers(2000).assign(band=lambda t: np.digitize(t.debt, [-0.5, 0.5]))
+    assert verdicts(table).verdict["debt"] == "useful"
+
+
+def test_a_strong_feature_is_found_under_a_skewed_loss():
+    found = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.normal(size=(120, 6))).add_prefix("x").assign(x0=lambda t: np.exp(1.3 * t.x0))
+        table["y"] = table.x0 + rng.normal(size=120)
+        model = fitted(LinearRegression(), table)
+        found.append(verdicts(table, model=model, held_out=True, cleared={"x0": "planted"}).verdict["x0"])
+    assert set(found) == {"useful"}
+
+
+def test_an_effect_of_the_size_that_could_be_missed_is_mostly_found():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 3)), columns=["strong", "faint", "luck"])
+    size = study_of(table.assign(y=table.strong + rng.normal(size=300))).verdicts["faint"].could_miss
+    slope = np.sqrt(size / 2)  # Shuffling costs twice the variance that a feature explains.
+    studies = [study_of(table.assign(y=table.strong + slope * table.faint + rng.normal(size=300))) for _ in range(10)]
+    assert sum(study.verdicts["faint"].verdict == "useful" for study in studies) >= 5
+    assert 0.03 < size < 0.15
+
+
+def test_the_order_of_the_columns_changes_no_reason():
+    table = loans(200, classes=["no", "yes"]).assign(wage=lambda t: t.income.round(1))
+    pd.testing.assert_frame_equal(verdicts(table), verdicts(table[table.columns[::-1]]))
+
+
+@pytest.mark.parametrize("hook", ["featreport_methods", "featreport_summaries"])
+def test_a_plugins_suspect_counts_as_ours_do(hook):
+    forbid = Method("policy", "Policy", lambda *_: Section(verdicts=[Verdict("debt", "suspect", "Rule 7 forbids it.")]))
+    plugins = [SimpleNamespace(**{hook: hookimpl(lambda: [forbid])})]
+    report = run(loans(), "policy", "effects", "verdict", plugins=plugins)
+    found = report.verdicts.set_index("feature")
+    assert (found.verdict["debt"], "Rule 7" in found.reason["debt"]) == ("suspect", True)
+    assert "debt" not in report["effects"].summary
+    assert found.reason["income"] == verdicts(loans(), drop="debt").reason["income"]
+    cleared = run(loans(), "policy", "verdict", plugins=plugins, cleared={"debt": "waived"}).verdicts
+    assert list(cleared.query("feature == 'debt'").verdict) == ["useful"]
 
 
 def test_a_total_and_its_parts_are_shared():
-    parts = pd.DataFrame(RNG.normal(size=(400, 3)), columns=list("abc"))
-    table = parts.assign(total=parts.sum(axis=1), y=parts @ [1, 2, 3] + RNG.normal(size=400))
+    rng = np.random.default_rng(11)
+    parts = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("abc"))
+    table = parts.assign(total=parts.sum(axis=1), y=parts @ [1, 2, 3] + rng.normal(size=400))
     found = verdicts(table).verdict
     assert "useful" not in set(found)
     assert found["total"] == found["c"] == "shared"
 
 
 def test_close_features_whose_difference_matters_are_both_useful():
-    before, change = RNG.normal(size=(2, 400))
-    table = pd.DataFrame({"before": before, "after": before + 0.2 * change, "y": change + RNG.normal(size=400)})
+    rng = np.random.default_rng(11)
+    before, change = rng.normal(size=(2, 400))
+    table = pd.DataFrame({"before": before, "after": before + 0.2 * change, "y": change + rng.normal(size=400)})
     assert set(verdicts(table).verdict) == {"useful"}
 
 
@@ -77,12 +143,14 @@ def test_a_cleared_suspect_is_judged_and_the_reason_is_printed():
 
 
 def test_a_table_of_only_a_leak():
-    report = run(pd.DataFrame({"copy": (y := RNG.normal(size=100)), "y": y}))
+    rng = np.random.default_rng(11)
+    report = run(pd.DataFrame({"copy": (y := rng.normal(size=100)), "y": y}))
     assert list(report.verdicts.verdict) == ["suspect"]
 
 
 @pytest.mark.parametrize(
-    ("table", "reason"), [(loans(200).assign(y=RNG.normal(size=200)), "constant guess"), (loans(20), "too few")]
+    ("table", "reason"),
+    [(loans(200).assign(y=np.random.default_rng(11).normal(size=200)), "constant guess"), (loans(20), "too few")],
 )
 def test_no_verdict_without_grounds(table, reason):
     found = verdicts(table)
@@ -102,11 +170,12 @@ def test_a_report_without_its_checks_says_so():
 
 
 def test_agreement_maps_a_strangers_ranking_and_explains_a_curve():
+    rng = np.random.default_rng(11)
     ranking = Ranking("taste", {"luck": 2, "bend": 1, "flag": 0})
     offer = hookimpl(lambda: [Method("mine", "Mine", lambda study: Section(rankings=[ranking]))])
-    bend = np.tile([-1, 1], 400) * np.repeat(RNG.random(400), 2)
-    table = pd.DataFrame({"bend": bend, "luck": RNG.normal(size=800), "flag": RNG.integers(2, size=800)})
-    table["y"] = 3 * bend**2 + 0.5 * table.flag + 0.8 * RNG.normal(size=800)
+    bend = np.tile([-1, 1], 400) * np.repeat(rng.random(400), 2)
+    table = pd.DataFrame({"bend": bend, "luck": rng.normal(size=800), "flag": rng.integers(2, size=800)})
+    table["y"] = 3 * bend**2 + 0.5 * table.flag + 0.8 * rng.normal(size=800)
     sections = ("mine", "forward", "random-forest", "agreement")
     report = run(
         table, *sections, plugins=[SimpleNamespace(featreport_methods=offer)], options={"forward.criterion": "bic"}
@@ -136,15 +205,17 @@ def test_the_two_sides_of_a_ratio_that_only_the_users_model_knows_are_both_usefu
 
 
 def test_a_feature_is_not_shared_with_one_that_the_users_model_lacks():
-    table = numbers().assign(wage=lambda t: t.income + 0.05 * RNG.normal(size=400))
+    rng = np.random.default_rng(11)
+    table = numbers().assign(wage=lambda t: t.income + 0.05 * rng.normal(size=400))
     model = fitted(LinearRegression(), table.drop(columns="wage"))
     assert verdicts(table, model=model, held_out=True).verdict["income"] == "useful"
 
 
 def test_a_noisy_copy_that_a_forest_leans_on_is_not_useful():
+    rng = np.random.default_rng(11)
     train, test = (numbers(1000, seed) for seed in (1, 2))
     for each in (train, test):
-        each["rumour"] = each.income + 1.2 * RNG.normal(size=1000)
+        each["rumour"] = each.income + 1.2 * rng.normal(size=1000)
     model = fitted(RandomForestRegressor(20, max_features=1, min_samples_leaf=10, random_state=0), train)
     found = verdicts(train, model=model, test=test).verdict
     assert (found["rumour"], found["income"]) == ("shared", "useful")
@@ -156,12 +227,13 @@ def test_a_feature_that_is_constant_in_the_test_rows_is_undetermined():
     assert (found.verdict["income"], found.verdict["debt"]) == ("undetermined", "useful")
 
 
-def test_the_reason_quotes_the_printed_numbers():
-    section = run(loans(classes=["no", "yes"]), "verdict")["verdict"]
-    score, (_, _, reason, importance, _) = blocks(section, "facts")[0].facts[0], blocks(section, "table")[0].rows[0]
-    before, after = map(float, re.search(r"from (\S+) to (\S+),", reason).groups())
-    assert before == float(score.value)
-    assert after - before == pytest.approx(importance.value, abs=0.01)
+def test_the_reason_quotes_the_loss_that_was_tested_whatever_the_metric():
+    table = numbers(1000)
+    model = fitted(LinearRegression(), numbers(seed=1))
+    reason = verdicts(table, model=model, held_out=True, metric="neg_mean_absolute_error").reason["debt"]
+    error = np.mean(np.square(model.predict(table.drop(columns="y")) - table.y))
+    rise = float(re.search(r"raises the squared error by (\d+)%", reason)[1]) / 100
+    assert rise == pytest.approx(2 * model.coef_[1] ** 2 * table.debt.var() / error, rel=0.15)
 
 
 def test_page_one_names_what_it_does_not_cover():

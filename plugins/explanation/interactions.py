@@ -1,0 +1,123 @@
+"""Pairs of features that act together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from featreport import (
+    FEWEST_SHOWN,
+    Block,
+    Column,
+    HeatMap,
+    Method,
+    NotApplicable,
+    Section,
+    Study,
+    Table,
+    Text,
+    Trial,
+    hookimpl,
+    prose,
+)
+
+from .pairs import Pair, find_pairs
+
+FEWEST_ROWS = 100
+BINS = 5
+SCALES = {"gaussian": "the target's own", "binomial": "the log-odds", "multinomial": "the log-odds"}
+
+
+def interactions(study: Study) -> Section:
+    """The pairs of features that act together on held-out rows, and a map of the strongest."""
+    trial, features = _model(study)
+    pairs, paired, used = find_pairs(study, trial, features)
+    stand_in = "" if trial.is_users or study.estimator else "No model was given, so this describes a stand-in. "
+    among = f"the {prose.count(len(paired), 'feature')} that move{'s' if len(paired) == 1 else ''} {trial.model} most"
+    method = Text(
+        "Two features act together when the effect of one depends on the other, on "
+        f"{SCALES.get(study.rows.target.family, 'the log')} scale. A pair counts only if what the model makes of it "
+        f"explains held-out outcomes better than a separate curve for each feature does. {used.source}.",
+        label="What it measures.",
+    )
+    if not pairs:
+        return Section(summary=f"{stand_in}Among {among}, no pair is confirmed to act together.", blocks=[method])
+    first, second = map(study.label, pairs[0].features)
+    blocks: list[Block] = [
+        method,
+        Table(
+            "Pairs that act together",
+            [Column("Feature", "name"), Column("With", "name"), Column("Share of the lead", "percent")],
+            [[*pair.features, pair.gain.value] for pair in pairs],
+            note="How far the pair lowers the held-out loss of the separate curves, as a share of the model's lead "
+            "over a constant guess. Each holds after allowing for the number of pairs.",
+        ),
+        *_map(study, used, pairs[0]),
+    ]
+    return Section(
+        summary=f"{stand_in}Among {among}, {prose.count(len(pairs), 'pair acts', 'pairs act')} together"
+        f"{', most strongly' if len(pairs) > 1 else ':'} {first} and {second}.",
+        measures=[pair.gain.measure("interaction", *pair.features) for pair in pairs],
+        blocks=blocks,
+    )
+
+
+def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
+    """The user's model, or else the one reference that is sure to be able to learn a pair."""
+    models = study.models if study.model else study.unsuspected
+    if models is None or len(models.features) < 2:
+        raise NotApplicable("It needs two features that are not suspects.")
+    trial = models.judged if study.model or study.estimator else models.references(["xgboost"])[0]
+    if trial.output == "label":
+        raise NotApplicable("Your model gives only classes, which are no sum of parts.")
+    if len(trial.rows) < FEWEST_ROWS:
+        raise NotApplicable(f"It needs {FEWEST_ROWS} held-out rows, and there are {len(trial.rows)}.")
+    if trial.gain.p_value >= 0.025:
+        raise NotApplicable(f"The held-out loss of {trial.model} is not clearly below a constant guess's.")
+    return trial, tuple(name for name in models.features if study.is_input(name))
+
+
+def _map(study: Study, trial: Trial, pair: Pair) -> list[Block]:
+    """The observed target in each cell of the two features' bins."""
+    rows, (down, across) = (
+        trial.rows,
+        (study.bins(study.columns_of(name)[0], trial.rows, BINS) for name in pair.features),
+    )
+    if min(len(down), len(across)) < 2 or any(len(study.columns_of(name)) > 1 for name in pair.features):
+        return []
+    outcomes = rows.target.outcomes(rows.y)
+    cells = [[np.intersect1d(one.members, other.members) for other in across] for one in down]
+    means = np.array(
+        [
+            [
+                rows.target.guess(rows.y[at], rows.shares[at] / rows.shares[at].sum())
+                if len(at) >= FEWEST_SHOWN
+                else outcomes[0] * np.nan
+                for at in line
+            ]
+            for line in cells
+        ]
+    )
+    if np.isnan(means).all():
+        return []
+    # Of many classes, the one that the pair moves most.
+    code = 1 if study.positive is not None else int(np.nanvar(means, axis=(0, 1)).argmax())
+    shown, spell = means[..., code], prose.percent if study.classes else prose.number
+    shades = (shown - np.nanmin(shown)) / (np.nanmax(shown) - np.nanmin(shown) or 1)
+    what = f"Share of rows where {study.target} is {study.classes[code]}" if study.classes else f"Mean {study.target}"
+    first, second = map(study.label, pair.features)
+    return [
+        HeatMap(
+            f"{what}{f' per {study.exposure}' if study.exposure else ''}, by {first} (down) and {second} (across)",
+            [each.label for each in down],
+            [each.label for each in across],
+            [[None if np.isnan(shade) else shade for shade in line] for line in shades],
+            labels=[["" if np.isnan(value) else spell(value) for value in line] for line in shown],
+            source=prose.capital(trial.where),
+            note=f"As observed, so other features play their part. A cell of under {FEWEST_SHOWN} rows is blank.",
+        )
+    ]
+
+
+@hookimpl
+def featreport_methods() -> Iterator[Method]:
+    yield Method("interactions", "Features that act together", interactions, kind="explanation", position=485)
