@@ -6,10 +6,13 @@ from typing import Any
 
 import click
 
+from ..errors import InputError
+from ..prose import listing
 from .flags import PATH, RUN_FLAGS
 from .terminal import FOUND_SOMETHING, progress_bar, say
 
-OUTPUT_HELP = "A .html, .pdf, .json or .md file to write. Repeatable."
+OUTPUT_HELP = "A .html, .pdf, .docx, .xlsx, .md or .json file to write. Repeatable."
+CHANGES_HELP = "A .html, .pdf, .md or .json file to write. Repeatable."
 COLOURS = {"same": "green", "remark": None, "unconfirmed": "yellow", "changed": "red"}
 CONCLUSIONS = {
     "same": "Verified.",
@@ -25,20 +28,23 @@ def _flags(*names: str) -> list[click.Parameter]:
 @click.command(params=_flags("theme"))
 @click.argument("report", type=PATH)
 @click.option("-o", "--output", "outputs", metavar="FILE", type=PATH, multiple=True, required=True, help=OUTPUT_HELP)
-def render(report: Path, outputs: tuple[Path, ...], theme: Path | None) -> None:
-    """Write a stored report in another format.
+@click.option("--only", metavar="SECTION", multiple=True, help="Write just this section, with no sign-off. Repeatable.")
+def render(report: Path, outputs: tuple[Path, ...], only: tuple[str, ...], theme: Path | None) -> None:
+    """Write a stored report, or a part of it, in another format.
 
-    REPORT is a .json, .html or .pdf file. Nothing is recomputed, and no plugin is needed.
+    REPORT is a .json, .html or .pdf file. Nothing is recomputed, and no section's plugin is needed.
     """
     from ..render import Renderer, check_theme
+    from ..storage.excerpt import excerpt
     from ..storage.loading import open_report
     from ..storage.outputs import check_outputs, write_outputs
     from .summary import print_written
 
-    check_outputs(outputs, [report])
     if theme:
         check_theme(theme)
-    record = open_report(report).record
+    check_outputs(outputs, [report], theme=theme)
+    whole = open_report(report).record
+    record = excerpt(whole, only) if only else whole
     warnings = write_outputs(record, Renderer(record, theme), outputs, [report])
     is_shown = any(path.suffix.lower() != ".json" for path in outputs)
     if is_shown and not theme and record.provenance.settings.get("theme"):
@@ -71,18 +77,23 @@ def verify(report: Path, data: Path, trust_pickle: bool | None, **flags: Any) ->
 @click.command()
 @click.argument("old", type=PATH)
 @click.argument("new", type=PATH)
-@click.option("-o", "--output", "outputs", metavar="FILE", type=PATH, multiple=True, help=OUTPUT_HELP)
+@click.option("-o", "--output", "outputs", metavar="FILE", type=PATH, multiple=True, help=CHANGES_HELP)
 def diff(old: Path, new: Path, outputs: tuple[Path, ...]) -> None:
     """Show what changed between two reports.
 
     OLD and NEW are .json, .html or .pdf files. Nothing is recomputed, and no plugin is needed.
     """
+    from ..render.format import CORE_SUFFIXES
     from ..storage.changes import changes_between
     from ..storage.comparison import write_comparison
     from ..storage.loading import open_report
     from ..storage.outputs import check_outputs
     from .summary import print_written
 
+    if others := [path for path in outputs if path.suffix.lower() not in CORE_SUFFIXES]:
+        raise InputError(
+            f"The name {others[0]} must end in {listing(CORE_SUFFIXES, word='or')}, which sets the format."
+        )
     check_outputs(outputs, [old, new])
     earlier, later = open_report(old), open_report(new)
     changes = changes_between(earlier.record, later.record)

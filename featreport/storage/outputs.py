@@ -2,42 +2,56 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
 from ..prose import listing
 from ..record.record import Record
+from ..registry import discover
 from ..render import Renderer, check_pdf_support
+from ..render.format import CORE_SUFFIXES, Format
 from .figure_folder import earlier_figures, figure_files, folder_of
+from .locking import locked
 from .staging import write_all
 
-SUFFIXES = (".html", ".pdf", ".json", ".md")
 
+def check_outputs(
+    paths: Sequence[Path], inputs: Iterable[Path], formats: Sequence[Format] = (), theme: Path | None = None
+) -> dict[str, Format]:
+    """Refuse outputs that could not be written, or that would replace an input. Returns the plugins' formats in use.
 
-def check_outputs(paths: Sequence[Path], inputs: Iterable[Path], suffixes: Collection[str] = SUFFIXES) -> None:
-    """Refuse outputs that could not be written, or that would replace an input."""
+    `formats` are those of the run that made the report. Without any, the installed plugins are asked.
+    """
     sources = list(filter(os.path.exists, map(real, inputs)))
-    formats: dict[Path, str] = {}
-    for path in paths:
-        try:
-            _check_place(path, sources)
-            if (suffix := path.suffix.lower()) not in suffixes:
-                raise InputError(f"The name {path} must end in {listing(suffixes, word='or')}, which sets the format.")
-            if suffix == ".md":
-                _check_figures(folder_of(real(path)))
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-        if formats.setdefault(real(path), suffix) != suffix:
-            raise InputError(f"{path} is a link to another output, or the other way round.")
-    if ".pdf" in formats.values():
+    suffixes: dict[Path, str] = {}
+    with locked(real(path).parent for path in paths):
+        for path in paths:
+            suffix = path.suffix.lower()
+            try:
+                _check_place(path, sources)
+                if suffix == ".md":
+                    _check_figures(folder_of(real(path)))
+            except OSError as error:
+                raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+            if suffixes.setdefault(real(path), suffix) != suffix:
+                raise InputError(f"{path} is a link to another output, or the other way round.")
+    if ".pdf" in suffixes.values():
         check_pdf_support()
+    added = [_format_of(path, formats) for path in paths if path.suffix.lower() not in CORE_SUFFIXES]
+    for each in added:
+        if theme and each.check_theme:
+            each.check_theme(theme)
+    return {each.suffix: each for each in added}
 
 
-def write_outputs(record: Record, renderer: Renderer, paths: Sequence[Path], inputs: Iterable[Path]) -> list[str]:
+def write_outputs(
+    record: Record, renderer: Renderer, paths: Sequence[Path], inputs: Iterable[Path], formats: Sequence[Format] = ()
+) -> list[str]:
     """Write each path in the format of its suffix, all or none. Returns warnings about missing fonts."""
-    check_outputs(paths, inputs)
+    added = check_outputs(paths, inputs, formats)
     files: dict[Path, bytes | None] = {}
+    figures: dict[Path, dict[str, bytes]] = {}
     for target, suffix in {real(path): path.suffix.lower() for path in paths}.items():
         if suffix == ".json":
             files[target] = as_json(record.to_dict())
@@ -45,11 +59,17 @@ def write_outputs(record: Record, renderer: Renderer, paths: Sequence[Path], inp
             files[target] = renderer.html().encode()
         elif suffix == ".pdf":
             files[target] = renderer.pdf()
+        elif suffix == ".md":
+            text, figures[folder_of(target)] = renderer.markdown(folder_of(target).name)
+            files[target] = text.encode()
         else:
-            text, figures = renderer.markdown(folder_of(target).name)
-            files |= {**figure_files(folder_of(target), figures), target: text.encode()}
-    warnings = renderer.missing_fonts() if any(path.suffix.lower() != ".json" for path in paths) else []
-    write_all(files)
+            files[target] = _written_by(added[suffix], renderer)
+    is_typeset = any(path.suffix.lower() in (".html", ".pdf", ".md") for path in paths)
+    warnings = renderer.missing_fonts() if is_typeset else []
+    with locked(path.parent for path in files):
+        for folder, drawn in figures.items():
+            files = figure_files(folder, drawn) | files
+        write_all(files)
     return warnings
 
 
@@ -61,6 +81,35 @@ def as_json(plain: object) -> bytes:
 def real(path: Path) -> Path:
     """The file that a path leads to, so that writing through a link keeps the link."""
     return Path(os.path.realpath(path.expanduser()))
+
+
+def _format_of(path: Path, formats: Sequence[Format]) -> Format:
+    offered = formats or discover().formats
+    found = [each for each in offered if each.suffix == path.suffix.lower()]
+    if len(found) > 1:
+        raise InputError(
+            f"Two formats have the suffix {found[0].suffix}, one from {found[0].package} and one from "
+            f"{found[1].package}. Change one, or uninstall its package."
+        )
+    if not found:
+        suffixes = listing([*CORE_SUFFIXES, *sorted({each.suffix for each in offered})], most=20, word="or")
+        broken = [f" {each.package} could not be loaded: {each.error}." for each in discover().entries if each.error]
+        raise InputError(f"The name {path} must end in {suffixes}, which sets the format.{''.join(broken)}")
+    return found[0]
+
+
+def _written_by(format: Format, renderer: Renderer) -> bytes:
+    try:
+        if not isinstance(content := format.write(renderer.document), bytes):
+            raise TypeError(f"it returned {type(content).__name__}, not bytes")
+    except InputError:
+        raise
+    except Exception as error:
+        failure = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"The {format.suffix} format of {format.package} failed, and no file was changed. {failure}"
+        ) from error
+    return content
 
 
 def _check_place(path: Path, sources: list[Path]) -> None:

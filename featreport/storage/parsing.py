@@ -21,7 +21,7 @@ LONGEST_INTEGER = 100
 class StoredRecord(Record):
     """A record that keeps its JSON, so that saving it again drops no key that a later release added."""
 
-    plain: dict[str, Any] = field(repr=False, compare=False)
+    plain: dict[str, Any] = field(repr=False, compare=False, kw_only=True)
 
     @classmethod
     def of(cls, record: Record, plain: dict[str, Any]) -> Self:

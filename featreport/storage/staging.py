@@ -4,17 +4,21 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+import signal
+import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ..errors import InputError
 
+ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+
 
 def write_all(files: Mapping[Path, bytes | None]) -> None:
-    """Write each file, making its folders, or remove it for None. An error or Ctrl-C puts everything back."""
+    """Write each file, making its folders, or remove it for None. An error, Ctrl-C or SIGTERM puts everything back."""
     spares = {path: (_spare(path), _spare(path)) for path in files}
     # Each undoing is noted before its step, so that an interrupt between the two cannot lose it.
-    with contextlib.ExitStack() as undo:
+    with _unwinding_first(), contextlib.ExitStack() as undo:
         try:
             for path, content in files.items():
                 if content is not None:
@@ -31,9 +35,35 @@ def write_all(files: Mapping[Path, bytes | None]) -> None:
                     new.replace(path)
         except OSError as error:
             raise InputError(f"{path.name} could not be written: {error.strerror}. No file was changed.") from None
+        replaced = [old for _, old in spares.values()]
         undo.pop_all()
-        for _, old in spares.values():
-            undo.callback(_remove, old)
+        try:
+            _remove(*replaced)
+        finally:  # Again, in case an interrupt cut that short.
+            _remove(*replaced)
+
+
+@contextlib.contextmanager
+def _unwinding_first() -> Iterator[None]:
+    """A signal that would end the process at once ends it after the clean-up. A program's own handler stays."""
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise SystemExit(128 + number)
+
+    may_handle = threading.current_thread() is threading.main_thread()
+    taken = [each for each in ENDINGS if may_handle and signal.getsignal(each) is signal.SIG_DFL]
+    try:
+        for each in taken:
+            signal.signal(each, unwind)
+        yield
+    finally:
+        for each in taken:
+            signal.signal(each, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _spare(path: Path) -> Path:
@@ -61,9 +91,10 @@ def _restore(old: Path, path: Path) -> None:
         old.replace(path)
 
 
-def _remove(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        path.unlink()
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def _remove_folder(folder: Path) -> None:

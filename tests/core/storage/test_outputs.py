@@ -21,7 +21,7 @@ def snapshot():
 @pytest.mark.parametrize(
     ("name", "hint"),
     [
-        ("r.docx", ".html, .pdf, .json or .md"),
+        ("r.odt", "must end in .html, .pdf, .json"),
         ("no/r.html", "no folder"),
         ("folder.html", "a folder"),
         ("x" * 300 + ".md", "long"),
