@@ -23,18 +23,18 @@ _KINDS: dict[Form, Kind] = {"empty": "number", "number": "number", "clock": "num
 
 
 @dataclass(frozen=True)
-class Habits:
+class Notation:
     """How numbers and dates are written, as far as that is known."""
 
     decimal: str | None = None
     day_first: bool | None = None
 
-    def otherwise(self, other: "Habits") -> "Habits":
-        return Habits(self.decimal or other.decimal, other.day_first if self.day_first is None else self.day_first)
+    def otherwise(self, other: "Notation") -> "Notation":
+        return Notation(self.decimal or other.decimal, other.day_first if self.day_first is None else self.day_first)
 
 
 @dataclass(frozen=True)
-class Column:
+class TypedColumn:
     """A typed column and the decisions that made it.
 
     The levels of a `numbered` category are numbers, and those of a `padded` one are digits with leading zeros.
@@ -45,7 +45,7 @@ class Column:
     tidy: Any
     own: Any = None
     notes: list[str] = field(default_factory=list)
-    habits: Habits = Habits()
+    notation: Notation = Notation()
     unit: str = ""
 
     @property
@@ -54,29 +54,29 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Typist:
-    """Types the columns of one table. The user's `given` habits overrule a column, and `likely` ones break its ties."""
+class ColumnParser:
+    """Types the columns of one table. The user's `given` notation overrules a column, and the `likely` one breaks ties."""
 
     row_word: str
-    given: Habits
-    likely: Habits
+    given: Notation
+    likely: Notation
 
-    def type(self, name: str, cells: pd.Series, role: Role) -> Column:
+    def parse(self, name: str, cells: pd.Series, role: Role) -> TypedColumn:
         if role == "value" and (stored := _stored(name, cells)):
             return _compact_dates(stored, FEW_VALUES)
         values = Values.of(name, cells, self.row_word)
         if not len(values.texts):
-            return Column("empty", np.full(len(cells), np.nan), np.full(len(cells), np.nan))
+            return TypedColumn("empty", np.full(len(cells), np.nan), np.full(len(cells), np.nan))
         if is_truth(values):
             return _category(values, "truth", role)
         if role != "value" or isinstance(cells.dtype, pd.CategoricalDtype):
             return _category(values, "numbered" if _are_numbered(values) else "text", role)
         return self._spelled(values)
 
-    def type_like(self, name: str, cells: pd.Series, role: Role, model: Column) -> Column:
+    def parse_like(self, name: str, cells: pd.Series, role: Role, model: TypedColumn) -> TypedColumn:
         """Type a column of the test table as DATA's column was."""
         if model.form == "empty":
-            return Column("empty", np.full(len(cells), np.nan))
+            return TypedColumn("empty", np.full(len(cells), np.nan))
         if model.kind == "category":
             values = Values.of(name, cells, self.row_word)
             if model.form == "truth" and not (is_truth(values) or values.gap_words.all()):
@@ -85,7 +85,7 @@ class Typist:
         column = _stored(name, cells)
         if column is None:
             values = Values.of(name, cells, self.row_word)
-            column = replace(self, likely=self.likely.otherwise(model.habits))._spelled_like(values, model.form)
+            column = replace(self, likely=self.likely.otherwise(model.notation))._spelled_like(values, model.form)
         if model.form == "date":
             column = _compact_dates(column, 1)
         if np.isnan(column.tidy).all():
@@ -99,7 +99,7 @@ class Typist:
             raise InputError(f"Column {name!r} is written with {here}, but DATA's with {there}. Write both alike.")
         return column
 
-    def _spelled(self, values: Values) -> Column:
+    def _spelled(self, values: Values) -> TypedColumn:
         if not values.mostly(matches(values.plain, r"\d")):
             return _category(values, "text", "value")
         numbers = NumberSpellings(values)
@@ -118,10 +118,10 @@ class Typist:
             column.notes.insert(0, "Read as categories, because not every value is a plain number.")
         return column
 
-    def _spelled_like(self, values: Values, form: Form) -> Column:
+    def _spelled_like(self, values: Values, form: Form) -> TypedColumn:
         if values.gap_words.all():
             nothing = np.full(len(values.codes), np.nan)
-            return Column(form, nothing, nothing, values.leave_as_gaps(values.gap_words, "value"))
+            return TypedColumn(form, nothing, nothing, values.leave_as_gaps(values.gap_words, "value"))
         if form == "number" or (form == "date" and values.mostly(matches(values.plain, r"^\d{8}$"))):
             column = self._numbers(NumberSpellings(values))
         elif form == "date":
@@ -132,16 +132,18 @@ class Typist:
             raise InputError(f"{values.quote(~values.gap_words)}, but DATA's column holds {column.kind}s.")
         return column
 
-    def _numbers(self, spellings: NumberSpellings) -> Column:
+    def _numbers(self, spellings: NumberSpellings) -> TypedColumn:
         values = spellings.values
         read = spellings.read(self.given.decimal, self.likely.decimal)
         numbers = values.spread(read.numbers)
         column = _finite(numbers, read.notes)
-        return replace(column, own=_exact(values, numbers), habits=Habits(decimal=read.decimal), unit=read.unit)
+        return replace(column, own=_exact(values, numbers), notation=Notation(decimal=read.decimal), unit=read.unit)
 
-    def _dates(self, spellings: DateSpellings) -> Column:
+    def _dates(self, spellings: DateSpellings) -> TypedColumn:
         read = spellings.read(self.given.day_first, self.likely.day_first)
-        return Column("date", spellings.values.spread(read.days), None, read.notes, Habits(day_first=read.day_first))
+        return TypedColumn(
+            "date", spellings.values.spread(read.days), None, read.notes, Notation(day_first=read.day_first)
+        )
 
 
 def narrow(numbers: Floats) -> Any:
@@ -152,7 +154,7 @@ def narrow(numbers: Floats) -> Any:
     return numbers.astype(np.int64)
 
 
-def _stored(name: str, cells: pd.Series) -> Column | None:
+def _stored(name: str, cells: pd.Series) -> TypedColumn | None:
     """A column whose type the source already knows to be a number, a date or a duration."""
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.start_time
@@ -162,25 +164,25 @@ def _stored(name: str, cells: pd.Series) -> Column | None:
     if kind == "M":
         moments = pd.DatetimeIndex(cells)
         moments = moments.tz_convert(None) if moments.tz else moments
-        return Column("date", (moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
+        return TypedColumn("date", (moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
     if kind == "m" or (kind == "O" and pd.api.types.infer_dtype(cells) == "timedelta"):
         days = pd.TimedeltaIndex(cells).to_numpy() / np.timedelta64(1, "D")
-        return Column("number", days, notes=["Durations are read as days."])
+        return TypedColumn("number", days, notes=["Durations are read as days."])
     if kind == "c":
         raise InputError(f"Column {name!r} holds complex numbers. Split it in two, or name it with --drop.")
     return None
 
 
-def _finite(numbers: Floats, notes: list[str]) -> Column:
+def _finite(numbers: Floats, notes: list[str]) -> TypedColumn:
     infinite = np.isinf(numbers)
     if infinite.any():
         notes = [*notes, f"Read as gaps: {count(int(infinite.sum()), 'infinite value')}."]
         numbers = np.where(infinite, np.nan, numbers)
     empty = not len(numbers) or (np.isnan(numbers[0]) and np.isnan(numbers).all())
-    return Column("empty" if empty else "number", numbers, notes=notes)
+    return TypedColumn("empty" if empty else "number", numbers, notes=notes)
 
 
-def _compact_dates(column: Column, fewest: int) -> Column:
+def _compact_dates(column: TypedColumn, fewest: int) -> TypedColumn:
     """Numbers such as 20240131 as dates, if every one is a date and `fewest` of them differ."""
     days = compact_days(column.tidy) if column.form == "number" else None
     if days is None or pd.Series(days).nunique() < fewest:
@@ -188,9 +190,9 @@ def _compact_dates(column: Column, fewest: int) -> Column:
     return replace(column, form="date", tidy=days, notes=[*column.notes, "Read as dates written YYYYMMDD."])
 
 
-def _clock(values: Values, hours: Floats) -> Column:
+def _clock(values: Values, hours: Floats) -> TypedColumn:
     notes = ["Times are read as hours, with minutes after the first colon."]
-    return Column("clock", values.spread(hours), notes=notes + values.leave_as_gaps(np.isnan(hours), "time"))
+    return TypedColumn("clock", values.spread(hours), notes=notes + values.leave_as_gaps(np.isnan(hours), "time"))
 
 
 def _are_numbered(values: Values) -> bool:
@@ -198,7 +200,7 @@ def _are_numbered(values: Values) -> bool:
     return bool(numbers.any() and (numbers | values.gap_words).all())
 
 
-def _category(values: Values, form: Form, role: Role, known: Sequence[str] = ()) -> Column:
+def _category(values: Values, form: Form, role: Role, known: Sequence[str] = ()) -> TypedColumn:
     tidy, notes = read_levels(values, words_are_gaps=form != "text", exact=role == "key", known=known)
     own: Any = None
     if form == "truth" and is_truth(values):
@@ -207,7 +209,7 @@ def _category(values: Values, form: Form, role: Role, known: Sequence[str] = ())
     elif form == "numbered" and _are_numbered(values):
         texts = pd.Series(values.texts, dtype="str").str.replace(",", ".").mask(values.gap_words)
         own = _exact(values, values.spread(np.array(texts.astype(float), dtype=float)))
-    return Column(form, tidy, own, notes)
+    return TypedColumn(form, tidy, own, notes)
 
 
 def _exact(values: Values, numbers: Floats) -> Any:

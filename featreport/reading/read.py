@@ -13,17 +13,17 @@ from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
 from .cells import Cells
-from .columns import Column, Habits, Role, Typist, narrow
+from .columns import ColumnParser, Notation, Role, TypedColumn, narrow
 from .header import saved_index
 from .margins import ends_in_sums
 from .sources import frame_cells, load, named_columns
-from .table import Reading, Table, find_column, fold
+from .table import Reading, TypedTable, find_column, fold
 from .values import Undecided
 
 
-def read_tables(settings: Settings, data: Any) -> tuple[Table, Table | None]:
+def read_tables(settings: Settings, data: Any) -> tuple[TypedTable, TypedTable | None]:
     """DATA, and `settings.test` if there is one. Each is a path, a pandas or Polars frame, or an Arrow table."""
-    given = Habits(settings.decimal, settings.day_first)
+    given = Notation(settings.decimal, settings.day_first)
     keys = [] if settings.group is None else [settings.group]
     cells = load(data, settings, {fold(name) for name in (*settings.categorical, *keys)})
     _check_rows(cells)
@@ -48,10 +48,10 @@ def read_tables(settings: Settings, data: Any) -> tuple[Table, Table | None]:
     return table, replace(_assemble(test, test_columns, used), kinds=table.kinds)
 
 
-def type_frame(frame: pd.DataFrame, categorical: Iterable[str] = ()) -> Table:
+def type_frame(frame: pd.DataFrame, categorical: Iterable[str] = ()) -> TypedTable:
     """Type every column of a frame, of any size."""
     cells = frame_cells(frame)
-    cells, columns = _type_cells(cells, _roles(cells.names, categorical, ()), cells.names, Habits(), {})
+    cells, columns = _type_cells(cells, _roles(cells.names, categorical, ()), cells.names, Notation(), {})
     return _assemble(cells, columns, cells.names)
 
 
@@ -73,8 +73,8 @@ def _used(names: tuple[str, ...], settings: Settings) -> list[str]:
 
 
 def _type_cells(
-    cells: Cells, roles: Mapping[str, Role], used: Collection[str], given: Habits, models: Mapping[str, Column]
-) -> tuple[Cells, dict[str, Column]]:
+    cells: Cells, roles: Mapping[str, Role], used: Collection[str], given: Notation, models: Mapping[str, TypedColumn]
+) -> tuple[Cells, dict[str, TypedColumn]]:
     """The typed columns, and the cells without a last row that turns out to hold their sums."""
     used = set(used)
     if twice := [repr(name) for name, amount in Counter(cells.names).items() if amount > 1 and name in used]:
@@ -90,38 +90,38 @@ def _type_cells(
 
 
 def _type_columns(
-    cells: Cells, roles: Mapping[str, Role], used: set[str], given: Habits, models: Mapping[str, Column]
-) -> dict[str, Column]:
+    cells: Cells, roles: Mapping[str, Role], used: set[str], given: Notation, models: Mapping[str, TypedColumn]
+) -> dict[str, TypedColumn]:
     """Columns that read in two ways wait until the others have shown how the table is written."""
     series = {name: column for name, (_, column) in zip(cells.names, cells.frame.items(), strict=True)}
     index = saved_index(cells.names)
     # The user's model may take a column that the run does not, so a file's are all typed, but never refused.
     waiting = [name for name, amount in Counter(cells.names).items() if name in used or (cells.spelled and amount == 1)]
-    columns: dict[str, Column] = {}
-    typist = Typist(cells.row_word, given, Habits(cells.decimal))
+    columns: dict[str, TypedColumn] = {}
+    parser = ColumnParser(cells.row_word, given, Notation(cells.decimal))
     for last_try in (False, True):
         for name in waiting:
             role = roles.get(name, "value")
             try:
                 if name in models:
-                    columns[name] = typist.type_like(name, series[name], role, models[name])
+                    columns[name] = parser.parse_like(name, series[name], role, models[name])
                 else:
-                    columns[name] = typist.type(name, series[name], role)
+                    columns[name] = parser.parse(name, series[name], role)
             except InputError as error:
                 if name in index:
-                    columns[name] = typist.type(name, series[name], "key")
+                    columns[name] = parser.parse(name, series[name], "key")
                 elif name in used and (last_try or not isinstance(error, Undecided)):
                     raise
         waiting = [name for name in waiting if name not in columns]
-        shown = _shared_habits(columns.values()).otherwise(_shared_habits(models.values()))
-        typist = replace(typist, likely=typist.likely.otherwise(shown))
+        shown = _shared_notation(columns.values()).otherwise(_shared_notation(models.values()))
+        parser = replace(parser, likely=parser.likely.otherwise(shown))
     return columns
 
 
-def _shared_habits(columns: Collection[Column]) -> Habits:
-    marks = {column.habits.decimal for column in columns} - {None}
-    orders = {column.habits.day_first for column in columns} - {None}
-    return Habits(marks.pop() if len(marks) == 1 else None, orders.pop() if len(orders) == 1 else None)
+def _shared_notation(columns: Collection[TypedColumn]) -> Notation:
+    marks = {column.notation.decimal for column in columns} - {None}
+    orders = {column.notation.day_first for column in columns} - {None}
+    return Notation(marks.pop() if len(marks) == 1 else None, orders.pop() if len(orders) == 1 else None)
 
 
 def _align(test: Cells, data: Cells, needed: Collection[str]) -> Cells:
@@ -152,13 +152,13 @@ def _align(test: Cells, data: Cells, needed: Collection[str]) -> Cells:
     return replace(test, frame=frame, names=names, readings=readings)
 
 
-def _gaps_like(column: Column, rows: int) -> Column:
+def _gaps_like(column: TypedColumn, rows: int) -> TypedColumn:
     if column.kind == "category":
-        return Column(column.form, pd.Categorical.from_codes(np.full(rows, -1), dtype=column.tidy.dtype))
-    return Column(column.form, np.full(rows, np.nan))
+        return TypedColumn(column.form, pd.Categorical.from_codes(np.full(rows, -1), dtype=column.tidy.dtype))
+    return TypedColumn(column.form, np.full(rows, np.nan))
 
 
-def _assemble(cells: Cells, columns: Mapping[str, Column], used: Collection[str]) -> Table:
+def _assemble(cells: Cells, columns: Mapping[str, TypedColumn], used: Collection[str]) -> TypedTable:
     own = cells.frame.reset_index(drop=True)
     if cells.spelled:
         own = _own(own, [columns.get(name) for name in cells.names])
@@ -166,10 +166,10 @@ def _assemble(cells: Cells, columns: Mapping[str, Column], used: Collection[str]
     readings = [each for each in cells.readings if each.column is None or each.column in tidy]
     readings += [Reading(name, note) for name in used for note in columns[name].notes]
     kinds = {name: columns[name].kind for name in used}
-    return Table(cells.names, own, tidy, kinds, tuple(readings), saved_index(cells.names))
+    return TypedTable(cells.names, own, tidy, kinds, tuple(readings), saved_index(cells.names))
 
 
-def _own(frame: pd.DataFrame, columns: list[Column | None]) -> pd.DataFrame:
+def _own(frame: pd.DataFrame, columns: list[TypedColumn | None]) -> pd.DataFrame:
     """A file's columns as a model that was trained on the file expects them."""
     own: dict[int, Any] = {}
     for at, ((_, cells), column) in enumerate(zip(frame.items(), columns, strict=True)):

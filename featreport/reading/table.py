@@ -19,7 +19,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Table:
+class TypedTable:
     """The same rows twice, both with a RangeIndex: as featreport uses them, and as the user's model expects them.
 
     `names` spells every column as text, in the order of `own`, which keeps the user's labels, types and spellings.
