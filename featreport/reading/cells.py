@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from .table import Reading
+from .table import Reading, SourceFile
 
 
 @dataclass(frozen=True)
@@ -21,3 +21,4 @@ class Cells:
     row_word: str = "row"
     spelled: bool = False
     decimal: str | None = None
+    file: SourceFile | None = None

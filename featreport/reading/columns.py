@@ -55,7 +55,7 @@ class TypedColumn:
 
 @dataclass(frozen=True)
 class ColumnParser:
-    """Types the columns of one table. The user's `given` notation overrules a column, and the `likely` one breaks ties."""
+    """Types the columns of one table. The `given` notation overrules a column, and the `likely` one breaks ties."""
 
     row_word: str
     given: Notation

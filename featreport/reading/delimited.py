@@ -20,7 +20,6 @@ from .cells import Cells
 from .gathering import gather
 from .header import HEAD_ROWS, find_header, labels_of
 from .limits import MAX_LINE_BYTES, check_size
-from .margins import trim_margins
 from .numbers import mark_shown
 from .records import Dialect, blocks, records
 from .table import Reading, fold
@@ -32,7 +31,9 @@ DIALECT_SAMPLE = 20_000
 LONGEST_DIALECT_SAMPLE = 400_000
 
 
-def read_delimited(path: Path, settings: Settings, as_text: Collection[str], likely_decimal: str | None) -> Cells:
+def read_delimited(
+    path: Path, settings: Settings, as_text: Collection[str] | None, likely_decimal: str | None
+) -> Cells:
     """The cells under the header. Columns of plain numbers come as floats, unless their folded name is in `as_text`."""
     with _open(path) as stream:
         sample = stream.read(MAX_LINE_BYTES)
@@ -60,12 +61,12 @@ def read_delimited(path: Path, settings: Settings, as_text: Collection[str], lik
         frame, notes = gather(
             lambda: blocks(open_text, dialect, head[header][1], len(labels)),
             names,
-            [fold(name) not in as_text for name in names],
+            [as_text is not None and fold(name) not in as_text for name in names],
             most_rows,
             decimal,
         )
     frame.columns = labels
-    return trim_margins(Cells(frame, names, (*_describe(encoding, dialect), *readings, *notes), "line", True, decimal))
+    return Cells(frame, names, (*_describe(encoding, dialect), *readings, *notes), "line", True, decimal)
 
 
 def _open(path: Path) -> IO[bytes]:

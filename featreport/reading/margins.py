@@ -51,7 +51,20 @@ def trim_margins(cells: Cells) -> Cells:
     data = np.delete(data, np.searchsorted(data, [*units, *totals, *footnotes]))
     # A slice copies nothing.
     unbroken = len(data) and data[-1] - data[0] == len(data) - 1
-    return replace(cells, frame=frame.iloc[data[0] : data[-1] + 1] if unbroken else frame.iloc[data])
+    return replace(cells, frame=_settle_types(frame.iloc[data[0] : data[-1] + 1] if unbroken else frame.iloc[data]))
+
+
+def _settle_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without its margins, a sheet's column may hold only numbers, only dates or only text, and takes that type."""
+    if not (frame.dtypes == "object").any():
+        return frame
+    columns = [
+        pd.Series(pd.DatetimeIndex(column), column.index, name=label)
+        if pd.api.types.infer_dtype(column) in ("date", "datetime")
+        else column.fillna(np.nan).infer_objects()
+        for label, column in frame.items()
+    ]
+    return pd.concat(columns, axis=1)
 
 
 def ends_in_sums(columns: Sequence[Floats]) -> bool:

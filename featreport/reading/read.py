@@ -14,18 +14,19 @@ from ..prose import listing
 from ..settings import Settings
 from .cells import Cells
 from .columns import ColumnParser, Notation, Role, TypedColumn, narrow
-from .header import saved_index
+from .header import is_unnamed, saved_index
 from .margins import ends_in_sums
-from .sources import frame_cells, load, named_columns
+from .sources import frame_cells, load, load_whole, named_columns
 from .table import Reading, TypedTable, find_column, fold
 from .values import Undecided
+from .words import spell, trim
 
 
 def read_tables(settings: Settings, data: Any) -> tuple[TypedTable, TypedTable | None]:
     """DATA, and `settings.test` if there is one. Each is a path, a pandas or Polars frame, or an Arrow table."""
     given = Notation(settings.decimal, settings.day_first)
     keys = [] if settings.group is None else [settings.group]
-    cells = load(data, settings, {fold(name) for name in (*settings.categorical, *keys)})
+    cells = read_cells(settings, data)
     _check_rows(cells)
     roles = _roles(cells.names, settings.categorical, keys)
     used = _used(cells.names, settings)
@@ -48,11 +49,29 @@ def read_tables(settings: Settings, data: Any) -> tuple[TypedTable, TypedTable |
     return table, replace(_assemble(test, test_columns, used), kinds=table.kinds)
 
 
+def read_cells(settings: Settings, data: Any) -> Cells:
+    """DATA as its source holds it. Cells that were read before pass through."""
+    codes = {fold(name) for name in (*settings.categorical, settings.group) if name is not None}
+    return data if isinstance(data, Cells) else load(data, settings, codes)
+
+
 def type_frame(frame: pd.DataFrame, categorical: Iterable[str] = ()) -> TypedTable:
     """Type every column of a frame, of any size."""
     cells = frame_cells(frame)
     cells, columns = _type_cells(cells, _roles(cells.names, categorical, ()), cells.names, Notation(), {})
     return _assemble(cells, columns, cells.names)
+
+
+def read_text_table(source: Any, key: str, encoding: str | None = None) -> pd.DataFrame:
+    """A small table whose header names `key`, with every cell as trimmed text and a gap as the empty text.
+
+    The index is each row's line or row number in the source. Empty rows and empty unnamed columns are left out.
+    """
+    cells = load_whole(source, Settings(target=key, encoding=encoding), None)
+    texts = cells.frame.astype(object).where(cells.frame.notna(), None).map(lambda cell: trim(spell(cell)))
+    texts = texts.set_axis([trim(name) for name in cells.names], axis=1)
+    filled = texts.to_numpy() != ""
+    return texts.loc[filled.any(axis=1), filled.any(axis=0) | [not is_unnamed(name) for name in texts]]
 
 
 def _check_rows(cells: Cells) -> None:
@@ -166,7 +185,9 @@ def _assemble(cells: Cells, columns: Mapping[str, TypedColumn], used: Collection
     readings = [each for each in cells.readings if each.column is None or each.column in tidy]
     readings += [Reading(name, note) for name in used for note in columns[name].notes]
     kinds = {name: columns[name].kind for name in used}
-    return TypedTable(cells.names, own, tidy, kinds, tuple(readings), saved_index(cells.names))
+    return TypedTable(
+        cells.names, own, tidy, kinds, tuple(readings), saved_index(cells.names), cells.spelled, cells.file
+    )
 
 
 def _own(frame: pd.DataFrame, columns: list[TypedColumn | None]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection
+from dataclasses import replace
 from lzma import LZMAError
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,9 @@ from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
 from .cells import Cells
+from .files import fingerprint, on_disk
 from .limits import check_size
+from .margins import trim_margins
 from .table import Reading, fold
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -27,10 +30,17 @@ DAMAGE = (OSError, EOFError, LZMAError, zlib.error, BadZipFile, pa.ArrowInvalid,
 
 def load(source: Any, settings: Settings, as_text: Collection[str], data: Cells | None = None) -> Cells:
     """The cells of DATA, or those of the test table if DATA's are given. `as_text` holds folded column names."""
+    cells = load_whole(source, settings, as_text, data)
+    return trim_margins(cells) if cells.spelled else cells
+
+
+def load_whole(source: Any, settings: Settings, as_text: Collection[str] | None, data: Cells | None = None) -> Cells:
+    """Every cell under the header, with the totals and notes. Without `as_text`, all of a text file stays text."""
     try:
-        if isinstance(source, str | PathLike):
-            return _load_file(Path(source).expanduser(), settings, as_text, data)
-        return frame_cells(_as_pandas(source), named_columns(settings))
+        if not isinstance(source, str | PathLike):
+            return frame_cells(_as_pandas(source), named_columns(settings))
+        with on_disk(Path(source).expanduser()) as path:
+            return replace(_load_file(path, settings, as_text, data), file=fingerprint(path))
     except MemoryError:
         raise InputError("The table does not fit in memory. Save a sample of its rows, or fewer columns.") from None
 
@@ -85,11 +95,7 @@ def _from_arrow(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
-def _load_file(path: Path, settings: Settings, as_text: Collection[str], data: Cells | None) -> Cells:
-    if not path.is_file():
-        raise InputError(f"{str(path)!r} is not a file." if path.exists() else f"There is no file {str(path)!r}.")
-    if not path.stat().st_size:
-        raise InputError(f"The file {path.name!r} is empty.")
+def _load_file(path: Path, settings: Settings, as_text: Collection[str] | None, data: Cells | None) -> Cells:
     if path.suffix.lower() in NOT_TABLES:
         raise InputError(f"A {path.suffix} file cannot be read. Save the table as CSV, Excel or Parquet.")
     try:
@@ -98,7 +104,7 @@ def _load_file(path: Path, settings: Settings, as_text: Collection[str], data: C
         raise InputError(f"The file {path.name!r} cannot be read: {str(error).rstrip('.')}.") from None
 
 
-def _read_by_suffix(path: Path, settings: Settings, as_text: Collection[str], data: Cells | None) -> Cells:
+def _read_by_suffix(path: Path, settings: Settings, as_text: Collection[str] | None, data: Cells | None) -> Cells:
     """Each format's library is imported only for a file that needs it."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
@@ -110,6 +116,8 @@ def _read_by_suffix(path: Path, settings: Settings, as_text: Collection[str], da
 
         frame, readings = read_statistical(path, settings.encoding)
         return frame_cells(frame, readings=readings)
+    if path.is_dir():
+        raise InputError(f"{path.name!r} is not a file.")
     if suffix in PARQUET:
         from pyarrow.parquet import ParquetFile
 

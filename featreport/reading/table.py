@@ -19,12 +19,21 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class SourceFile:
+    """The name and the hash of the file or folder that a table came from. Standard input is named "-"."""
+
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
 class TypedTable:
     """The same rows twice, both with a RangeIndex: as featreport uses them, and as the user's model expects them.
 
     `names` spells every column as text, in the order of `own`, which keeps the user's labels, types and spellings.
     `tidy` holds the columns that were asked for, under those names: a number as float64, a date as float64 days since
     1970, and a category as a pandas Categorical of strings. A gap is NaN, and no value is infinite.
+    A `spelled` table comes from text or a workbook, so the types in `own` are ours and not the user's.
     """
 
     names: tuple[str, ...]
@@ -33,6 +42,8 @@ class TypedTable:
     kinds: Mapping[str, Kind]
     readings: tuple[Reading, ...] = ()
     saved_index: tuple[str, ...] = ()
+    spelled: bool = False
+    file: SourceFile | None = None
 
 
 def fold(name: str) -> str:

@@ -3,11 +3,9 @@
 import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -16,7 +14,6 @@ from ..prose import count, listing
 from .cells import Cells
 from .header import HEAD_ROWS, find_header, labels_of
 from .limits import MAX_UNPACKED_BYTES, check_size
-from .margins import trim_margins
 from .table import Reading, fold
 from .words import spell, trim
 
@@ -54,8 +51,7 @@ def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_
     body = rows[header + 1 :]
     frame = pd.DataFrame({at: _column([row[at] for row in body]) for at in range(len(labels))})
     frame = frame.set_axis(labels, axis=1).set_axis(pd.RangeIndex(len(body)) + top + header + 2)
-    cells = trim_margins(Cells(frame, tuple(map(trim, labels)), (*readings, *skipped), spelled=True))
-    return replace(cells, frame=_settle_types(cells.frame))
+    return Cells(frame, tuple(map(trim, labels)), (*readings, *skipped), spelled=True)
 
 
 def _check_archive(path: Path) -> None:
@@ -127,14 +123,3 @@ def _column(cells: list[Any]) -> pd.Series:
     """Cells keep their own types, since a total or a note may yet leave the column. An error becomes its text."""
     cells = [str(cell) if isinstance(cell, CellError) else cell for cell in cells]
     return pd.Series([None if isinstance(cell, str) and not trim(cell) else cell for cell in cells], dtype=object)
-
-
-def _settle_types(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give each column whose cells are all numbers, all dates or all text that type."""
-    columns = [
-        pd.Series(pd.DatetimeIndex(column), column.index, name=label)
-        if pd.api.types.infer_dtype(column) in ("date", "datetime")
-        else column.fillna(np.nan).infer_objects()
-        for label, column in frame.items()
-    ]
-    return pd.concat(columns, axis=1)

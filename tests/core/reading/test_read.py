@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from featreport.errors import InputError
+from featreport.reading import read_text_table
 
 MESSY = "a,note,note,when,y\n" + "".join(f"{i}.5,x,{i},01/0{i % 9 + 1}/2024,{i % 3}\n" for i in range(30))
 
@@ -70,3 +71,15 @@ def test_columns_that_say_nothing_may_be_empty_or_absent(read_both):
 def test_a_test_table_that_does_not_fit_is_refused(read_both, cells, test, cause):
     with pytest.raises(InputError, match=f"In the test table: .*{cause}"):
         read_both("x,y\n{},1\n{},2\n".format(*cells), test)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", None])
+def test_a_side_table_is_text_and_loses_no_row(tmp_path, suffix):
+    rows = [["007", "NA", "1.50"], ["age", " years ", ""], ["total", "", ""], ["alone", "", ""]]
+    source = pd.DataFrame([*rows[:2], [None] * 3, *rows[2:]], columns=["Feature", "unit", "label"])
+    if suffix:
+        {"csv": source.to_csv, "xlsx": source.to_excel}[suffix](source := tmp_path / f"d.{suffix}", index=False)
+    table = read_text_table(source, "feature")
+    assert list(table) == ["Feature", "unit", "label"]
+    assert table.to_numpy().tolist() == [[cell.strip() for cell in row] for row in rows]
+    assert list(table.index) == ([2, 3, 5, 6] if suffix else [1, 2, 4, 5])
