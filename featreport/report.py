@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +15,25 @@ from .record.record import Record
 from .record.results import SEVERITIES, Finding
 from .record.section import Section
 from .render import Renderer, check_theme
+from .render.format import Format
+from .storage.excerpt import excerpt
 from .storage.loading import open_report
 from .storage.outputs import write_outputs
 
 
-class Report:
-    """What `analyze` and `load` return. `inputs` are files that saving must never overwrite."""
+class Report(Mapping[str, Section]):
+    """What `analyze` and `load` return: a mapping from names to sections, in page order.
 
-    def __init__(self, record: Record, *, theme: Path | None = None, inputs: Iterable[Path] = ()) -> None:
+    `inputs` are files that saving must never overwrite.
+    """
+
+    def __init__(
+        self, record: Record, *, theme: Path | None = None, inputs: Iterable[Path] = (), formats: Iterable[Format] = ()
+    ) -> None:
         self.record = record
         self._theme = theme
         self._inputs = tuple(inputs)
+        self._formats = tuple(formats)
 
     def __getitem__(self, name: str) -> Section:
         for section in self.record.sections:
@@ -33,21 +41,51 @@ class Report:
                 return section
         raise KeyError(str(unknown("section", name, (section.name for section in self.record.sections))))
 
+    def __iter__(self) -> Iterator[str]:
+        return (section.name for section in self.record.sections)
+
+    def __len__(self) -> int:
+        return len(self.record.sections)
+
+    def __repr__(self) -> str:
+        return f"<Report {self.record.title!r}: {', '.join(self)}>"
+
     def to_dict(self) -> dict[str, Any]:
         """The record, as JSON's own types."""
         return self.record.to_dict()
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Write the report in each path's format: .html, .pdf, .json or .md. All are written whole, or none is."""
+        """Write the report in each path's format: .html, .pdf, .docx, .xlsx, .md, .json or a plugin's. All or none."""
         if not paths:
             raise InputError("Name a file to save the report in, such as report.html.")
-        for warning in write_outputs(self.record, self._renderer, [Path(path) for path in paths], self._inputs):
+        for warning in write_outputs(
+            self.record, self._renderer, [Path(path) for path in paths], self._inputs, self._formats
+        ):
             warnings.warn(warning, stacklevel=2)
+
+    def excerpt(self, *names: str) -> "Report":
+        """These sections alone, as a report with no sign-off."""
+        return Report(excerpt(self.record, names), theme=self._theme, inputs=self._inputs, formats=self._formats)
+
+    @property
+    def shortlist(self) -> list[str]:
+        """The columns to keep, so that `table[report.shortlist]` works. Raises InputError if the report chose none."""
+        if (kept := self.record.shortlist) is None:
+            raise InputError(f"This report has no shortlist. {self._why_no_shortlist()}")
+        columns = {feature.name: feature.columns for feature in self.record.study.features}
+        return list(dict.fromkeys(column for name in kept for column in columns.get(name) or [name]))
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        """A row for each headline number of each section."""
+        rows = [{"section": name, **asdict(measure)} for name, section in self.items() for measure in section.measures]
+        frame = pd.DataFrame(rows, columns=["section", "name", "features", "value", "low", "high"])
+        return frame.astype({"value": float, "low": float, "high": float})
 
     @property
     def verdicts(self) -> pd.DataFrame:
         """A row for each feature: its verdict and the reason."""
-        rows = [asdict(verdict) for section in self.record.sections for verdict in section.verdicts]
+        rows = [asdict(verdict) for verdict in self.record.verdicts.values()]
         return pd.DataFrame(rows, columns=["feature", "verdict", "reason"])
 
     @property
@@ -72,6 +110,11 @@ class Report:
         ]
         frame = pd.DataFrame(rows, columns=["section", "ranking", "feature", "value", "low", "high"])
         return frame.astype({"low": float, "high": float})
+
+    def _why_no_shortlist(self) -> str:
+        if section := self.get("shortlist"):
+            return section.reason or section.summary
+        return "The section that makes one was not run."
 
     def _repr_html_(self) -> str:
         return self._renderer.iframe()

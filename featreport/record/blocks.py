@@ -3,12 +3,15 @@
 import base64
 import io
 from dataclasses import KW_ONLY
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt, StrictStr, field_validator
 
 from .results import Finding, Ranking
 from .values import Many, Number, stored
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -77,17 +80,21 @@ class Column:
     """A table's column.
 
     `name` is for the user's own names, `percent` for shares of 1, and `tag` for a verdict, a severity or a status.
+    `bar` is a `number` with a small bar beside it, on a scale that the column shares.
     Without `decimals`, a `number` column gets as many as its values need.
     """
 
     title: str
-    kind: Literal["text", "name", "number", "count", "percent", "tag"] = "text"
+    kind: Literal["text", "name", "number", "count", "percent", "tag", "bar"] = "text"
     decimals: Annotated[int, Field(ge=0, le=10)] | None = None
 
 
 @stored
 class Table:
-    """A numbered table. With `top`, the page shows the first rows and says so; the record keeps them all."""
+    """A numbered table. With `top`, the page shows the first rows and says so; the record keeps them all.
+
+    In a browser a `searchable` table shows every row whatever `top` is, and the reader can search and filter it.
+    """
 
     caption: str
     columns: Many[Column]
@@ -95,10 +102,25 @@ class Table:
     _: KW_ONLY
     note: str = ""
     top: PositiveInt | None = None
+    searchable: bool = False
     type: Literal["table"] = "table"
 
     def __post_init__(self) -> None:
         _require(all(len(row) == len(self.columns) for row in self.rows), "each row needs one cell for each column")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Every row, as a DataFrame. A column of intervals becomes three: "X", "X low" and "X high"."""
+        import pandas as pd
+
+        series = []
+        for place, column in enumerate(self.columns):
+            cells = [row[place] for row in self.rows]
+            series.append(pd.Series([c.value if isinstance(c, Interval) else c for c in cells], name=column.title))
+            if any(isinstance(cell, Interval) for cell in cells):
+                for end in ("low", "high"):
+                    ends = [getattr(cell, end, None) for cell in cells]
+                    series.append(pd.Series(ends, name=f"{column.title} {end}", dtype=float))
+        return pd.concat(series, axis=1) if series else pd.DataFrame()
 
 
 @stored
@@ -145,6 +167,34 @@ class Boxes:
 
 
 @stored
+class Strip:
+    """One row of a Swarm: bins centred on `x`, with how many rows each holds and a shade from 0 to 1, or None."""
+
+    label: str
+    x: Many[Number]
+    counts: Many[NonNegativeInt]
+    shades: Many[Number | None]
+
+    def __post_init__(self) -> None:
+        _require(len(self.x) == len(self.counts) == len(self.shades), "x, counts and shades differ in length")
+
+
+@stored
+class Swarm:
+    """A beeswarm in bins `step` wide, so that it shows no row. `legend` names the shades 0 and 1."""
+
+    caption: str
+    strips: Many[Strip]
+    step: Number
+    _: KW_ONLY
+    measure: str = ""
+    source: str = ""
+    note: str = ""
+    legend: tuple[str, str] = ("Low", "High")
+    type: Literal["swarm"] = "swarm"
+
+
+@stored
 class Series:
     """Points of a Lines chart. `low` and `high` give a band around a line, or whiskers on points.
 
@@ -168,7 +218,8 @@ class Series:
 class Lines:
     """Series on shared axes. `source` names the model and the rows.
 
-    `ticks` labels x = 0, 1, 2 and so on. `counts` shows how many rows lie at each x of the first series.
+    `ticks` labels x = 0, 1, 2 and so on. `counts` shows how many rows lie at each x of the first series,
+    or how much of what `counts_label` names.
     """
 
     caption: str
@@ -180,6 +231,7 @@ class Lines:
     note: str = ""
     ticks: Many[str] = ()
     counts: Many[NonNegativeInt] = ()
+    counts_label: str = "rows"
     type: Literal["lines"] = "lines"
 
     def __post_init__(self) -> None:
@@ -188,7 +240,10 @@ class Lines:
 
 @stored
 class HeatMap:
-    """Cells shaded by `values`, from 0 (pale) to 1 (dark), each printed with its `labels` entry if there are any."""
+    """Cells shaded by `values`, from 0 (pale) to 1 (dark), each printed with its `labels` entry if there are any.
+
+    Values from 0 down to −1 darken in a second colour.
+    """
 
     caption: str
     rows: Many[str]
@@ -262,7 +317,7 @@ class Panels:
     """Small charts, side by side, that make one numbered figure. Each chart's caption titles its panel."""
 
     caption: str
-    charts: Many[Annotated[Bars | Boxes | Lines, Field(discriminator="type")]]
+    charts: Many[Annotated[Bars | Boxes | Swarm | Lines, Field(discriminator="type")]]
     _: KW_ONLY
     source: str = ""
     note: str = ""
@@ -270,7 +325,7 @@ class Panels:
 
 
 Block = Annotated[
-    Text | Heading | Facts | Findings | Table | Bars | Boxes | Lines | HeatMap | Tree | Image | Panels,
+    Text | Heading | Facts | Findings | Table | Bars | Boxes | Swarm | Lines | HeatMap | Tree | Image | Panels,
     Field(discriminator="type"),
 ]
 

@@ -1,10 +1,12 @@
 """The record: everything that a report says, as strict JSON. Every format is made from it."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal
 
 from pydantic import JsonValue, TypeAdapter
 
+from .results import Verdict
 from .section import Section
 from .values import Many, stored
 
@@ -16,7 +18,10 @@ Task = Literal["regression", "classification"]
 
 @stored
 class Feature:
-    """A feature, with the number of rows where it is empty, and what the user's dictionary says of it."""
+    """A feature, with the number of rows where it is empty, and what the user's dictionary says of it.
+
+    `columns` are the table's columns behind it. It is empty, or just the name, for a column that stands alone.
+    """
 
     name: str
     kind: Kind
@@ -24,6 +29,12 @@ class Feature:
     label: str = ""
     unit: str = ""
     rationale: str = ""
+    columns: Many[str] = ()
+
+    @property
+    def title(self) -> str:
+        """What a reader calls it, such as "Monthly income (EUR)"."""
+        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
 
 
 @stored
@@ -69,11 +80,14 @@ class Provenance:
     versions: dict[str, str]
     plugins: dict[str, str]
     call: str
+    challenger: Fingerprint | None = None
+    estimator: Fingerprint | None = None
+    dictionary: Fingerprint | None = None
 
 
 @stored
 class Record:
-    """A whole report. Sections stand in page order."""
+    """A report. Sections stand in page order. In an excerpt, `excerpt_of` names those of the whole."""
 
     format: Literal[1]
     title: str
@@ -81,6 +95,24 @@ class Record:
     study: Subject
     sections: Many[Section]
     provenance: Provenance
+    excerpt_of: Many[str] = ()
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """One verdict for each feature that has any: the first in page order."""
+        verdicts: dict[str, Verdict] = {}
+        for section in self.sections:
+            for verdict in section.verdicts:
+                verdicts.setdefault(verdict.feature, verdict)
+        return verdicts
+
+    @property
+    def shortlist(self) -> Sequence[str] | None:
+        """The features to keep, or None: the first selection that comes with a `full_score` to be held against."""
+        for section in self.sections:
+            if section.selection and any(measure.name == "full_score" for measure in section.measures):
+                return section.selection.selected
+        return None
 
     def to_dict(self) -> dict[str, Any]:
         """The record as JSON's own types."""

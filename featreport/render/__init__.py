@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..record.record import Record
 
 if TYPE_CHECKING:
+    from .document import Document
     from .formats import Formats
 
 PANGO_ADVICE = """\
@@ -27,6 +28,11 @@ class Renderer:
     def __init__(self, record: Record, theme: Path | None = None) -> None:
         self._record = record
         self._theme = theme
+
+    @property
+    def document(self) -> "Document":
+        """The record arranged for the page, with its figures and tables numbered."""
+        return self._formats.document
 
     def html(self) -> str:
         """One offline page, with the record embedded."""

@@ -1,23 +1,13 @@
-"""A surface measured in points from the top left. Matplotlib draws its marks; its labels stay live text.
+"""A surface measured in points from the top left, which collects shapes and labels as data.
 
-Labels are kept apart so that the browser or the PDF engine sets them, which shapes every script correctly.
-No Axes is made: with their ticks, they would take most of a report's drawing time.
+Labels stay live text, so that the browser or the PDF engine sets them, which shapes every script correctly.
 """
 
-import io
-import re
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
-
-import numpy as np
-from matplotlib import style
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.markers import MarkerStyle
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
 from .theme import Colour, Palette
 
@@ -30,6 +20,14 @@ NAME_SIZE = 8.0
 SMALL_SIZE = 7.5
 LINE_HEIGHT = 10.0
 WHITE = (1.0, 1.0, 1.0)
+# Each marker is a regular polygon: its corners, its turn in degrees, and its radius as a share of its size.
+MARKERS = {
+    "circle": (10, 0, 0.5),
+    "square": (4, 45, 0.7),
+    "diamond": (4, 0, 0.7),
+    "up": (3, 30, 0.7),
+    "down": (3, 90, 0.7),
+}
 
 
 @dataclass(frozen=True)
@@ -46,23 +44,42 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Drawing:
-    """A finished picture. `marks` holds SVG paths made by Matplotlib, and never any text of the user's."""
+class Shape:
+    """Lines through points, all in one style. They are closed if there is a `fill`."""
 
-    width: float
-    height: float
-    marks: str
-    labels: Sequence[Label]
-
-
-@dataclass(frozen=True)
-class _Shape:
-    path: Path
+    lines: Sequence[Sequence[Point]]
     fill: Colour | None
     stroke: Colour | None
     weight: float
     dashes: Dashes = ()
     opacity: float | None = None
+
+    @property
+    def path(self) -> str:
+        """The lines as SVG path data, in steps of a tenth of a point, which keeps a page small."""
+        commands = []
+        for line in self.lines:
+            tenths = [(round(x * 10), round(y * 10)) for x, y in line]
+            steps = [f"{(x - a) / 10:g} {(y - b) / 10:g}" for (a, b), (x, y) in pairwise(tenths)]
+            start = f"M{tenths[0][0] / 10:g} {tenths[0][1] / 10:g}"
+            commands.append(f"{start}l{' '.join(steps) or '0 0'}{'z' if self.fill else ''}")
+        return "".join(commands)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A finished picture, measured in points."""
+
+    width: float
+    height: float
+    shapes: Sequence[Shape]
+    labels: Sequence[Label]
+
+    def png(self, dpi: int = 300) -> bytes:
+        """The picture on white, for a format that takes no SVG."""
+        from .raster import png
+
+        return png(self, dpi)
 
 
 class Canvas:
@@ -71,7 +88,7 @@ class Canvas:
     def __init__(self, width: float, palette: Palette) -> None:
         self.width = width
         self.palette = palette
-        self._shapes: list[_Shape] = []
+        self._shapes: list[Shape] = []
         self._labels: list[Label] = []
 
     def label(
@@ -83,7 +100,7 @@ class Canvas:
 
     def lines(self, lines: Iterable[Sequence[Point]], colour: Colour, weight: float, dashes: Dashes = ()) -> None:
         """Join the points of each line."""
-        self._add([Path(line) for line in lines if line], None, colour, weight, dashes)
+        self._add(lines, None, colour, weight, tuple(round(dash * weight, 1) for dash in dashes))
 
     def areas(
         self,
@@ -93,52 +110,32 @@ class Canvas:
         opacity: float | None = None,
     ) -> None:
         """Fill each outline."""
-        paths = [Path([*outline, outline[0]], closed=True) for outline in outlines if outline]
-        self._add(paths, fill, edge, 0.6, opacity=opacity)
+        self._add(outlines, fill, edge, 0.6, opacity=opacity)
 
-    def dots(self, points: Iterable[Point], fill: Colour, edge: Colour, size: float, marker: str = "o") -> None:
-        """Put one of Matplotlib's markers at each point."""
-        shape = MarkerStyle(marker)
-        unit = shape.get_path().transformed(shape.get_transform() + Affine2D().scale(size, -size))
-        self._add([Path(np.add(unit.vertices, point), unit.codes) for point in points], fill, edge, 0.7)
+    def dots(self, points: Iterable[Point], fill: Colour, edge: Colour, size: float, marker: str = "circle") -> None:
+        """Put one of the MARKERS at each point."""
+        corners, turn, radius = MARKERS[marker]
+        angles = [math.radians(turn + 360 * corner / corners) for corner in range(corners)]
+        offsets = [(size * radius * math.cos(angle), size * radius * math.sin(angle)) for angle in angles]
+        self._add([[(x + across, y + down) for across, down in offsets] for x, y in points], fill, edge, 0.7)
 
     def finish(self, height: float) -> Drawing:
-        """Draw the marks."""
-        upright = Affine2D().scale(1, -1).translate(0, height := round(height))
-        with style.context("default"):
-            size = (self.width / POINTS_PER_INCH, height / POINTS_PER_INCH)
-            figure = Figure(figsize=size, dpi=POINTS_PER_INCH, frameon=False)
-            for shape in self._shapes:
-                figure.add_artist(_patch(shape)).set_transform(upright)
-            FigureCanvasSVG(figure).print_svg(svg := io.StringIO())  # type: ignore[no-untyped-call]
-        paths = " ".join("".join(re.findall(r"<path [^>]*/>", svg.getvalue())).split())
-        return Drawing(self.width, height, paths, self._labels)
+        """The picture, cut off at `height`."""
+        return Drawing(self.width, round(height), self._shapes, self._labels)
 
     def _add(
         self,
-        paths: list[Path],
+        lines: Iterable[Sequence[Point]],
         fill: Colour | None,
         stroke: Colour | None,
         weight: float,
         dashes: Dashes = (),
         opacity: float | None = None,
     ) -> None:
-        if paths:
-            self._shapes.append(_Shape(Path.make_compound_path(*paths), fill, stroke, weight, dashes, opacity))
+        if drawn := [line for line in lines if line]:
+            self._shapes.append(Shape(drawn, fill, stroke, weight, dashes, opacity))
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:
     """An outline for `Canvas.areas`."""
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
-
-
-def _patch(shape: _Shape) -> PathPatch:
-    return PathPatch(
-        Path(np.asarray(shape.path.vertices).round(2), shape.path.codes),
-        facecolor=shape.fill or "none",
-        edgecolor=shape.stroke or "none",
-        linewidth=shape.weight,
-        linestyle=(0, shape.dashes) if shape.dashes else "solid",
-        joinstyle="round",
-        alpha=shape.opacity,
-    )

@@ -1,113 +1,213 @@
-"""A record arranged for the page: sections, figures and tables numbered, and charts drawn."""
+"""A record arranged for the page: sections, figures and tables numbered, and each thing said once."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
-from typing import Self
+from urllib.parse import quote
 
-from ..record.blocks import Bars, Block, Boxes, HeatMap, Image, Lines, Node, Panels, Table, Tree
-from ..record.record import Record
+from ..record.blocks import Bars, Block, Boxes, Heading, HeatMap, Image, Lines, Node, Panels, Swarm, Table, Tree
+from ..record.profiles import Profile, profiles
+from ..record.record import Fingerprint, Record
+from ..record.results import Finding
 from ..record.section import FRONT_PAGE, Section
-from . import figures
+from . import figures, shading, tables
 from .figures import Chart
-from .theme import Palette
+from .naming import labelled, titles_of
+from .text import exact
+from .theme import Colour, Palette, Theme
 
 # An outline any deeper has no room left for its text.
 TREE_LEVELS = 12
-# A table of this many rows is quicker read again than looked up.
-FEW_ROWS = 4
+FIGURES = (Bars, Boxes, Swarm, Lines, Panels, Tree, HeatMap, Image)
+OWN_ANCHORS = ("top", "contents", "features", "provenance", "sign-off", "featreport-record")
 
 
 @dataclass(frozen=True)
 class Item:
-    """A block, with its number if it is a figure or a table, and its charts if it has any.
+    """A block, with its number if it is a figure or a table.
 
-    A table that repeats an earlier one has that one's number in `same_as`.
+    `block` has the columns' own names. What is drawn or spelled from it has the dictionary's labels, from `titles`.
     """
 
     block: Block
+    palette: Palette
+    titles: Mapping[str, str] = field(default_factory=dict)
     number: int = 0
-    charts: Sequence[Chart] = ()
-    same_as: int = 0
+    front: bool = False
+    same_as = 0
+
+    @property
+    def name(self) -> str:
+        """For example "Table 3"."""
+        return f"{'Table' if isinstance(self.block, Table) else 'Figure'} {self.number}"
+
+    @property
+    def anchor(self) -> str:
+        """For example "table-3"."""
+        return self.name.lower().replace(" ", "-")
+
+    @cached_property
+    def charts(self) -> Sequence[Chart]:
+        """The block's chart, or one for each of its panels."""
+        return self.charts_within(figures.CHART_WIDTH)
+
+    def charts_within(self, room: float) -> Sequence[Chart]:
+        """The charts, `room` points wide unless they are panels."""
+        match block := labelled(self.block, self.titles):
+            case Bars() | Boxes() | Swarm() | Lines():
+                return [figures.chart(block, self.palette, room, low=self.front)]
+            case Panels():
+                return figures.panels(block, self.palette)
+            case _:
+                return []
+
+    @property
+    def across(self) -> int:
+        """How many of the charts share a row."""
+        return figures.across(block) if isinstance(block := labelled(self.block, self.titles), Panels) else 1
+
+    @property
+    def fields(self) -> list[tables.Field]:
+        """A table's columns, with the printed cells spelled."""
+        return tables.fields(self.block, self.titles) if isinstance(self.block, Table) else []
+
+    @property
+    def bands(self) -> list[tables.Band]:
+        """A table's `fields`, in groups that fit the page."""
+        return tables.bands(self.block, self.titles) if isinstance(self.block, Table) else []
+
+    @property
+    def grids(self) -> list[shading.Grid]:
+        """A heat map's columns, in groups that fit the page."""
+        return shading.grids(block) if isinstance(block := labelled(self.block, self.titles), HeatMap) else []
+
+    @property
+    def cut(self) -> str:
+        """A sentence to say that some rows of a table or heat map are not printed, or nothing."""
+        return tables.cut(self.block) if isinstance(self.block, Table | HeatMap) else ""
+
+    @property
+    def whole(self) -> "Item":
+        """The item as a browser shows it: a searchable table, or one on the front page, has every row."""
+        if isinstance(block := self.block, Table) and (block.searchable or (self.front and self.cut)):
+            return replace(self, block=replace(block, top=None, searchable=True))
+        return self
+
+    def shade(self, value: float, *, under_text: bool = False) -> Colour:
+        """The colour of a heat map's cell or a tree's node."""
+        return shading.shade(self.palette, value, under_text=under_text)
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """A section, with its place in the document. Those of the front page have no number."""
+    """A section, with its place in the document. Those of the front page have no number.
+
+    What an earlier section of the same kind has shown is left out of `findings` and `items`.
+    `repeats` holds the figures and tables that stand for those left out.
+    """
 
     section: Section
     number: int
-    anchor: str
+    findings: Sequence[Finding]
     items: Sequence[Item]
+    repeats: Sequence[Item]
 
     @property
     def title(self) -> str:
         """The heading."""
         return self.section.title or self.section.name
 
+    @property
+    def anchor(self) -> str:
+        """The section's name, unless the page has another use for it."""
+        name = quote(self.section.name, safe="")
+        taken = name in OWN_ANCHORS or name.startswith(("table-", "figure-", "feature:"))
+        return f"section:{name}" if taken else name
 
-@dataclass(frozen=True)
+
 class Document:
-    """Everything that the templates of any format need."""
+    """Everything that a format needs in order to write a record. Charts are drawn when first asked for."""
 
-    record: Record
-    front: Sequence[Chapter]
-    body: Sequence[Chapter]
+    roles = ("Prepared by", "Validated by", "Approved by")
 
-    @classmethod
-    def of(cls, record: Record, palette: Palette) -> Self:
-        """Arrange a record, and draw its charts."""
-        front = [section for section in record.sections if section.position == FRONT_PAGE]
-        body = [section for section in record.sections if section.position != FRONT_PAGE]
-        figure_numbers, tables = count(1), _Tables()
-        chapters = [
-            Chapter(
-                section,
-                max(place - len(front), 0),
-                f"section-{place}",
-                [_item(block, palette, figure_numbers, tables) for block in section.blocks],
-            )
-            for place, section in enumerate(front + body, 1)
-        ]
-        return cls(record, chapters[: len(front)], chapters[len(front) :])
+    def __init__(self, record: Record, theme: Theme) -> None:
+        self.record = record
+        self.theme = theme
+        self.titles = titles_of(record.study.features)
+        chapters = list(_chapters(record.sections, theme.palette, self.titles))
+        self.front = [chapter for chapter in chapters if not chapter.number]
+        self.body = [chapter for chapter in chapters if chapter.number]
 
     @property
     def items(self) -> list[Item]:
-        """Every block, in page order."""
+        """Every block that is shown, in page order."""
         return [item for chapter in (*self.front, *self.body) for item in chapter.items]
 
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        """Everything that the record says about each feature."""
+        return profiles(self.record)
 
-class _Tables:
-    """Numbers the tables, and knows which have been printed."""
+    @property
+    def subject(self) -> list[tuple[str, str]]:
+        """What was analysed, as labels and values for the title block."""
+        record, study = self.record, self.record.study
+        classes = f", {len(study.classes)} classes" if len(study.classes) > 2 else ""
+        pairs = {
+            "Target": exact(study.target),
+            "Task": study.task.capitalize() + classes,
+            "Event class": None if study.positive is None else exact(study.positive),
+            "Rows": f"{study.rows:,}",
+            "Features": f"{len(study.features):,}",
+            "Model": study.model or "Reference models",
+            "Date": record.provenance.created[:10],
+            "Excerpt": f"{len(record.sections)} of {len(record.excerpt_of)} sections" if record.excerpt_of else None,
+        }
+        return [(label, value) for label, value in pairs.items() if value is not None]
 
-    def __init__(self) -> None:
-        self._numbers = count(1)
-        self._printed: dict[Table, int] = {}
-
-    def item(self, table: Table) -> Item:
-        number = next(self._numbers)
-        first = self._printed.setdefault(replace(table, caption=""), number)
-        is_repeat = first != number and len(table.rows[: table.top]) > FEW_ROWS
-        return Item(table, number, same_as=first if is_repeat else 0)
-
-
-def _item(block: Block, palette: Palette, figure_numbers: Iterator[int], tables: _Tables) -> Item:
-    match block:
-        case Table():
-            return tables.item(block)
-        case Bars() | Boxes() | Lines():
-            return Item(block, next(figure_numbers), [figures.chart(block, palette)])
-        case Panels():
-            return Item(block, next(figure_numbers), figures.panels(block, palette))
-        case Tree():
-            return Item(replace(block, root=_pruned(block.root, TREE_LEVELS)), next(figure_numbers))
-        case HeatMap() | Image():
-            return Item(block, next(figure_numbers))
-        case _:
-            return Item(block)
+    @property
+    def inputs(self) -> list[tuple[str, Fingerprint]]:
+        """Each input that the run had, with its label."""
+        run = self.record.provenance
+        models = {"Model": run.model, "Estimator": run.estimator, "Challenger": run.challenger}
+        inputs = {"Data": run.data, "Test data": run.test, **models, "Dictionary": run.dictionary}
+        return [(label, fingerprint) for label, fingerprint in inputs.items() if fingerprint]
 
 
-def _pruned(node: Node, levels: int) -> Node:
+def _chapters(sections: Sequence[Section], palette: Palette, titles: Mapping[str, str]) -> Iterator[Chapter]:
+    numbers, figure_numbers, table_numbers = count(1), count(1), count(1)
+    shown: dict[tuple[str, Block], Item] = {}
+    found: set[tuple[str, Finding]] = set()
+    for section in sorted(sections, key=lambda section: section.position != FRONT_PAGE):
+        kind, front = section.kind, section.position == FRONT_PAGE
+        items, repeats = [], []
+        for block in map(_pruned, section.blocks):
+            if (earlier := shown.get((kind, block))) and not isinstance(block, Heading):
+                repeats += [earlier] if earlier.number else []
+            elif isinstance(block, Table):
+                items.append(Item(block, palette, titles, next(table_numbers), front))
+            else:
+                items.append(
+                    Item(block, palette, titles, next(figure_numbers) if isinstance(block, FIGURES) else 0, front)
+                )
+        findings = [finding for finding in section.findings if (kind, finding) not in found]
+        yield Chapter(section, 0 if front else next(numbers), findings, _without_bare_headings(items), repeats)
+        shown.update(((kind, item.block), item) for item in items)
+        found.update((kind, finding) for finding in findings if not front)
+
+
+def _without_bare_headings(items: list[Item]) -> list[Item]:
+    while items and isinstance(items[-1].block, Heading):
+        items = items[:-1]
+    return items
+
+
+def _pruned(block: Block) -> Block:
+    return replace(block, root=_top(block.root, TREE_LEVELS)) if isinstance(block, Tree) else block
+
+
+def _top(node: Node, levels: int) -> Node:
     if levels == 1:
         return replace(node, children=(), continues=node.continues or bool(node.children))
-    return replace(node, children=[_pruned(child, levels - 1) for child in node.children])
+    return replace(node, children=[_top(child, levels - 1) for child in node.children])

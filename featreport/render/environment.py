@@ -37,8 +37,8 @@ def check_templates(theme: Theme) -> None:
     if theme.folder is None:
         return
     theirs = [name for name in FileSystemLoader(theme.folder).list_templates() if _looks_like_template(name)]
-    if not theirs and not (theme.folder / "theme.css").is_file():
-        raise InputError(f"The theme folder {theme.folder} holds no theme.css and no template.")
+    if not theirs and not any(theme.folder.glob("theme.*")) and not any(theme.folder.glob("*.docx")):
+        raise InputError(f"The theme folder {theme.folder} holds no theme.css, no theme.docx and no template.")
     ours = [name for name in _our_templates().list_templates() if name.endswith(".j2")]
     environment = html_environment(theme)
     for name in theirs:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from ..prose import listing, number, percent
-from ..record.blocks import Bars, Boxes, Image, Lines, Panels, Series
+from ..record.blocks import Bars, Boxes, Image, Lines, Panels, Series, Swarm
 from .canvas import NAME_SIZE, POINTS_PER_INCH, Drawing
 from .fonts import width
 from .line_charts import draw_lines, heights
-from .row_charts import NAME_SHARE, draw_bars, draw_boxes
-from .scale import Span
+from .row_charts import NAME_SHARE, draw_bars, draw_boxes, draw_swarm
+from .scale import Extent
 from .theme import Palette
 
 # Points. A chart leaves room for its caption beside it. A panel's width depends on how many share a row.
@@ -35,8 +35,15 @@ class Chart:
     drawings: Sequence[Drawing]
 
 
-def chart(block: Bars | Boxes | Lines, palette: Palette, room: float = CHART_WIDTH, span: Span | None = None) -> Chart:
-    """Draw one chart."""
+def chart(
+    block: Bars | Boxes | Swarm | Lines,
+    palette: Palette,
+    room: float = CHART_WIDTH,
+    extent: Extent | None = None,
+    *,
+    low: bool = False,
+) -> Chart:
+    """Draw one chart. Lines can share an `extent` of y with others, and be drawn `low`."""
     match block:
         case Bars(ranking=ranking):
             caption = block.caption or ranking.measure or ranking.name
@@ -47,18 +54,21 @@ def chart(block: Bars | Boxes | Lines, palette: Palette, room: float = CHART_WID
         case Boxes():
             drawings = list(draw_boxes(block, room, palette))
             return Chart(block.caption, block.source, "", block.note, _boxes_alt(block), drawings)
+        case Swarm():
+            drawings = list(draw_swarm(block, room, palette))
+            return Chart(block.caption, block.source, "", block.note, _swarm_alt(block), drawings)
         case Lines():
-            drawings = [draw_lines(block, room, palette, span)]
+            drawings = [draw_lines(block, room, palette, extent, low=low)]
             return Chart(block.caption, block.source, "", block.note, _lines_alt(block), drawings)
 
 
 def panels(block: Panels, palette: Palette) -> list[Chart]:
     """Draw each panel. Lines that name the same y share its scale, so that their slopes can be compared."""
     lines = [each for each in block.charts if isinstance(each, Lines) and each.y_label]
-    spans = {name: heights(each for each in lines if each.y_label == name) for name in {c.y_label for c in lines}}
+    extents = {name: heights(each for each in lines if each.y_label == name) for name in {c.y_label for c in lines}}
     room = PANEL_WIDTHS[across(block)]
     charts = [
-        chart(each, palette, room, spans.get(each.y_label) if isinstance(each, Lines) else None)
+        chart(each, palette, room, extents.get(each.y_label) if isinstance(each, Lines) else None)
         for each in block.charts
     ]
     return [replace(each, source="") if _words(each.source) == _words(block.source) else each for each in charts]
@@ -70,23 +80,20 @@ def across(block: Panels) -> int:
     return 3 if saves_a_row and all(map(_fits_narrow, block.charts)) else 2
 
 
-def phone_drawings(block: Bars | Boxes | Lines, palette: Palette) -> Sequence[Drawing]:
-    """A chart drawn narrower, since scaling it down to a phone would make its text too small."""
-    return chart(block, palette, PHONE_WIDTH).drawings
-
-
 def image_width(block: Image) -> float:
     """The width in points at which a picture was drawn, from its PNG header."""
     pixels = int.from_bytes(base64.b64decode(block.png[:32])[16:20])
     return pixels * POINTS_PER_INCH / IMAGE_DPI
 
 
-def _fits_narrow(block: Bars | Boxes | Lines) -> bool:
+def _fits_narrow(block: Bars | Boxes | Swarm | Lines) -> bool:
     match block:
         case Bars():
             names = [score.feature for score in block.ranking.scores[: block.top]]
         case Boxes():
             names = [sample.label for sample in block.samples]
+        case Swarm():
+            return False
         case Lines():
             return len(block.ticks) <= MOST_NARROW_TICKS
     return all(width(name, NAME_SIZE) <= PANEL_WIDTHS[3] * NAME_SHARE for name in names)
@@ -114,6 +121,11 @@ def _boxes_alt(boxes: Boxes) -> str:
     medians = [f"{sample.label} {number(median(sample.values))}" for sample in boxes.samples]
     kind = "Box plots" if boxes.shape == "box" else "Densities"
     return f"{kind} of {boxes.measure or 'each sample'}. Medians: {listing(medians) or 'none'}."
+
+
+def _swarm_alt(swarm: Swarm) -> str:
+    ranges = [f"{each.label} from {number(min(each.x))} to {number(max(each.x))}" for each in swarm.strips if each.x]
+    return f"Spread of {swarm.measure or 'the values'}: {listing(ranges) or 'none'}."
 
 
 def _lines_alt(lines: Lines) -> str:

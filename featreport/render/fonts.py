@@ -3,14 +3,20 @@
 import io
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fontTools.ttLib import TTFont
 
 from ..prose import listing
 from .text import is_drawn
+
+if TYPE_CHECKING:
+    from matplotlib.ft2font import FT2Font
 
 LATIN = {400: "Inter-Regular.woff", 600: "Inter-SemiBold.woff"}
 KOREAN = "NanumGothic.ttf"
@@ -62,6 +68,15 @@ def faces(text: str, *, trimmed: bool = False) -> list[Face]:
     return [*latin, Face("Report Korean", 400, _subset(KOREAN, korean | set(" \u00a0")))]
 
 
+@cache
+def file_for(letter: str) -> Path:
+    """The font that draws a letter: one of ours if it can, else one of this machine's."""
+    if _korean_letters({letter}):
+        return _path(KOREAN)
+    others = _system_fonts() if _beyond_latin({letter}) else []
+    return next((Path(str(font.fname)) for font in others if font.get_char_index(ord(letter))), _path(LATIN[400]))
+
+
 def missing(text: str) -> list[str]:
     """A sentence for each script in `text` that neither our fonts nor this machine's can draw."""
     letters = _beyond_latin(set(text))
@@ -93,19 +108,21 @@ def _korean_letters(letters: set[str]) -> set[str]:
 
 
 def _beyond_system(letters: set[str]) -> set[str]:
-    if not letters:
-        return letters
+    fonts = _system_fonts() if letters else []
+    return {letter for letter in letters if not any(font.get_char_index(ord(letter)) for font in fonts)}
+
+
+def _system_fonts() -> list["FT2Font"]:
     from matplotlib.font_manager import findSystemFonts
     from matplotlib.ft2font import FT2Font
 
-    # The Last Resort font maps every character to a box.
-    for path in (path for path in findSystemFonts() if "LastResort" not in path):
-        try:
-            font = FT2Font(path)
-        except (OSError, RuntimeError):
-            continue
-        letters = {letter for letter in letters if not font.get_char_index(ord(letter))}
-    return letters
+    fonts = []
+    # The Last Resort font maps every character to a box. Short names are the regular weights.
+    for path in sorted(findSystemFonts(), key=lambda path: (len(Path(path).name), path)):
+        if "LastResort" not in path:
+            with suppress(OSError, RuntimeError):
+                fonts.append(FT2Font(path))
+    return fonts
 
 
 def _guessed_advance(character: str) -> float:
@@ -128,8 +145,12 @@ def _subset(name: str, letters: set[str]) -> bytes:
     return buffer.getvalue()
 
 
+def _path(name: str) -> Path:
+    return Path(str(files("featreport.templates") / "fonts" / name))
+
+
 def _file(name: str) -> bytes:
-    return (files("featreport.templates") / "fonts" / name).read_bytes()
+    return _path(name).read_bytes()
 
 
 @cache

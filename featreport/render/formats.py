@@ -27,7 +27,7 @@ class Formats:
 
     def __init__(self, record: Record, theme: Theme) -> None:
         self._theme = theme
-        self._document = Document.of(record, theme.palette)
+        self.document = Document(record, theme)
         self._plain = record.to_dict()
         self._markup = html_environment(theme)
 
@@ -59,7 +59,7 @@ class Formats:
 
     def markdown(self, folder: str) -> tuple[str, dict[str, bytes]]:
         """The text, and its figures by file name."""
-        items = self._document.items
+        items = self.document.items
         drawings = [drawing for item in items for chart in item.charts for drawing in chart.drawings]
         faces = fonts.faces("".join(label.text for drawing in drawings for label in drawing.labels), trimmed=True)
         files: dict[str, bytes] = {}
@@ -89,9 +89,7 @@ class Formats:
 
     def _fill(self, environment: Environment, name: str, **values: Any) -> str:
         try:
-            return environment.get_template(name).render(
-                document=self._document, record=self._document.record, **values
-            )
+            return environment.get_template(name).render(document=self.document, record=self.document.record, **values)
         except TemplateError as error:
             if self._theme.folder is None:
                 raise

@@ -7,16 +7,17 @@ from functools import partial
 from itertools import cycle
 
 from ..record.blocks import Lines, Series
-from .canvas import LINE_HEIGHT, SMALL_SIZE, Canvas, Dashes, Drawing, Point, rectangle
+from .canvas import LINE_HEIGHT, MARKERS, SMALL_SIZE, Canvas, Dashes, Drawing, Point, rectangle
 from .fonts import width
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend, legend_width
 from .labels import shortened, wrapped
-from .scale import Scale, Span
+from .scale import Extent, Scale
+from .text import flowing
 from .theme import Colour, Palette, tint
 
-PLOT_HEIGHT = 112.0
-# Panels are low, since a row of them that does not fit leaves its height blank at the foot of a page.
-LOW_PLOT_HEIGHT = 84.0
+PLOT_HEIGHT = 96.0
+# For panels and the front page.
+LOW_PLOT_HEIGHT = 68.0
 WIDE = 300.0
 COUNTS_HEIGHT = 14.0
 SLANT = 45
@@ -36,24 +37,28 @@ class _Pen:
     marker: str
 
 
-def heights(charts: Iterable[Lines]) -> Span:
-    """The span of y that holds every series of the charts."""
+def heights(charts: Iterable[Lines]) -> Extent:
+    """The extent of y that holds every series of the charts."""
     values = [value for chart in charts for s in chart.series for value in (*s.y, *s.low, *s.high)]
-    return Span.of(values, margin=0.05)
+    return Extent.of(values, margin=0.05)
 
 
-def draw_lines(chart: Lines, room: float, palette: Palette, span: Span | None = None) -> Drawing:
-    """Draw a chart, over `span` if it shares its y axis with others."""
+def draw_lines(
+    chart: Lines, room: float, palette: Palette, extent: Extent | None = None, *, low: bool = False
+) -> Drawing:
+    """Draw a chart, over `extent` if it shares its y axis with others."""
     canvas = Canvas(room, palette)
     pens = list(zip(chart.series, _pens(chart.series, palette), strict=True))
     keys: dict[str, Key] = {}
     for series, pen in pens:
         keys.setdefault(series.label, partial(_key, canvas, series, pen))
     top = _head(canvas, chart.y_label, list(keys.items()) if len(keys) > 1 else [])
-    height = PLOT_HEIGHT if room >= WIDE else LOW_PLOT_HEIGHT
-    y = Scale(span or heights([chart]), top + 5 + height * (0.8 if chart.counts else 1), top + 5)
-    y_ticks = y.span.ticks(6)
-    left = max(width(label, SMALL_SIZE) for label in [*y_ticks.values(), "rows" if chart.counts else ""]) + 6
+    height = LOW_PLOT_HEIGHT if low or room < WIDE else PLOT_HEIGHT
+    y = Scale(extent or heights([chart]), top + 5 + height * (0.8 if chart.counts else 1), top + 5)
+    y_ticks = y.extent.ticks(int(height / 14))
+    left = (
+        max(width(label, SMALL_SIZE) for label in [*y_ticks.values(), chart.counts_label if chart.counts else ""]) + 6
+    )
     x = Scale(_across(chart), left, room - 4)
     canvas.lines([[(left, y(tick)), (x.end, y(tick))] for tick in y_ticks], palette.rule, 0.4)
     for tick, label in y_ticks.items():
@@ -65,17 +70,17 @@ def draw_lines(chart: Lines, room: float, palette: Palette, span: Span | None = 
     return canvas.finish(axis_title(canvas, chart.x_label, (x.start + x.end) / 2, bottom))
 
 
-def _across(chart: Lines) -> Span:
+def _across(chart: Lines) -> Extent:
     values = [value for series in chart.series for value in series.x]
     if chart.ticks:
-        return Span.of([-0.5, len(chart.ticks) - 0.5, *values])
-    return Span.of(values, margin=0.03, whole=all(value == round(value) for value in values))
+        return Extent.of([-0.5, len(chart.ticks) - 0.5, *values])
+    return Extent.of(values, margin=0.03, whole=all(value == round(value) for value in values))
 
 
 def _pens(series: Sequence[Series], palette: Palette) -> list[_Pen]:
     colours = cycle([palette.accent, palette.contrast, palette.ink, tint(palette.accent, 0.55), palette.muted])
     dashes = cycle([(), (4.0, 1.5), (1.0, 1.2), (5.0, 1.2, 1.0, 1.2)])
-    markers = cycle("osD^vP")
+    markers = cycle(MARKERS)
     guides = cycle([(4.0, 3.0), (1.0, 2.0)])
     pens: dict[str | int, _Pen] = {}
     # Series with the same label are pieces of one thing.
@@ -83,7 +88,7 @@ def _pens(series: Sequence[Series], palette: Palette) -> list[_Pen]:
         if (each.label or place) in pens:
             continue
         if each.style == "guide":
-            pens[each.label or place] = _Pen(palette.muted, next(guides), "o")
+            pens[each.label or place] = _Pen(palette.muted, next(guides), "circle")
         else:
             pens[each.label or place] = _Pen(
                 next(colours), () if each.style in UNJOINED else next(dashes), next(markers)
@@ -134,7 +139,7 @@ def _counts(canvas: Canvas, chart: Lines, x: Scale, top: float) -> float:
         if count
     ]
     canvas.areas(bars, tint(canvas.palette.muted, 0.5))
-    canvas.label(x.start - 4, bottom - 4, "rows", "end", minor=True)
+    canvas.label(x.start - 4, bottom - 4, flowing(chart.counts_label), "end", minor=True)
     return bottom
 
 
@@ -142,7 +147,7 @@ def _x_axis(canvas: Canvas, names: Sequence[str], x: Scale, top: float) -> float
     """Draw the axis with its labels level if they fit and slanted if not, and return the height reached."""
     length = x.end - x.start
     pitch = x(1) - x(0)
-    ticks = _named_ticks(names, pitch) if names else x.span.ticks_across(length)
+    ticks = _named_ticks(names, pitch) if names else x.extent.ticks_across(length)
     marks = [[(x(tick), top), (x(tick), top + 2.5)] for tick in ticks]
     canvas.lines([[(x.start, top), (x.end, top)], *marks], canvas.palette.muted, 0.6)
     if not names or _fit_level(ticks.values(), length / len(ticks)):

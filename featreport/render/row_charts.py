@@ -1,21 +1,20 @@
-"""Charts with a row for each name: bars, box plots and ridges of densities."""
+"""Charts with a row for each name: bars, box plots, ridges of densities and swarms."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.cbook import boxplot_stats
-from matplotlib.mlab import GaussianKDE
 
-from ..record.blocks import Bars, Boxes, Sample
+from ..record.blocks import Bars, Boxes, Sample, Swarm
 from ..record.results import Score
 from .canvas import NAME_SIZE, WHITE, Canvas, Drawing, Point, rectangle
 from .digits import Digits
 from .fonts import width
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend
 from .labels import shortened
-from .scale import Scale, Span
-from .theme import Palette, tint
+from .scale import Extent, Scale
+from .theme import Colour, Palette, tint
 
 ROW_HEIGHT = 10.2
 SAMPLE_HEIGHT = 11.5
@@ -23,6 +22,7 @@ SAMPLE_HEIGHT = 11.5
 ROWS_PER_DRAWING = 25
 NAME_SHARE = 0.46
 BAR_TINT = 0.55
+SWARM_SHADES = 7
 REFERENCE_DASHES = (3.0, 2.0)
 
 
@@ -42,7 +42,7 @@ def draw_bars(bars: Bars, room: float, palette: Palette) -> Iterator[Drawing]:
     scores = bars.ranking.scores[: bars.top]
     beside = {score.feature: score.value for score in bars.beside.scores} if bars.beside else {}
     reach = [value for s in scores for value in (s.value, s.low, s.high, beside.get(s.feature)) if value is not None]
-    span = Span.of([0, bars.line or 0, *reach], percent=bars.percent)
+    extent = Extent.of([0, bars.line or 0, *reach], percent=bars.percent)
     digits = Digits.fitting((score.value for score in scores), percent=bars.percent)
     names, values = [score.feature for score in scores], [digits.rounded(score.value) for score in scores]
     if any(digits.blurs(score.value) for score in scores[:1]):
@@ -50,7 +50,7 @@ def draw_bars(bars: Bars, room: float, palette: Palette) -> Iterator[Drawing]:
     for part in _parts(len(scores)):
         canvas = Canvas(room, palette)
         top = legend(canvas, _bar_keys(canvas, bars))
-        frame = _frame(canvas, names, values, part, span, bars.ranking.measure, top, ROW_HEIGHT)
+        frame = _frame(canvas, names, values, part, extent, bars.ranking.measure, top, ROW_HEIGHT)
         rows = list(zip(scores[part], frame.middles, strict=True))
         _bars(canvas, [(frame.x(0), frame.x(score.value), y) for score, y in rows])
         _zero_line(canvas, frame)
@@ -63,15 +63,54 @@ def draw_bars(bars: Bars, room: float, palette: Palette) -> Iterator[Drawing]:
 
 def draw_boxes(boxes: Boxes, room: float, palette: Palette) -> Iterator[Drawing]:
     """Each sample as a box plot or a density, with a line at zero."""
-    span = Span.of([0, *(value for sample in boxes.samples for value in sample.values)], margin=0.06)
+    extent = Extent.of([0, *(value for sample in boxes.samples for value in sample.values)], margin=0.06)
     names = [sample.label for sample in boxes.samples]
     paint = _box_plots if boxes.shape == "box" else _ridges
     for part in _parts(len(names)):
         canvas = Canvas(room, palette)
-        frame = _frame(canvas, names, [], part, span, boxes.measure, 0, SAMPLE_HEIGHT)
+        frame = _frame(canvas, names, [], part, extent, boxes.measure, 0, SAMPLE_HEIGHT)
         paint(canvas, frame, boxes.samples[part])
         _zero_line(canvas, frame)
         yield canvas.finish(frame.height)
+
+
+def draw_swarm(swarm: Swarm, room: float, palette: Palette) -> Iterator[Drawing]:
+    """Each strip's bins as blocks, whose height follows the root of their count."""
+    half = swarm.step / 2
+    extent = Extent.of([0, *(x + side for each in swarm.strips for x in each.x for side in (-half, half))], margin=0.02)
+    names = [strip.label for strip in swarm.strips]
+    for part in _parts(len(names)):
+        canvas = Canvas(room, palette)
+        top = legend(canvas, _swarm_keys(canvas, swarm))
+        frame = _frame(canvas, names, [], part, extent, swarm.measure, top, SAMPLE_HEIGHT)
+        blocks = defaultdict(list)
+        for strip, y in zip(swarm.strips[part], frame.middles, strict=True):
+            for x, count, shade in zip(strip.x, strip.counts, strip.shades, strict=True):
+                reach = 0.44 * SAMPLE_HEIGHT * (count / max(*strip.counts, 1)) ** 0.5
+                outline = rectangle(frame.x(x - half), y - reach, frame.x(x + half), y + reach)
+                blocks[_swarm_colour(palette, shade)].append(outline)
+        for colour, outlines in blocks.items():
+            canvas.areas(outlines, colour, colour)
+        _zero_line(canvas, frame)
+        yield canvas.finish(frame.height)
+
+
+def _swarm_colour(palette: Palette, shade: float | None) -> Colour:
+    """From the accent to the contrast through their pale tints, so that the ends differ from the middle in grey."""
+    if shade is None:
+        return tint(palette.muted, 0.6)
+    side = round(min(max(shade, 0), 1) * SWARM_SHADES) / SWARM_SHADES * 2 - 1
+    return tint(palette.accent if side < 0 else palette.contrast, 0.2 + 0.8 * abs(side))
+
+
+def _swarm_keys(canvas: Canvas, swarm: Swarm) -> list[tuple[str, Key]]:
+    def key(shade: float | None) -> Key:
+        colour = _swarm_colour(canvas.palette, shade)
+        return lambda x, y: canvas.areas([rectangle(x + KEY_WIDTH - 7, y - 3.5, x + KEY_WIDTH, y + 3.5)], colour)
+
+    shades = {shade is None for strip in swarm.strips for shade in strip.shades}
+    ends = [(swarm.legend[0], key(0)), (swarm.legend[1], key(1))] if False in shades else []
+    return [*ends, ("Category or gap", key(None))] if ends and True in shades else ends
 
 
 def _parts(count: int) -> list[slice]:
@@ -81,20 +120,27 @@ def _parts(count: int) -> list[slice]:
 
 
 def _frame(
-    canvas: Canvas, names: list[str], values: list[str], part: slice, span: Span, title: str, top: float, pitch: float
+    canvas: Canvas,
+    names: list[str],
+    values: list[str],
+    part: slice,
+    extent: Extent,
+    title: str,
+    top: float,
+    pitch: float,
 ) -> _Frame:
     """Draw the names, their values if there are any, the grid and the axis."""
     names = shortened(names, canvas.width * NAME_SHARE, NAME_SIZE)
     names_end = max((width(name, NAME_SIZE) for name in names), default=0) + 1
     values_end = names_end + max((width("0" * len(value), NAME_SIZE) + 5 for value in values), default=0)
-    x = Scale(span, values_end + 7, canvas.width - 6)
+    x = Scale(extent, values_end + 7, canvas.width - 6)
     middles = [top + 2 + (place + 0.5) * pitch for place in range(len(names[part]))]
     bottom = top + 4 + len(middles) * pitch
     for name, y in zip(names[part], middles, strict=True):
         canvas.label(names_end, y, name, "end")
     for value, y in zip(values[part], middles, strict=False):
         canvas.label(values_end, y, value, "end", minor=True)
-    ticks = span.ticks_across(x.end - x.start)
+    ticks = extent.ticks_across(x.end - x.start)
     canvas.lines([[(x(tick), top), (x(tick), bottom)] for tick in ticks], canvas.palette.rule, 0.4)
     for tick, label in ticks.items():
         centred(canvas, x(tick), bottom + 7, label)
@@ -110,7 +156,7 @@ def _bars(canvas: Canvas, bars: list[tuple[float, float, float]]) -> None:
 
 
 def _marks(canvas: Canvas, points: list[Point]) -> None:
-    canvas.dots(points, canvas.palette.contrast, WHITE, 4.8, "D")
+    canvas.dots(points, canvas.palette.contrast, WHITE, 4.8, "diamond")
 
 
 def _reference(canvas: Canvas, start: Point, end: Point) -> None:
@@ -136,13 +182,19 @@ def _bar_keys(canvas: Canvas, bars: Bars) -> list[tuple[str, Key]]:
 
 def _box_plots(canvas: Canvas, frame: _Frame, samples: Sequence[Sample]) -> None:
     palette = canvas.palette
-    boxes = [boxplot_stats(np.array([frame.x(value) for value in sample.values]))[0] for sample in samples]
-    rows = list(zip(boxes, frame.middles, strict=True))
-    canvas.lines([[(box["whislo"], y), (box["whishi"], y)] for box, y in rows], palette.accent, 0.7)
-    outlines = [rectangle(box["q1"], y - 3.6, box["q3"], y + 3.6) for box, y in rows]
+    whiskers, outlines, medians, outliers = [], [], [], []
+    for sample, y in zip(samples, frame.middles, strict=True):
+        places = np.array([frame.x(value) for value in sample.values])
+        low, middle, high = np.percentile(places, [25, 50, 75])
+        near = abs(places - places.clip(low, high)) <= 1.5 * (high - low)
+        whiskers.append([(places[near].min(initial=low), y), (places[near].max(initial=high), y)])
+        outlines.append(rectangle(low, y - 3.6, high, y + 3.6))
+        medians.append([(middle, y - 3.6), (middle, y + 3.6)])
+        outliers += [(x, y) for x in np.unique(places[~near].round())]
+    canvas.lines(whiskers, palette.accent, 0.7)
     canvas.areas(outlines, tint(palette.accent, 0.3), palette.accent)
-    canvas.lines([[(box["med"], y - 3.6), (box["med"], y + 3.6)] for box, y in rows], palette.ink, 1.1)
-    canvas.dots([(x, y) for box, y in rows for x in np.unique(box["fliers"].round())], WHITE, palette.accent, 2.6)
+    canvas.lines(medians, palette.ink, 1.1)
+    canvas.dots(outliers, WHITE, palette.accent, 2.6)
 
 
 def _ridges(canvas: Canvas, frame: _Frame, samples: Sequence[Sample]) -> None:
@@ -157,8 +209,8 @@ def _ridge(sample: Sample, x: Scale, floor: float) -> list[Point]:
     places, peak = np.array([x(value) for value in sample.values]), SAMPLE_HEIGHT * 0.85
     if np.ptp(places) < 0.5:
         return rectangle(places[0] - 0.3, floor - peak, places[0] + 0.3, floor)
-    density = GaussianKDE(places)
-    tail = 3 * density.factor * places.std(ddof=1)
+    bandwidth = places.std(ddof=1) * len(places) ** -0.2  # Scott's rule.
+    tail = 3 * bandwidth
     grid = np.linspace(max(places.min() - tail, x.start), min(places.max() + tail, x.end), 48)
-    heights = density.evaluate(grid)
+    heights = np.exp(-0.5 * np.square((grid[:, None] - places) / bandwidth)).sum(axis=1)
     return [(grid[0], floor), *zip(grid, floor - peak * heights / heights.max(), strict=True), (grid[-1], floor)]

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from matplotlib.ticker import MaxNLocator
-
 from ..prose import number
 from .canvas import SMALL_SIZE
 from .digits import HUGE, MOST_DECIMALS, Digits
@@ -17,7 +15,7 @@ LARGEST, SMALLEST = 1e150, 1e-150
 
 
 @dataclass(frozen=True)
-class Span:
+class Extent:
     """The values that an axis covers."""
 
     low: float
@@ -36,11 +34,9 @@ class Span:
         return cls(low - margin * (high - low), high + margin * (high - low), percent, whole)
 
     def ticks(self, most: int) -> dict[float, str]:
-        """Round values within the span, with their labels."""
-        locator = MaxNLocator(max(most, 2), steps=[1, 2, 5, 10], integer=self.whole)
-        candidates = [float(value) for value in locator.tick_values(self.low, self.high)]
-        step = candidates[1] - candidates[0]
-        values = [value for value in candidates if self.low - step / 1e6 <= value <= self.high + step / 1e6]
+        """Round values within the extent, with their labels."""
+        step = self._step(max(most, 2))
+        values = [multiple * step for multiple in self._multiples(step)]
         decimals = max(-math.floor(math.log10(step * (100 if self.percent else 1)) + 1e-6), 0)
         largest = max(abs(self.low), abs(self.high))
         if decimals > MOST_DECIMALS or largest >= HUGE:
@@ -56,16 +52,27 @@ class Span:
                 break
         return ticks
 
+    def _step(self, most: int) -> float:
+        """The finest round step that gives at most `most` gaps, or the next finer if that leaves a lone tick."""
+        least = (self.high - self.low) / most
+        steps = [factor * 10.0 ** math.floor(math.log10(least)) for factor in (0.5, 1, 2, 5, 10)]
+        place = next(place for place, step in enumerate(steps) if step >= least * (1 - 1e-9))
+        step = steps[place - (len(self._multiples(steps[place])) < 2)]
+        return max(step, 1) if self.whole and len(self._multiples(1)[:2]) == 2 else step
+
+    def _multiples(self, step: float) -> range:
+        return range(math.ceil(self.low / step - 1e-6), math.floor(self.high / step + 1e-6) + 1)
+
 
 @dataclass(frozen=True)
 class Scale:
-    """A span laid between two positions on a canvas."""
+    """An extent laid between two positions on a canvas."""
 
-    span: Span
+    extent: Extent
     start: float
     end: float
 
     def __call__(self, value: float) -> float:
         """The position of a value."""
-        share = (value - self.span.low) / (self.span.high - self.span.low)
+        share = (value - self.extent.low) / (self.extent.high - self.extent.low)
         return self.start + min(max(share, 0), 1) * (self.end - self.start)

@@ -1,11 +1,12 @@
 """Spells a table's cells and shares the page's width among its columns, so that none is ever clipped."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 
 from ..record.blocks import Cell, Column, HeatMap, Interval, Table
 from .digits import Digits, indents
 from .fonts import figures_width, width
+from .scale import Extent, Scale
 from .text import exact, flowing
 
 # Points, as print.css sets them. A browser scales the same proportions.
@@ -22,19 +23,36 @@ SENTENCE = 150.0
 GUTTER = 7.0
 # A browser that rounds each letter to whole pixels can set a word this much wider.
 SLACK = 1.03
+BAR_WIDTH = 62.0
 MOST_SPARE = 110.0
 SHORT_LINES = 9
-NUMERIC = ("number", "count", "percent")
+NUMERIC = ("number", "count", "percent", "bar")
+NO_TITLES: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A spelled cell. `interval` stands under an estimate, `blank` marks no value, and `indent` is in ems."""
+class Bar:
+    """Where a cell's bar starts and ends, and its whisker if it has one, as shares of the column's scale."""
+
+    start: float
+    end: float
+    whisker: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Spelled:
+    """A spelled cell. `interval` stands under an estimate, `blank` marks no value, and `indent` is in ems.
+
+    `feature` is the name of the feature that the cell stands for, and `aside` that name again if `text` is a label.
+    """
 
     text: str
     interval: str = ""
     blank: bool = False
     indent: float = 0
+    feature: str = ""
+    aside: str = ""
+    bar: Bar | None = None
 
     @property
     def clauses(self) -> list[str]:
@@ -48,19 +66,19 @@ class Entry:
 class Field:
     """A spelled column, which wraps down to `least` points and needs no more than `most`.
 
-    Its kind is "text", "name", "tag", "figure" or "interval".
+    Its kind is "text", "name", "tag", "figure", "interval" or "bar".
     """
 
     title: str
     kind: str
-    entries: Sequence[Entry]
+    entries: Sequence[Spelled]
     least: float
     most: float
 
     @property
     def numeric(self) -> bool:
         """Whether the column is set flush right."""
-        return self.kind in ("figure", "interval")
+        return self.kind in ("figure", "interval", "bar")
 
 
 @dataclass(frozen=True)
@@ -72,7 +90,7 @@ class Band:
     wordy: bool
 
     @property
-    def rows(self) -> list[list[tuple[Field, Entry]]]:
+    def rows(self) -> list[list[tuple[Field, Spelled]]]:
         """Each row's cells, with their columns."""
         rows = zip(*(field.entries for field in self.fields), strict=True)
         return [list(zip(self.fields, row, strict=True)) for row in rows]
@@ -88,32 +106,34 @@ class Band:
         rows = self.rows
         return len(rows) <= SHORT_LINES and sum(map(self._lines, rows)) <= SHORT_LINES
 
-    def _lines(self, row: list[tuple[Field, Entry]]) -> float:
+    def _lines(self, row: list[tuple[Field, Spelled]]) -> float:
         cells = zip(row, self.widths, strict=True)
-        return max(width(entry.text, TEXT_SIZE) // room + 1 + bool(entry.interval) for (_, entry), room in cells)
+        return max(
+            width(entry.text, TEXT_SIZE) // room + 1 + bool(entry.aside or entry.interval) for (_, entry), room in cells
+        )
 
 
-def fields(table: Table) -> list[Field]:
+def fields(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[Field]:
     """The columns of the rows that are shown. Intervals get columns of their own, unless sentences need the room."""
     rows, wordy = table.rows[: table.top], _is_wordy(table)
     found: list[Field] = []
     for place, column in enumerate(table.columns):
-        entries = _entries(column, [row[place] for row in rows])
-        intervals = any(entry.interval for entry in entries)
-        kind = "figure" if column.kind in NUMERIC or intervals else column.kind
+        entries = spelled(column, [row[place] for row in rows], titles)
+        intervals = column.kind != "bar" and any(entry.interval for entry in entries)
+        kind = "figure" if column.kind in ("number", "count", "percent") or intervals else column.kind
         apart = intervals and not wordy
         gutter = GUTTER if found and found[-1].numeric and kind != "figure" else 0
         found.append(
             _field(column.title, kind, [replace(e, interval="") for e in entries] if apart else entries, gutter)
         )
         if apart:
-            found.append(_field("95% interval", "interval", [Entry(entry.interval) for entry in entries], 0))
+            found.append(_field("95% interval", "interval", [Spelled(entry.interval) for entry in entries], 0))
     return found
 
 
-def bands(table: Table) -> list[Band]:
+def bands(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[Band]:
     """The table as one band, or as several that each repeat the first column if it is too wide for a page."""
-    columns = fields(table)
+    columns = fields(table, titles)
     groups = [columns[:1]] if columns else []
     for place, field in enumerate(columns[1:], 2):
         needed = field.least + sum(each.least for each in columns[place : place + 1] if each.kind == "interval")
@@ -139,36 +159,68 @@ def _is_wordy(table: Table) -> bool:
     )
 
 
-def _entries(column: Column, cells: Sequence[Cell]) -> list[Entry]:
+def spelled(column: Column, cells: Sequence[Cell], titles: Mapping[str, str]) -> list[Spelled]:
+    """A column's cells, with the same decimals and on one scale."""
     percent = column.kind == "percent"
     if column.decimals is not None:
         digits = Digits(column.decimals, percent, fixed=True)
     else:
         values = [cell.value if isinstance(cell, Interval) else cell for cell in cells]
         digits = Digits.fitting((value for value in values if isinstance(value, int | float)), percent=percent)
-    entries = [_entry(cell, digits, column) for cell in cells]
+    entries = [
+        _name(cell, titles) if column.kind == "name" and isinstance(cell, str) else _entry(cell, digits, column)
+        for cell in cells
+    ]
+    if column.kind == "bar":
+        return [replace(entry, bar=bar) for entry, bar in zip(entries, _bars(cells), strict=True)]
     if column.kind not in NUMERIC or any(entry.interval for entry in entries):
         return entries
     return [replace(e, indent=ems) for e, ems in zip(entries, indents([e.text for e in entries]), strict=True)]
 
 
-def _entry(cell: Cell, digits: Digits, column: Column) -> Entry:
+def _name(cell: str, titles: Mapping[str, str]) -> Spelled:
+    """A feature's name, or a list of them, by their titles."""
+    names = [cell] if cell in titles else cell.split(", ")
+    text = ", ".join(titles[name] for name in names) if all(name in titles for name in names) else cell
+    feature = cell if cell in titles else ""
+    return Spelled(
+        exact(text), feature=feature, aside="" if text == cell or text.startswith(f"{cell} (") else exact(cell)
+    )
+
+
+def _bars(cells: Sequence[Cell]) -> list[Bar | None]:
+    reaches = [
+        astuple(cell) if isinstance(cell, Interval) else (cell,) if isinstance(cell, int | float) else ()
+        for cell in cells
+    ]
+    x = Scale(Extent.of([0, *(value for reach in reaches for value in reach)]), 0, 1)
+    return [
+        Bar(x(min(reach[0], 0)), x(max(reach[0], 0)), (x(reach[1]), x(reach[2])) if reach[1:] else None)
+        if reach
+        else None
+        for reach in reaches
+    ]
+
+
+def _entry(cell: Cell, digits: Digits, column: Column) -> Spelled:
     match cell:
         case None:
-            return Entry("–", blank=True)
+            return Spelled("–", blank=True)
         case str():
-            return Entry(exact(cell) if column.kind == "name" else flowing(cell))
+            return Spelled(flowing(cell))
         case Interval(value, low, high):
             # The interval shows how many digits count, so more are spent only where it would vanish.
-            spell = digits if digits.rounded(low) == digits.rounded(high) else digits.rounded
-            return Entry(spell(value), f"{spell(low)} to {spell(high)}")
+            spell = digits if digits.rounded(low) == digits.rounded(high) and column.kind != "bar" else digits.rounded
+            return Spelled(spell(value), f"{spell(low)} to {spell(high)}")
         case _:
-            return Entry(digits(cell))
+            return Spelled(digits.rounded(cell) if column.kind == "bar" else digits(cell))
 
 
-def _field(title: str, kind: str, entries: list[Entry], gutter: float) -> Field:
-    texts = [entry.text for entry in entries]
-    if kind in ("figure", "interval"):
+def _field(title: str, kind: str, entries: list[Spelled], gutter: float) -> Field:
+    texts = [text for entry in entries for text in (entry.text, entry.aside) if text]
+    if kind == "bar":
+        least = most = max((figures_width(text, TEXT_SIZE) for text in texts), default=0) + BAR_WIDTH
+    elif kind in ("figure", "interval"):
         least = most = min(max(map(_figure_width, entries), default=0), SENTENCE)
     else:
         most = max((width(text, TEXT_SIZE, bold=kind != "text") for text in texts), default=0) * SLACK
@@ -182,7 +234,7 @@ def _field(title: str, kind: str, entries: list[Entry], gutter: float) -> Field:
     return Field(title, kind, entries, least + PADDING + gutter, most + PADDING + gutter)
 
 
-def _figure_width(entry: Entry) -> float:
+def _figure_width(entry: Spelled) -> float:
     figure = figures_width(entry.text, TEXT_SIZE) + entry.indent * TEXT_SIZE
     return max(figure, figures_width(entry.interval, INTERVAL_SIZE)) + 1
 

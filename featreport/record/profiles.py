@@ -1,0 +1,114 @@
+"""Everything that a record says about each feature, gathered from its sections whatever they are called."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .blocks import Cell, Column, Lines, Panels, Table
+from .record import Feature, Record
+from .results import SEVERITIES, Finding, Measure, Ranking, Score, Verdict
+from .section import Section
+
+
+@dataclass(frozen=True)
+class Rank:
+    """A feature's place in a ranking, from 1. Equal scores share a place, and a score of zero or less has none."""
+
+    section: Section
+    ranking: Ranking
+    score: Score
+    place: int | None
+
+
+@dataclass(frozen=True)
+class TableRow:
+    """A feature's row in a table that has one row a feature. `cells` leaves out the name."""
+
+    section: Section
+    table: Table
+    index: int
+
+    @property
+    def cells(self) -> list[tuple[Column, Cell]]:
+        """Each cell after the name, with its column."""
+        return list(zip(self.table.columns, self.table.rows[self.index], strict=True))[1:]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One feature's results, each with its section, in page order. Findings stand gravest first.
+
+    `kept` says whether it is on the shortlist, if there is one, and `selections` whether each search chose it.
+    `charts` are those that have the feature along their x axis.
+    """
+
+    feature: Feature
+    verdict: Verdict | None
+    kept: bool | None
+    ranks: list[Rank] = field(default_factory=list)
+    selections: list[tuple[Section, bool]] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
+    measures: list[tuple[Section, Measure]] = field(default_factory=list)
+    charts: list[tuple[Section, Lines]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def profiles(record: Record) -> list[Profile]:
+    """A profile of each feature: in the order of the verdicts, and then in the table's."""
+    features = {feature.name: feature for feature in record.study.features}
+    verdicts, shortlist = record.verdicts, record.shortlist
+    found = {
+        name: Profile(features[name], verdicts.get(name), None if shortlist is None else name in shortlist)
+        for name in [*verdicts, *features]
+        if name in features
+    }
+    for section in record.sections:
+        _gather_results(section, found)
+        _gather_blocks(section, found)
+    findings = dict.fromkeys(finding for section in record.sections for finding in section.findings)
+    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        for name in found.keys() & finding.features:
+            found[name].findings.append(finding)
+    return list(found.values())
+
+
+def _gather_results(section: Section, found: Mapping[str, Profile]) -> None:
+    for ranking in section.rankings:
+        descending = [-score.value for score in ranking.scores]
+        for score in ranking.scores:
+            if score.feature in found:
+                place = bisect_left(descending, -score.value) + 1 if score.value > 0 else None
+                found[score.feature].ranks.append(Rank(section, ranking, score, place))
+    if section.selection:
+        selected = set(section.selection.selected)
+        for name, profile in found.items():
+            profile.selections.append((section, name in selected))
+    for measure in section.measures:
+        for name in found.keys() & measure.features:
+            found[name].measures.append((section, measure))
+
+
+def _gather_blocks(section: Section, found: Mapping[str, Profile]) -> None:
+    for block in section.blocks:
+        if isinstance(block, Table):
+            for index, name in enumerate(_row_names(block, found)):
+                found[name].rows.append(TableRow(section, block, index))
+    for chart in _line_charts(section):
+        for name, profile in found.items():
+            if {name, profile.feature.title} & {chart.caption, chart.x_label}:
+                profile.charts.append((section, chart))
+
+
+def _row_names(table: Table, found: Mapping[str, Profile]) -> Sequence[str]:
+    """The first column, if it names a different feature in every row."""
+    if not table.columns or table.columns[0].kind != "name":
+        return []
+    names = [str(row[0]) for row in table.rows]
+    return names if len(found.keys() & names) == len(names) else []
+
+
+def _line_charts(section: Section) -> Iterator[Lines]:
+    for block in section.blocks:
+        yield from (
+            each for each in (block.charts if isinstance(block, Panels) else [block]) if isinstance(each, Lines)
+        )

@@ -1,0 +1,65 @@
+"""A drawing as a PNG. Matplotlib's Agg paints the shapes, and Pillow the labels, each run of letters in its font."""
+
+import io
+import math
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.path import Path as Outline
+from matplotlib.transforms import Affine2D
+from PIL import Image, ImageDraw, ImageFont
+
+from . import fonts
+from .canvas import POINTS_PER_INCH, Drawing, Label
+from .text import is_drawn
+from .theme import css_colour
+
+ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
+
+
+def png(drawing: Drawing, dpi: int) -> bytes:
+    """The drawing on white, at `dpi` dots to the inch."""
+    zoom = dpi / POINTS_PER_INCH
+    size = math.ceil(drawing.width * zoom), math.ceil(drawing.height * zoom)
+    agg = RendererAgg(*size, dpi)
+    upright = Affine2D().scale(zoom, -zoom).translate(0, size[1])
+    for shape in drawing.shapes:
+        pen = agg.new_gc()
+        pen.set_foreground(shape.stroke or "none")
+        pen.set_linewidth(shape.weight if shape.stroke else 0)
+        pen.set_dashes(0, shape.dashes or None)
+        fill = (*shape.fill, shape.opacity or 1) if shape.fill else None
+        outlines = [Outline([*line, line[0]], closed=True) if fill else Outline(line) for line in shape.lines]
+        agg.draw_path(pen, Outline.make_compound_path(*outlines), upright, fill)
+    shapes = Image.fromarray(np.asarray(agg.buffer_rgba()))
+    picture = Image.new("RGB", size, "white")
+    picture.paste(shapes, mask=shapes)
+    for label in drawing.labels:
+        _write(picture, label, zoom)
+    picture.save(buffer := io.BytesIO(), "png", dpi=(dpi, dpi), compress_level=3)
+    return buffer.getvalue()
+
+
+def _write(picture: Image.Image, label: Label, zoom: float) -> None:
+    size = label.size * zoom
+    letters = (letter for letter in label.text if is_drawn(letter) or letter.isspace())
+    runs = [(_font(file, size), "".join(run)) for file, run in groupby(letters, fonts.file_for)]
+    length = sum(font.getlength(text) for font, text in runs)
+    # The label is set on a stencil whose centre is its anchor, so that it can be turned about it.
+    across = math.ceil(length + size)
+    down = across if label.angle else math.ceil(size)
+    stencil = Image.new("L", (2 * across, 2 * down))
+    x = across - length * ANCHORS[label.anchor]
+    for font, text in runs:
+        ImageDraw.Draw(stencil).text((x, down + 0.36 * size), text, 255, font, anchor="ls")
+        x += font.getlength(text)
+    corner = round(label.x * zoom) - across, round(label.y * zoom) - down
+    picture.paste(css_colour(label.colour), corner, stencil.rotate(label.angle, Image.Resampling.BICUBIC))
+
+
+@cache
+def _font(file: Path, size: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, size)
