@@ -56,7 +56,7 @@ def analyze(
         sections=[sections[entry.method.name] for entry in entries],
         provenance=provenance_of(checked, inputs, entries),
     )
-    return Report(record, theme=checked.theme, inputs=inputs.paths)
+    return Report(record, theme=checked.theme, inputs=inputs.paths, formats=registry.formats)
 
 
 def _run_sections(

@@ -1,7 +1,7 @@
 """Finding the installed plugins, and what they offer."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import entry_points
 from typing import Any, NoReturn, TypeVar
@@ -98,7 +98,9 @@ def offered_by(plugin: object, package: str, version: str) -> Registry:
     if not manager.get_hookcallers(plugin):
         raise TypeError("it has no function marked with @hookimpl")
     adapters, formats = manager.hook.featreport_adapters(), manager.hook.featreport_formats()
-    return Registry(entries, _checked(adapters, Adapter), _checked(formats, Format))
+    return Registry(
+        entries, _checked(adapters, Adapter), [replace(each, package=package) for each in _checked(formats, Format)]
+    )
 
 
 def _checked(answers: list[Iterable[Any]], kind: type[T]) -> list[T]:

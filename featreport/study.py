@@ -47,10 +47,28 @@ class Study(Dataset):
             gaps = np.logical_or.reduce([np.isnan(self.rows.values(column)) for column in columns])
             kind = "category" if "category" in kinds else "number" if "number" in kinds else "date"
             said = self.dictionary.get(name, Definition())
-            features.append(Feature(name, cast(Kind, kind), int(gaps.sum()), said.label, said.unit, said.rationale))
+            features.append(
+                Feature(
+                    name,
+                    cast(Kind, kind),
+                    int(gaps.sum()),
+                    said.label,
+                    said.unit,
+                    said.rationale,
+                    columns=columns if columns != (name,) else (),
+                )
+            )
         model = self.model.title if self.model else None
         left_out = self._layout.left_out
         return Subject(self.target, self.task, self.positive, len(self.rows), features, left_out, self.classes, model)
+
+    def label(self, feature: str) -> str:
+        """A feature as a sentence names it: by the dictionary's label and unit, or else by its own name."""
+        return self._titles.get(feature, feature)
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return {each.name: each.title for each in self.subject.features}
 
     def encoded(self, rows: Rows | None = None) -> tuple[Array, tuple[str, ...]]:
         """All rows, or those given, as standardised numbers without gaps, and each of its columns' feature."""

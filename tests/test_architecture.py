@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -28,7 +29,8 @@ LAYERS = [
     {"building", "storage"},
     {"provenance", "report"},
     {"analysis"},
-    {"_public", "testing", "verification"},
+    {"testing", "verification"},
+    {"_public"},
     {"cli"},
 ]
 LAYER = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
@@ -45,7 +47,9 @@ def imports(path, package):
 
 
 def test_the_core_imports_only_downwards():
-    for path in set((ROOT / "featreport").rglob("*.py")) - {ROOT / "featreport" / "__init__.py"}:
+    # A block that shows itself in a notebook must ask the renderer, which it does on first use.
+    exempt = {ROOT / "featreport" / "__init__.py", ROOT / "featreport" / "record" / "notebook.py"}
+    for path in set((ROOT / "featreport").rglob("*.py")) - exempt:
         parts = path.relative_to(ROOT).with_suffix("").parts
         for name in imports(path, ".".join(parts[:-1])):
             if name.startswith("featreport.") and (other := name.split(".")[1]) != parts[1]:
@@ -79,3 +83,8 @@ def test_every_folder_of_code_is_packaged():
 def test_importing_the_package_imports_no_library():
     code = "import sys, featreport; sys.exit(any(name in sys.modules for name in ('numpy', 'pydantic')))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_no_folder_is_a_heap():
+    folders = Counter(path.parent for top in ("featreport", "plugins") for path in (ROOT / top).rglob("*.py"))
+    assert max(folders.values()) <= 20, folders.most_common(1)

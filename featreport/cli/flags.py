@@ -67,7 +67,7 @@ RUN_FLAGS = [
         type=PATH,
         multiple=True,
         callback=lambda ctx, flag, paths: paths or None,
-        help="A .html, .pdf, .json or .md file to write. Repeatable.  [default: report.html]",
+        help="A .html, .pdf, .docx, .xlsx, .md or .json file to write. Repeatable.  [default: report.html]",
     ),
     _flag("--config", "FILE", "A TOML file of settings. Flags win over it.", type=PATH),
     _choice("--fail-on", ["high", "medium", "low"], "Exit with status 1 on a finding of this severity or worse."),

@@ -28,7 +28,7 @@ def run(data: Path, config: Path | None, **flags: Any) -> None:
         outputs = settings.pop("output", None) or [Path("report.html")]
         fail_on = settings.pop("fail_on", None)
         inputs = [path for path in (data, config, *map(settings.get, PATHS)) if path]
-        check_outputs(outputs, inputs)
+        check_outputs(outputs, inputs, theme=settings.get("theme"))
         record = analyze(data, progress=tell, **settings).record
         tell("Writing the report", 0, 0)
         warnings = write_outputs(record, Renderer(record, settings.get("theme")), outputs, inputs)

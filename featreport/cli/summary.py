@@ -23,10 +23,12 @@ def findings_from(record: Record, severity: Severity) -> list[Finding]:
 
 
 def print_summary(record: Record) -> None:
-    """What was analysed, the verdicts, the findings, and the sections that gave no result."""
+    """What was analysed, the shortlist, the verdicts, the findings, and the sections that gave no result."""
     study = record.study
     say(f"{record.title}: {count(study.rows, 'row')}, {count(len(study.features), 'feature')}", bold=True)
-    if verdicts := Counter(each.verdict for section in record.sections for each in section.verdicts):
+    if record.shortlist is not None:
+        say(f"Shortlist, strongest first: {', '.join(record.shortlist)}")
+    if verdicts := Counter(each.verdict for each in record.verdicts.values()):
         say("Verdicts: " + ", ".join(f"{verdicts[name]:,} {name}" for name in get_args(VerdictName) if verdicts[name]))
     findings = findings_from(record, SEVERITIES[-1])
     for severity in SEVERITIES:

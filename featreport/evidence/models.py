@@ -22,8 +22,6 @@ from .reliance import Features
 from .shuffles import REPEATS, shuffle_each
 from .trial import YOURS, Importance, Trial
 
-TRAINING_ROWS = 2000
-
 
 @dataclass(frozen=True, eq=False)
 class Models:
@@ -88,7 +86,13 @@ class Models:
             return self._estimator
         (known,) = (each for each in RECIPES if each == (name or self.best.name))
         recipe, columns = RECIPES[known], self._data._layout.features
-        return Learner(known, f"the reference {recipe.title}", recipe.settings, columns, partial(fit_reference, known))
+        return Learner(
+            known,
+            f"the reference {recipe.title}",
+            recipe.settings,
+            columns,
+            partial(fit_reference, known, len(self.holdout.folds)),
+        )
 
     def cross_validate(self, wanted: Sequence[tuple[Learner, Sequence[Sequence[str]]]]) -> list[Trial]:
         """For each learner, with the features that it may see in each fold, its fits on the held-out rows."""
@@ -116,17 +120,25 @@ class Models:
         kept = tuple(name for name in self.features if name not in gone)
         return replace(self, features=kept, _model=None, _challenger=None)
 
+    def in_full(self, trial: Trial) -> Trial:
+        """A model that the user fitted, on every row that it never saw: no sample, and no period left out."""
+        data = self._data
+        rows = data._grouped if data._settings.held_out else data.test
+        if trial not in (self.yours, self.challenger) or rows is None or len(rows) == len(trial.rows):
+            return trial
+        if rows is data.test and (repeats := data._find_repeats(rows, data._keys[1])):
+            rows = rows.with_units(repeats.units)
+        return trial.on(rows, count(len(rows), "test row" if data.test else "held-out row"))
+
     def on_training_rows(self, trial: Trial) -> Trial | None:
-        """The same model on some rows that it was fitted on, or None if those are not at hand."""
-        runner, is_given = self._data._runner, trial in (self.yours, self.challenger)
+        """The model, or that of the first fold, on the rows that it was fitted on, if they are at hand."""
+        is_given = trial in (self.yours, self.challenger)
         if is_given and self._data._settings.held_out:
             return None
         train = self._data._grouped if is_given else self.holdout.folds[0].train
         if limit := next((recipe.most_rows for name, recipe in RECIPES.items() if name == trial.name), None):
-            train = draw(train, limit, np.random.default_rng(runner.seed_for("fit", 0)))
-        rows = draw(train, min(TRAINING_ROWS, max(len(trial.rows), 100)), runner.rng("training"))
-        parts = ((trial.parts[0][0], np.arange(len(rows))),)
-        return replace(trial, where=count(len(rows), "training row"), rows=rows, parts=parts)
+            train = draw(train, limit, np.random.default_rng(self._data._runner.seed_for("fit", 0)))
+        return trial.on(train, count(len(train), "training row"))
 
     def shuffle(self, trial: Trial, sets: Iterable[Features], repeats: int = REPEATS) -> dict[Features, Importance]:
         """The importance of each set of features, shuffled together. Any input of the user's model may be named."""

@@ -1,5 +1,6 @@
 """A model on some rows: what it predicts, how well, and what changes when features are shuffled."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -129,16 +130,21 @@ class Trial:
             return self.rows.target.margins(outputs)
         return np.diff(outputs, axis=-1) if outputs.shape[-1] == 2 else outputs
 
+    def take(self, positions: Array) -> "Trial":
+        """The same model on some of its rows. Each row stays with the model of its own fold."""
+        parts = ((predictor, np.flatnonzero(np.isin(positions, at))) for predictor, at in self.parts)
+        return replace(self, rows=self.rows.take(positions), parts=tuple(part for part in parts if len(part[1])))
+
+    def on(self, rows: Rows, where: str) -> "Trial":
+        """The model, or that of the first fold, on other rows."""
+        return replace(self, where=where, rows=rows, parts=((self.parts[0][0], np.arange(len(rows))),))
+
     def sample(self, most: int, rng: np.random.Generator) -> "Trial":
         """The same models on at most so many of the rows, drawn at random."""
         if len(self.rows) <= most:
             return self
-        kept = np.sort(rng.permutation(len(self.rows))[:most])
-        parts = [(predictor, np.flatnonzero(np.isin(kept, at))) for predictor, at in self.parts]
-        where = f"a seeded sample of {most:,} of {self.where.removeprefix('a sample of ')}"
-        return replace(
-            self, where=where, rows=self.rows.take(kept), parts=tuple(each for each in parts if len(each[1]))
-        )
+        where = f"a sample of {most:,} of {re.sub('^a sample of [0-9,]+ of ', '', self.where)}"
+        return replace(self.take(np.sort(rng.permutation(len(self.rows))[:most])), where=where)
 
     def swapped(self, sets: Sequence[Columns], donors: Array) -> Array:
         """Predictions, by set, repeat, row and output, when each row takes a set's values from its donor row."""

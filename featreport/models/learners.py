@@ -16,11 +16,12 @@ from ..data.target import Target, Tweedie
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
 
-TREES = 100
 SMALLEST_LEAF = 5
-ROWS_A_TREE = 3000
 INPUTS_A_SPLIT = 24
-MOST_ROUNDS = 300
+FEWEST_TREES, MOST_TREES, ROWS_A_TREE = 30, 100, 2000
+# The work of all folds together: for a forest in rows times inputs tried, and for boosting in cells a round.
+FOREST_WORK, BOOSTING_WORK = 2_000_000, 1_500_000
+SLOWEST_RATE, FASTEST_RATE, MOST_ROUNDS = 0.1, 0.3, 300
 SVM_ROWS = 4000
 
 
@@ -34,6 +35,7 @@ class Training:
     target: Target
     check: Array
     seed: int
+    folds: int
 
     @property
     def classes(self) -> int:
@@ -84,11 +86,14 @@ def _tree(training: Training) -> Any:
 
 def _forest(training: Training) -> Any:
     rows, inputs = training.x.shape
+    tried = int(np.ceil(max(np.sqrt(inputs), 0 if training.classes else min(inputs / 3, INPUTS_A_SPLIT))))
+    drawn = min(rows, max(ROWS_A_TREE, rows // 4))
+    affordable = min(FOREST_WORK / (drawn * tried), 2 * MOST_TREES) / training.folds
     model = (RandomForestClassifier if training.classes else RandomForestRegressor)(
-        TREES,
+        int(np.clip(affordable, FEWEST_TREES, MOST_TREES)),
         min_samples_leaf=SMALLEST_LEAF if rows >= 100 else 2,
-        max_features=int(np.ceil(max(np.sqrt(inputs), 0 if training.classes else min(inputs / 3, INPUTS_A_SPLIT)))),
-        max_samples=min(rows, max(ROWS_A_TREE, rows // 4)),
+        max_features=tried,
+        max_samples=drawn,
         random_state=training.seed,
         n_jobs=1,
         **_criterion(training),
@@ -101,7 +106,11 @@ def _criterion(training: Training) -> dict[str, str]:
 
 
 def _xgboost(training: Training) -> Any:
-    parameters: dict[str, Any] = {"eta": 0.1, "max_depth": 4, "max_bin": 64, "subsample": 0.8, "nthread": 1}
+    rows, inputs = training.x.shape
+    bins, trees = int(np.clip(rows // 8, 16, 64)), training.classes if training.classes > 2 else 1
+    work = training.folds * trees * inputs * (rows + 16 * bins)
+    rate = float(np.clip(SLOWEST_RATE * work / BOOSTING_WORK, SLOWEST_RATE, FASTEST_RATE))
+    parameters: dict[str, Any] = {"eta": rate, "max_depth": 4, "max_bin": bins, "subsample": 0.8, "nthread": 1}
     parameters |= {"seed": training.seed, "lambda": 5.0, "min_child_weight": 1 if training.classes else 3}
     if training.classes:
         many = {"objective": "multi:softprob", "num_class": training.classes}
@@ -116,10 +125,13 @@ def _xgboost(training: Training) -> Any:
         return xgboost.QuantileDMatrix(x, y, weight=weights, nthread=1, max_bin=parameters["max_bin"], ref=like)
 
     if not training.can_tune:
-        return xgboost.train(parameters, data(np.ones(len(training.y), dtype=bool)), 40)
+        return xgboost.train(parameters, data(np.ones(len(training.y), dtype=bool)), round(4 / rate))
     train = data(~training.check)
     watched = [(data(training.check, train), "check")]
-    booster = xgboost.train(parameters, train, MOST_ROUNDS, evals=watched, early_stopping_rounds=25, verbose_eval=False)
+    rounds = round(MOST_ROUNDS * SLOWEST_RATE / rate)
+    booster = xgboost.train(
+        parameters, train, rounds, evals=watched, early_stopping_rounds=rounds // 12, verbose_eval=False
+    )
     return booster[: booster.best_iteration + 1]
 
 
@@ -169,13 +181,14 @@ RECIPES: dict[ReferenceName, Recipe] = {
         "random forest",
         _forest,
         False,
-        f"{TREES} trees, each on a resample of at most {ROWS_A_TREE:,} rows, or a quarter of the rows if that is more",
+        f"{FEWEST_TREES} to {MOST_TREES} trees by the table's size, each on a resample of "
+        f"{ROWS_A_TREE:,} rows at most, or of a quarter if that is more",
     ),
     "xgboost": Recipe(
         "XGBoost model",
         _xgboost,
         False,
-        f"up to {MOST_ROUNDS} rounds of depth 4 at a rate of 0.1, stopped early on a fifth of the training rows",
+        f"depth 4, a rate of {SLOWEST_RATE} to {FASTEST_RATE} by the table's size, stopped early on a fifth",
     ),
     "svm": Recipe(
         "support vector machine",

@@ -66,14 +66,14 @@ class Reference(Predictor):
         return np.array([link(margins + (term[donors] - term[at])) for term in terms]) - link(margins)
 
 
-def fit_reference(name: ReferenceName, rows: Rows, columns: Sequence[str], seed: int) -> Reference:
-    """Fit the named model to some rows and columns, with a seed."""
+def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence[str], seed: int) -> Reference:
+    """Fit the named model to some rows and columns, with a seed. The `folds` share a budget of work."""
     recipe, rng = RECIPES[name], np.random.default_rng(seed)
     rows = draw(rows, recipe.most_rows or len(rows), rng)
     part = deal(rows, 5, rng)
     encoding, matrix = fit_encoding(rows, columns, part, recipe.fill)
     y, weights, rescale, offset = _scaled(rows)
-    estimator = recipe.fit(Training(matrix, y, weights, rows.target, part == 0, seed))
+    estimator = recipe.fit(Training(matrix, y, weights, rows.target, part == 0, seed, folds))
     return Reference(name, estimator, encoding, rows.target, rescale, offset)
 
 

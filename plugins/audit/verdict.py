@@ -100,7 +100,7 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
 def _table(
     study: Study, reasons: Mapping[str, Reason], importances: Mapping[str, Estimate], advice: Advice | None
 ) -> Table:
-    columns = [Column("Feature", "name"), Column("Importance", "number"), Column("Verdict", "tag"), Column("Reason")]
+    columns = [Column("Feature", "name"), Column("Importance", "bar"), Column("Verdict", "tag"), Column("Reason")]
     rows: list[list[Cell]] = []
     for name, reason in reasons.items():
         each, text = study.verdicts[name], reason.brief
@@ -116,6 +116,7 @@ def _table(
         columns,
         rows,
         top=PRINTED,
+        searchable=True,
         note=_note(study, advice),
     )
 

@@ -33,7 +33,7 @@ class Pair:
 
 def find_pairs(study: Study, trial: Trial, features: Sequence[str]) -> tuple[list[Pair], list[str], Trial]:
     """The pairs that hold, strongest first; the features that were paired; and the rows that were used."""
-    trial = trial.sample(MOST_ROWS, study.rng("pairs"))
+    trial = trial.sample(MOST_ROWS * 2 // max(trial.rows.target.width, 2), study.rng("pairs"))
     leading = _by_influence(study, trial.sample(SCREENED_ROWS, study.rng("pairs", "screen")), features)
     paired, rows = leading[:PAIRED], trial.rows
     matrix, owners = study.encoded(rows)

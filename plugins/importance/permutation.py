@@ -32,7 +32,7 @@ from featreport import (
 from .associated import associated_features
 from .common import Top
 
-TRAINING_REPEATS = 2
+TRAINING_ROWS, TRAINING_REPEATS = 2000, 2
 SPREADS_SHOWN = 12
 CLASSES_SHOWN = 6
 
@@ -59,6 +59,10 @@ def permutation(
     return Section(
         summary=_summary(study, trial, ranking),
         rankings=[ranking],
+        measures=[
+            trial.score(study.metric).measure("score"),
+            *(shuffled[group].score.measure("together", *group) for group in groups),
+        ],
         blocks=[
             Text(
                 f"Each feature's values are shuffled among the held-out rows {repeats} times, which cuts its link with "
@@ -116,6 +120,7 @@ def _summary(study: Study, trial: Trial, ranking: Ranking) -> str:
 def _on_training_rows(study: Study, trial: Trial, measure: str) -> Ranking | None:
     if (training := study.models.on_training_rows(trial)) is None:
         return None
+    training = training.sample(min(TRAINING_ROWS, max(len(trial.rows), 100)), study.rng("training"))
     shuffled = study.models.shuffle(training, [(name,) for name in study.features], TRAINING_REPEATS)
     scores = {name: shuffled[name,].score.value for name in study.features}
     return Ranking("training", scores, measure, training.model, training.where)
@@ -133,9 +138,8 @@ def _without_suspects(study: Study, trial: Trial, measure: str, top: int) -> lis
 
 def _untested(study: Study, trial: Trial) -> list[Block]:
     names = [name for name in study.features if not any(map(trial.rows.varies, study.columns_of(name)))]
-    return [
-        Text(f"A score of 0 says nothing about {prose.listing(names)}: the held-out rows all have one value.")
-    ] * bool(names)
+    text = f"A score of 0 says nothing about {prose.listing(names)}: the held-out rows all have one value."
+    return [Text(text)] if names else []
 
 
 def _ranking(alone: Mapping[str, Importance], measure: str, trial: Trial) -> Ranking:
