@@ -16,10 +16,10 @@ from ..settings import Settings
 from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
 from .bins import Bin, level_bins, range_bins, split_point
+from .dependence.overlap import Overlap, find_overlap, unnamed_links
+from .dependence.repeats import Repeats, find_repeats
 from .dictionary import Definition
 from .identifiers import find_identifier
-from .overlap import Overlap, find_overlap, unnamed_links
-from .repeats import Repeats, find_repeats
 from .roles import Layout
 from .rows import Array, Rows
 from .sampling import draw

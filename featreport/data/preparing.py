@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..prose import count
-from ..reading import Reading, Table
-from .overlap import joint_codes
+from ..reading import Reading, TypedTable
+from .dependence.overlap import joint_codes
 from .privacy import is_named_like_key, masked_levels
 from .roles import Layout, Roles
 from .rows import Array, Rows
@@ -17,7 +17,7 @@ from .target import Target
 FEWEST_ROWS = 10
 
 
-def usable_rows(table: Table, roles: Roles, where: str, readings: list[Reading]) -> Array:
+def usable_rows(table: TypedTable, roles: Roles, where: str, readings: list[Reading]) -> Array:
     """Which rows have a target and some weight. Those that do not are noted in `readings`."""
     usable = table.tidy[roles.target].notna().to_numpy()
     noun = "row" if where == "DATA" else "test row"
@@ -39,7 +39,7 @@ def usable_rows(table: Table, roles: Roles, where: str, readings: list[Reading])
     return usable
 
 
-def _check_roles(table: Table, roles: Roles, usable: Array, noun: str) -> None:
+def _check_roles(table: TypedTable, roles: Roles, usable: Array, noun: str) -> None:
     for role, column in (("weight", roles.weight), ("time", roles.time), ("exposure", roles.exposure)):
         if column is None:
             continue
@@ -59,7 +59,7 @@ def part_of(frame: pd.DataFrame, usable: Array) -> pd.DataFrame:
     return frame if usable.all() else frame[usable].reset_index(drop=True)
 
 
-def key_columns(table: Table, layout: Layout, usable: Array) -> pd.DataFrame:
+def key_columns(table: TypedTable, layout: Layout, usable: Array) -> pd.DataFrame:
     """Columns that are named like keys. Even one that was dropped tells which rows belong together."""
     named = [i for i, name in enumerate(table.names) if is_named_like_key(name) and name != layout.roles.target]
     return part_of(table.own.iloc[:, named].set_axis([table.names[i] for i in named], axis=1), usable)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..reading import Table, find_column
+from ..reading import TypedTable, find_column
 from ..record.record import Kind, LeftOut
 from ..settings import Settings
 
@@ -49,7 +49,7 @@ class Layout:
     cleared: Mapping[str, str]
 
 
-def assign_roles(table: Table, settings: Settings) -> Roles:
+def assign_roles(table: TypedTable, settings: Settings) -> Roles:
     """Find the columns that the settings name, and refuse settings that contradict each other."""
 
     def found(names: Collection[str]) -> tuple[str, ...]:
@@ -82,7 +82,7 @@ def assign_roles(table: Table, settings: Settings) -> Roles:
 
 
 def lay_out(
-    table: Table, tidy: pd.DataFrame, roles: Roles, used: Collection[str], cleared: Mapping[str, str]
+    table: TypedTable, tidy: pd.DataFrame, roles: Roles, used: Collection[str], cleared: Mapping[str, str]
 ) -> Layout:
     """Decide the features from the rows in use. `used` holds the columns that the user's model takes."""
     reasons, naming_rows = dict(roles.set_aside), []

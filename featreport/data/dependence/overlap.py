@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .privacy import is_key
+from ..privacy import is_key
+from ..rows import Array, Rows
 from .repeats import Repeats, row_hashes
-from .rows import Array, Rows
 
 FEWEST_LEFT = 0.2
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from ..record.record import Kind
-from .privacy import FEWEST_KEYS
-from .rows import Array
+from ...record.record import Kind
+from ..privacy import FEWEST_KEYS
+from ..rows import Array
 
 LARGEST_UNIT = 100
 PAIRS = 400

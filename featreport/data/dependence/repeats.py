@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..record.record import Kind
-from .privacy import FEWEST_KEYS, is_key
-from .rows import Array, Rows
+from ...record.record import Kind
+from ..privacy import FEWEST_KEYS, is_key
+from ..rows import Array, Rows
 from .shared_columns import LARGEST_UNIT, shared_columns
 
 SCREENED_CELLS = 2_500_000

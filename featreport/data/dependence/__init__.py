@@ -1,0 +1,1 @@
+"""Rows that are not independent: repeated, shared with the test rows, ordered in time, or made up."""
