@@ -80,7 +80,9 @@ def _cases() -> dict[str, tuple[Task, dict[str, Any]]]:
     table = small_table("binary")
     model = LogisticRegression().fit(table[["noise", "strong"]], table["y"])
     cases: dict[str, tuple[Task, dict[str, Any]]] = {f"a {task} target": (task, {}) for task in get_args(Task)}
-    return cases | {"a user's model": ("binary", {"model": model, "held_out": True})}
+    dictionary = pd.DataFrame({"feature": ["strong"], "label": ["Strong signal"], "direction": ["up"]})
+    described = {"model": model, "held_out": True, "segments": ["region"], "dictionary": dictionary}
+    return cases | {"a user's model": ("binary", described)}
 
 
 def _check_case(entry: Entry, case: str, options: dict[str, Any], task: Task, settings: dict[str, Any]) -> Section:

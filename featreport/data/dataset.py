@@ -16,6 +16,7 @@ from ..settings import Settings
 from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
 from .bins import Bin, level_bins, range_bins, split_point
+from .cleaning import Repairs
 from .dependence.overlap import Overlap, find_overlap, unnamed_links
 from .dependence.repeats import Repeats, find_repeats
 from .dictionary import Definition
@@ -45,6 +46,7 @@ class Dataset:
     _layout: Layout
     _keys: tuple[pd.DataFrame, ...]
     _settings: Settings
+    repairs: Repairs = field(default=Repairs(), kw_only=True)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     # The target and the columns
@@ -184,6 +186,17 @@ class Dataset:
         if self.group is not None and rows.units is not None and test.units is not None:
             links.append(((self.group,), rows.units, test.units))
         return find_overlap(rows, test, list(self._owner), self.repeats, links)
+
+    @cached_property
+    def doubt(self) -> str | None:
+        """Why the held-out rows can bear no verdict, if so."""
+        made = self.repairs.synthetic
+        if made and (self.test is None or made.in_test):
+            if not made.removed:
+                return "Some held-out rows were made up by oversampling, and cannot be told from the real ones."
+            if self._settings.model is not None:
+                return "The rows were oversampled before they were split, so your model has seen the held-out ones."
+        return None
 
     @cached_property
     def associations(self) -> Associations:
