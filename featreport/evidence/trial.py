@@ -14,9 +14,9 @@ from ..prose import capital
 from .calibration import Calibration
 from .estimate import Estimate, mean_of
 from .metrics import Metric
+from .randomisation import chance_of
 
 YOURS = "yours"
-CAPPED_SHARE = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +165,7 @@ class Trial:
             means, influence = mean_of(rises, rows.shares)
             loss = Estimate.of_shuffles(means.mean(), influence, donors, rows.unit_codes())
             is_nil = bool(np.allclose(outputs, self.outputs, 1e-12, 0))
-            p_value = 1.0 if is_nil or loss.value <= 0 else self._mean(_capped(rises).mean(axis=0)).p_value
+            p_value = 1.0 if is_nil or loss.value <= 0 else chance_of(rises, rows)
             found.append(Importance(score, repeats, loss, self._class_means(rises.mean(axis=0)), is_nil, p_value))
         return found
 
@@ -202,15 +202,3 @@ class Trial:
         sums = np.bincount(self.rows.y, values * self.rows.shares, self.rows.classes)
         means: Array = np.divide(sums, totals, out=np.full(len(totals), np.nan), where=totals > 0)
         return means
-
-
-def _capped(rises: Array) -> Array:
-    """Rises with the largest few drawn in, since they would drown a t test.
-
-    For noise, a row's own value and its donor's are alike, so a rise is as likely as a fall of the same size, and a
-    cap that treats both alike leaves the mean at zero.
-    """
-    sizes = np.abs(rises[rises != 0])
-    place = int((1 - CAPPED_SHARE) * len(sizes))
-    cap = np.partition(sizes, place)[place]
-    return np.asarray(np.clip(rises, -cap, cap))

@@ -11,7 +11,9 @@ from .reliance import Reliance
 from .sharing import Basis, find_shared
 from .suspects import Suspect
 
-Ground = Literal["suspect", "few-rows", "weak-model", "not-an-input", "constant", "unused", "replaceable", "tested"]
+Ground = Literal[
+    "suspect", "doubtful-rows", "few-rows", "weak-model", "not-an-input", "constant", "unused", "replaceable", "tested"
+]
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ def judge(
     """The first verdict that applies to each feature. `clean` holds the models without the suspects."""
     found = {each.feature: Judgement(each.feature, "suspect", "suspect") for each in suspects if each.cleared is None}
     if tests is not None and clean is not None:
-        if tests.shortage or tests.is_weak:
-            ground: Ground = "few-rows" if tests.shortage else "weak-model"
+        if data.doubt or tests.shortage or tests.is_weak:
+            ground: Ground = "doubtful-rows" if data.doubt else "few-rows" if tests.shortage else "weak-model"
             found |= {name: Judgement(name, "undetermined", ground) for name in clean.features}
         else:
             found |= {name: _alone(data, tests, name, name in inputs) for name in clean.features}

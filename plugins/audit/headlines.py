@@ -18,7 +18,7 @@ def summary(study: Study, order: list[str], advice: Advice | None) -> str:
     tests = study.reliance
     if advice:
         sentences.append(_keep(study, advice, "suspect" in named))
-    if tests and (tests.shortage or tests.is_weak):
+    if tests and (study.doubt or tests.shortage or tests.is_weak):
         sentences.append(f"No feature can be judged singly. {doubt_about(study, tests)}")
     elif tests and not advice:
         sentences += _relies_on(study, named)

@@ -34,6 +34,8 @@ def reason_for(study: Study, each: Judgement) -> Reason:
 
 def doubt_about(study: Study, tests: Reliance) -> str:
     """Why no feature can be judged."""
+    if study.doubt:
+        return study.doubt
     if tests.shortage:
         return f"There are {tests.shortage}, which is too few to tell."
     loss = tested_loss(study)
@@ -47,7 +49,7 @@ def doubt_about(study: Study, tests: Reliance) -> str:
 
 def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
     match each.ground:
-        case "few-rows" | "weak-model":
+        case "doubtful-rows" | "few-rows" | "weak-model":
             return Reason(doubt_about(study, tests), "")
         case "not-an-input":
             return Reason("Your model does not take it as an input.", "Not an input of your model.")

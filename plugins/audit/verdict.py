@@ -81,9 +81,7 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
     if absent := [name for name in RAISING_FINDINGS if name not in sections]:
         notes.append(f"These sections were not run, so their findings are missing: {prose.listing(absent)}.")
     if (unused := study.rows_read - len(study.rows)) >= 0.01 * study.rows_read:
-        notes.append(
-            f"Of the table's {study.rows_read:,} rows, {unused:,} have no target or no weight, and are left out."
-        )
+        notes.append(f"Of the table's {study.rows_read:,} rows, {unused:,} are left out. The data section says why.")
     if study.model and (trial := study.models.yours):
         inputs = [
             (name,)

@@ -67,6 +67,8 @@ def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
     if models is None or len(models.features) < 2:
         raise NotApplicable("It needs two features that are not suspects.")
     trial = models.judged if study.model or study.estimator else models.references(["xgboost"])[0]
+    if study.doubt:
+        raise NotApplicable(study.doubt)
     if trial.output == "label":
         raise NotApplicable("Your model gives only classes, which are no sum of parts.")
     if len(trial.rows) < FEWEST_ROWS:

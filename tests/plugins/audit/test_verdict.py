@@ -241,7 +241,7 @@ def test_page_one_names_what_it_does_not_cover():
     model = fitted(LinearRegression(), table)
     table.loc[:39, "y"] = np.nan
     text = str(run(table, "verdict", model=model, held_out=True, drop=["debt"])["verdict"].blocks)
-    assert "Of the table's 400 rows, 40 have no target" in text
+    assert "Of the table's 400 rows, 40 are left out" in text
     assert "also relies on debt" in text
 
 

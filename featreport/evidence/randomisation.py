@@ -1,0 +1,59 @@
+"""The test of whether shuffling a feature raised the loss."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from ..data.rows import Array, Rows
+from .estimate import Estimate, mean_of
+
+CAPPED_SHARE = 0.025
+# A little normal noise, as a share of the variance, smooths a sum that a few rows dominate.
+SMOOTHING = 0.02
+NEWTON_STEPS = 20
+# Between these z scores the normal tail may be far enough off to change a verdict.
+DOUBTFUL = (1.5, 12)
+
+
+def chance_of(rises: Array, rows: Rows) -> float:
+    """The chance of rises in loss this large, given by repeat and row, if the feature were noise.
+
+    A row's own value is then one more shuffled value, so its loss is as likely to be any of that row's losses. This
+    has far more power than a t test where a few rows gain most. It fails where rows belong together, and there a t
+    test over the groups is used.
+    """
+    if rows.units is not None and np.bincount(rows.unit_codes()).max() > 1:
+        mean, influence = mean_of(_capped(rises).mean(axis=0), rows.shares)
+        return Estimate.of(float(mean), influence, rows.unit_codes()).p_value
+    losses = np.vstack([np.zeros(len(rows)), rises])[:, rises.any(axis=0)]
+    gains = _capped(losses.mean(axis=0) - losses) * rows.shares[rises.any(axis=0)]
+    gains -= gains.mean(axis=0)
+    gains /= np.sqrt(gains.var(axis=0).sum())
+    observed = float(gains[0].sum())
+    return _tail(gains, observed) if DOUBTFUL[0] < observed < DOUBTFUL[1] else float(ndtr(-observed))
+
+
+def _capped(values: Array) -> Array:
+    """The largest few drawn in, so that they do not drown the rest. Both signs alike, which leaves noise's mean at 0."""
+    sizes = np.abs(values[values != 0])
+    place = int((1 - CAPPED_SHARE) * len(sizes))
+    cap = np.partition(sizes, place)[place]
+    return np.asarray(np.clip(values, -cap, cap))
+
+
+def _tail(choices: Array, observed: float) -> float:
+    """The chance that one draw from each column sums to `observed` or more, by the saddlepoint approximation."""
+    below, above, tilt = 0.0, observed / SMOOTHING, observed
+    highest = choices.max(axis=0)
+    for _ in range(NEWTON_STEPS):
+        weights = np.exp(tilt * (choices - highest))
+        totals = weights.sum(axis=0)
+        means = (weights * choices).sum(axis=0) / totals
+        excess = means.sum() + SMOOTHING * tilt - observed
+        variance = ((weights * choices**2).sum(axis=0) / totals - means**2).sum() + SMOOTHING
+        cumulant = (np.log(totals / len(choices)) + tilt * highest).sum() + SMOOTHING * tilt**2 / 2
+        root, scaled = np.sqrt(2 * max(tilt * observed - cumulant, 1e-9)), tilt * np.sqrt(variance)
+        if abs(excess) < 1e-4:
+            break
+        below, above = (below, tilt) if excess > 0 else (tilt, above)
+        tilt = newton if below < (newton := tilt - excess / variance) < above else (below + above) / 2
+    return float(ndtr(-root - np.log(scaled / root) / root))
