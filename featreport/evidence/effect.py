@@ -1,0 +1,117 @@
+"""How a model's prediction moves with one column, and whether a move is more than chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from ..data.bins import Bin
+from ..data.rows import Array
+from .actuals import Forecast
+from .trial import Trial
+
+AVERAGED_ROWS = 1000
+# A move that is less than this share of the curve's whole range is a ripple.
+RIPPLE = 0.1
+# A fixed model's move of this many standard deviations of its predictions is plain, however few rows there are.
+PLAIN = 0.5
+
+
+@dataclass(frozen=True)
+class Move:
+    """The longest way that a curve goes in one direction: from the bin at `start` to that at `end`.
+
+    `in_rows` is the p value of the held-out rows' going that way too. `in_model` is that of so large a move arising by
+    chance in so many rows, and counts only for the user's fitted model, whose curve is a fact whatever the rows say.
+    """
+
+    start: int
+    end: int
+    in_rows: float = 1.0
+    in_model: float = 1.0
+
+    def is_clear(self, level: float) -> bool:
+        """Whether it is more than chance, at a one-sided level."""
+        return min(self.in_rows, self.in_model) < level
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """Partial dependence: the mean prediction when rows are given each bin's middle value, and keep their others.
+
+    `code` is the output that it is about: the event, or of many classes the one that the column moves most.
+    """
+
+    trial: Trial
+    bins: Sequence[Bin]
+    code: int
+    # For each fold, some rows' shares, and their predictions by bin and row.
+    _folds: Sequence[tuple[Array, Array]]
+
+    @classmethod
+    def of(cls, trial: Trial, column: str, bins: Sequence[Bin], rng: np.random.Generator) -> Self:
+        """From a sample of the trial's rows, of which `bins` holds positions."""
+        # A margin is on no scale that the observed share could be set beside, so the share of decisions stands for it.
+        trial = trial.deciding if trial.output == "score" else trial
+        sources, shares, folds = np.array([each.typical for each in bins]), trial.rows.shares, []
+        for predictor, at in trial.parts:
+            at = np.sort(rng.permutation(at)[: max(AVERAGED_ROWS // len(trial.parts), 1)])
+            (changes,) = predictor.changes(trial.rows, at, [(column,)], np.repeat(sources[:, None], len(at), axis=1))
+            folds.append((shares[at], trial.outputs[at] + changes))
+        swings = np.ptp(sum(weights @ outputs for weights, outputs in folds), axis=0)
+        code = 1 if trial.rows.classes == 2 else int(swings.argmax())
+        return cls(trial, bins, code, [(weights, outputs[..., code]) for weights, outputs in folds])
+
+    @cached_property
+    def curve(self) -> Array:
+        """The mean prediction at each bin."""
+        total = sum(predictions @ weights for weights, predictions in self._folds)
+        return np.asarray(total / sum(weights.sum() for weights, _ in self._folds))
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        """The rows' own predictions and outcomes."""
+        return Forecast.of(self.trial, self.code)
+
+    @property
+    def shape(self) -> Array:
+        """The form that single rows' curves share, up to size and sign, even where they cancel in the mean."""
+        curves = np.hstack([predictions for _, predictions in self._folds])
+        return np.asarray(np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)[0][:, 0])
+
+    def move(self, sign: int, order: Sequence[int] | None = None) -> Move:
+        """The curve's rise, for a `sign` of 1, or its fall, along some bins. By default they are a number's ranges."""
+        ranges = [place for place, each in enumerate(self.bins) if each.middle is not None]
+        places = np.array(ranges if order is None else order)
+        if len(places) < 2:
+            return Move(0, 0)
+        heights = sign * self.curve[places]
+        end = int((heights - np.minimum.accumulate(heights)).argmax())
+        start = int(heights[: end + 1].argmin())
+        move, size = Move(int(places[start]), int(places[end])), heights[end] - heights[start]
+        spread = self.forecast.predicted.std()
+        if size <= max(RIPPLE * np.ptp(heights), 1e-9 * spread):
+            return move
+        in_rows, in_model = self._test(sign, places)
+        if not self.trial.is_users:
+            return replace(move, in_rows=in_rows)
+        return replace(move, in_rows=in_rows, in_model=0.0 if size >= PLAIN * spread else in_model)
+
+    def _test(self, sign: int, places: Array) -> tuple[float, float]:
+        """Score tests of the part of the curve that one going only the other way could not follow.
+
+        Each row is tested on the curve of its own fold, which learnt nothing from it.
+        """
+        shares, members = self.trial.rows.shares, [self.bins[place].members for place in places]
+        positions = np.concatenate(members)
+        step = np.repeat(np.arange(len(places)), [len(each) for each in members])
+        sizes, part = np.bincount(step, shares[positions]), np.zeros(len(positions))
+        for (_, at), (weights, predictions) in zip(self.trial.parts, self._folds, strict=True):
+            curve, own = predictions[places] @ weights / weights.sum(), np.isin(positions, at)
+            part[own] = (curve - isotonic_regression(curve, weights=sizes, increasing=sign < 0).x)[step[own]]
+        part -= np.average(part, weights=shares[positions])
+        miss, claimed = self.forecast.miss(positions, shares[positions] * part), float(shares[positions] @ part**2)
+        return replace(miss, value=miss.value + claimed).p_value, replace(miss, value=claimed).p_value
