@@ -20,7 +20,8 @@ THEME = Path(str(files("featreport.templates") / "comparison"))
 COLUMNS = (Column("What"), Column("Old"), Column("New"))
 SCOPE = (
     "Only sections that gave a result in both reports are compared. "
-    "An importance is beyond its interval when the old and the new 95% intervals do not overlap."
+    "An importance is beyond its interval when the old and the new 95% intervals do not overlap. "
+    "AIC and its like are compared only on the same rows."
 )
 
 

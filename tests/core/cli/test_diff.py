@@ -21,8 +21,8 @@ def reports(cli, install):
 
 def test_each_kind_of_change_is_one_line(cli, reports):
     said = cli("diff", "old.json", "new.json")
-    assert said.startswith("Inputs\n")
-    assert "Verdicts\n  weak: useful -> no-evidence\nFindings\n  odd (noise) in score: low -> high\n" in said
+    assert "Verdicts\n  weak: useful -> no-evidence\nFindings\n  odd (noise) in score: low -> high\nInputs\n" in said
+    assert "criterion" not in said
     assert {
         "  weak in backward: selected -> not selected",
         "  score/r, leading features: strong, weak -> weak, strong",

@@ -1,8 +1,9 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from featreport import Finding, Ranking, Score, Section
+from featreport import Finding, Measure, Ranking, Score, Section, Selection, Verdict, load
 from featreport.storage.changes import Change, changes_between
 
 
@@ -38,3 +39,65 @@ def test_a_finding_is_not_called_gone_when_its_section_failed(report):
 
 def test_a_change_of_wording_alone_is_mentioned(report):
     assert [change.topic for change in changes(report, Section(summary="a"), Section(summary="b"))] == ["Sections"]
+
+
+def signed(value, name="coefficient: a per unit", **more):
+    return Section(measures=[Measure(name, value, features=["a"])], **more)
+
+
+def test_a_coefficient_that_changed_sign_is_named(report):
+    assert changes(report, signed(0.55), signed(-0.56))[:1] == [
+        Change("Directions", "a, direction of the coefficient “a per unit” in s", "+0.550", "−0.560")
+    ]
+    found = changes(report, signed(1, "direction"), signed(0, "direction"))[0]
+    assert (found.old, found.new) == ("up", "both ways")
+
+
+@pytest.mark.parametrize(
+    ("new", "more"),
+    [(0.1, {}), (-0.5, {"name": "importance"}), (-0.5, {"verdicts": [Verdict("a", "no-evidence", "Noise.")]})],
+)
+def test_no_direction_changes_with_a_size_an_importance_or_noise(report, new, more):
+    assert "Directions" not in [each.topic for each in changes(report, signed(0.5, **more), signed(new, **more))]
+
+
+def test_another_event_leads_and_turns_no_direction(report):
+    old = replace(report.record, sections=[signed(0.5)])
+    new = replace(old, sections=[signed(-0.5)], study=replace(old.study, positive="other"))
+    assert [each.topic for each in changes_between(old, new)] == ["Target", "Sections"]
+
+
+def test_the_score_and_the_shortlist_lead(report):
+    old, new = (
+        Section(selection=Selection("r2", r2, kept), measures=[Measure("score", r2), Measure("full_score", 0.9)])
+        for r2, kept in ((0.8, ["a", "b", "c"]), (0.7, ["a", "d"]))
+    )
+    assert [(each.topic, each.subject, each.new) for each in changes(report, old, new)[:3]] == [
+        ("Score", "score in s, where higher is better", "0.700"),
+        ("Shortlist", "b and c", "drop"),
+        ("Shortlist", "d", "keep"),
+    ]
+
+
+def test_aic_is_compared_only_on_the_same_rows(report):
+    def searched(aic, **provenance):
+        cost = Ranking("cost", {"a": aic / 10}, measure="Rise in AIC")
+        section = Section(selection=Selection("aic", aic, ["a"]), measures=[Measure("aic", aic)], rankings=[cost])
+        return replace(report.record, sections=[section], provenance=replace(report.record.provenance, **provenance))
+
+    def quoted(**provenance):
+        return {each.new for each in changes_between(searched(100), searched(777, **provenance)) if "77" in each.new}
+
+    was = report.record.provenance
+    assert quoted() == {"aic 777.00", "77.7"}
+    assert not quoted(data=replace(was.data, content_sha256="other", file_sha256="other"))
+    assert not quoted(settings=was.settings | {"weight": "w"})
+
+
+def test_a_report_without_measures_gives_its_score_and_its_drawn_directions():
+    old = load(Path(__file__).parents[2] / "stored" / "format-1.json").record
+    assert changes_between(old, old) == []
+    turned = Section(name="effects", measures=[Measure("direction", -1, features=["flipper_length_mm"])])
+    found = changes_between(old, replace(old, sections=[replace(old.sections[0], blocks=[]), turned]))
+    assert found[0].old.startswith("0.838 (Reference linear model")
+    assert found[1] == Change("Directions", "flipper_length_mm, direction in effects", "up", "down")
