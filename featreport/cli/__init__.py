@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from .dictionary import dictionary
 from .methods import methods
 from .new_plugin import new_plugin
 from .run import run
@@ -40,7 +41,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, methods, render, verify, diff, new_plugin],
+    commands=[run, methods, render, verify, diff, dictionary, new_plugin],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="featreport")

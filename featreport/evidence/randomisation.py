@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..data.rows import Array, Rows
-from .estimate import Estimate, mean_of
 
 CAPPED_SHARE = 0.025
 # A little normal noise, as a share of the variance, smooths a sum that a few rows dominate.
@@ -18,22 +17,20 @@ def chance_of(rises: Array, rows: Rows) -> float:
     """The chance of rises in loss this large, given by repeat and row, if the feature were noise.
 
     A row's own value is then one more shuffled value, so its loss is as likely to be any of that row's losses. This
-    has far more power than a t test where a few rows gain most. It fails where rows belong together, and there a t
-    test over the groups is used.
+    has far more power than a t test where a few rows gain most. Rows of one group that gain alike count for less.
     """
-    if rows.units is not None and np.bincount(rows.unit_codes()).max() > 1:
-        mean, influence = mean_of(_capped(rises).mean(axis=0), rows.shares)
-        return Estimate.of(float(mean), influence, rows.unit_codes()).p_value
-    losses = np.vstack([np.zeros(len(rows)), rises])[:, rises.any(axis=0)]
-    gains = _capped(losses.mean(axis=0) - losses) * rows.shares[rises.any(axis=0)]
+    moved = rises.any(axis=0)
+    losses = np.vstack([np.zeros(len(rows)), rises])[:, moved]
+    gains = _capped(losses.mean(axis=0) - losses) * rows.shares[moved]
     gains -= gains.mean(axis=0)
     gains /= np.sqrt(gains.var(axis=0).sum())
-    observed = float(gains[0].sum())
+    design_effect = np.square(np.bincount(rows.unit_codes()[moved], gains[0])).sum() / np.square(gains[0]).sum()
+    observed = float(gains[0].sum() / np.sqrt(max(design_effect, 1)))
     return _tail(gains, observed) if DOUBTFUL[0] < observed < DOUBTFUL[1] else float(ndtr(-observed))
 
 
 def _capped(values: Array) -> Array:
-    """The largest few drawn in, so that they do not drown the rest. Both signs alike, which leaves noise's mean at 0."""
+    """The largest few drawn in, lest they drown the rest. Both signs alike, which leaves noise's mean at 0."""
     sizes = np.abs(values[values != 0])
     place = int((1 - CAPPED_SHARE) * len(sizes))
     cap = np.partition(sizes, place)[place]

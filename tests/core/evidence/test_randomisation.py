@@ -41,8 +41,11 @@ def test_noise_raises_no_more_alarms_than_it_should(draw_x, draw_noise):
     assert (found < 0.002).mean() < 0.007
 
 
-def test_noise_that_is_constant_within_groups_raises_no_more_alarms():
-    assert (p_values(by_tens, by_tens, 0, 300, units=np.arange(300) // 10) < 0.025).mean() < 0.04
+@pytest.mark.parametrize("size", [120, 400])
+def test_noise_that_is_constant_within_groups_raises_no_more_alarms(size):
+    found = p_values(by_tens, by_tens, 0, size, units=np.arange(size) // 10)
+    assert (found < 0.025).mean() < 0.04
+    assert (found < 0.002).mean() < 0.007
 
 
 def test_a_handful_of_rows_can_show_an_effect():
