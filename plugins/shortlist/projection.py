@@ -1,0 +1,165 @@
+"""The search by the additive model: the fewest features that reproduce what the model of all features predicts.
+
+Smaller models are fitted to those predictions and not to the target, whose noise would otherwise pick among the
+features (projection predictive selection: Piironen, Paasiniemi and Vehtari, 2020).
+"""
+
+import heapq
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from featreport import Array, Rows
+
+from .additive import Additive
+from .choice import Choice, Features, Question, find_substitutes
+from .likelihood import Likelihood
+from .ridge import Ridge
+
+# Kept features that correlate so strongly may be twins that share out one effect's terms.
+CLOSE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """One search. Only `predictions` is of the `held` rows."""
+
+    question: Question
+    held: Rows
+
+    @cached_property
+    def choice(self) -> Choice:
+        """Drop the feature that is missed least, again and again, and take the last list that will do."""
+        question, model = self.question, self._projected
+        left, path, least_risk = list(question.columns), [], np.inf
+        for size in question.sizes:
+            gone = set(_cheapest(model, [name for name in left if name not in question.keep], len(left) - size))
+            left, model = [name for name in left if name not in gone], model.without(gone, 1)
+            path.append(tuple(left))
+            cost = self._cost(model)
+            least_risk = min(risk := cost + sum(map(self._prices.__getitem__, left)), least_risk)
+            if cost <= question.tolerance or risk == least_risk:
+                kept, chosen = left, model
+        kept, chosen = self._pruned(kept, chosen)
+        substitutes = find_substitutes(
+            question, order := _strongest_first(chosen, kept), lambda others: self._cost(self._moved(chosen, others))
+        )
+        return Choice(order, tuple(path), substitutes)
+
+    def predictions(self) -> list[Array]:
+        """For the held-out rows, by models of the target itself: with the chosen features, then at each size."""
+        model, by_size = self._full, []
+        for features in self.choice.path:
+            model = model.without(self.question.columns.keys() - set(features), 2)
+            by_size.append(model.held_out())
+        if len(self.choice.kept) == len(self.question.columns):
+            return [by_size[0], *by_size]
+        return [self._additive.fit(self._constant, self.choice.kept).held_out(), *by_size]
+
+    @cached_property
+    def _additive(self) -> Additive:
+        return Additive.of(self.question, self.held)
+
+    @cached_property
+    def _constant(self) -> Ridge:
+        rows = self.question.rows
+        return Ridge.constant(Likelihood(rows, rows.target.outcomes(rows.y)), len(self.held))
+
+    @cached_property
+    def _full(self) -> Ridge:
+        return self._additive.fit(self._constant, self.question.columns)
+
+    @cached_property
+    def _projected(self) -> Ridge:
+        """Predictions hold no noise, so a penalty need weigh no more than one row, and a silenced term can return."""
+        full, rows = self._full, self.question.rows
+        likelihood = Likelihood(rows, rows.target.predictions(full.margins.T))
+        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise)).fit(
+            1
+        )
+
+    @cached_property
+    def _lead(self) -> float:
+        return max(self._projected.likelihood.total(self._constant.margins), 1e-9 * self._full.dispersion)
+
+    @cached_property
+    def _prices(self) -> dict[str, float]:
+        """What a model that must learn from the noisy target pays for each feature: Akaike's one coefficient."""
+        full, effects = self._full, dict.fromkeys(self.question.columns, 1.0)
+        for term, effect in zip(full.terms, full.design_effects(), strict=True):
+            effects.update({name: max(effects[name], effect) for name in term.features})
+        one = full.dispersion * full.likelihood.freedom / 2 / self._lead
+        return {name: one * effect for name, effect in effects.items()}
+
+    def _cost(self, model: Ridge) -> float:
+        """The share of the full model's lead that a projection is expected to lose."""
+        return model.likelihood.total(model.margins) / self._lead
+
+    def _moved(self, model: Ridge, features: Collection[str]) -> Ridge:
+        """The projection on other features, which may take over the curves and pairs of those that went."""
+        return self._additive.grow(model.without(self.question.columns.keys() - set(features), 1), features, 1)
+
+    def _pruned(self, kept: list[str], model: Ridge) -> tuple[list[str], Ridge]:
+        """Try the list without each feature that has a twin in it, and then without the least missed ones."""
+        question = self.question
+        twins = [name for name in _strongest_first(model, kept)[::-1] if name not in question.keep]
+        for name in self._additive.correlated(twins, kept, CLOSE):
+            if len(kept) > 1 and self._will_do(fewer := self._moved(model, rest := _but(kept, name)), model, name):
+                kept, model = rest, fewer
+        while len(kept) > question.sizes[-1]:
+            (name,) = _cheapest(model, [name for name in kept if name not in question.keep], 1)
+            if not self._will_do(fewer := model.without([name], 1), model, name):
+                break
+            kept, model = _but(kept, name), fewer
+        return kept, model
+
+    def _will_do(self, fewer: Ridge, model: Ridge, dropped: str) -> bool:
+        return self._cost(fewer) <= max(self.question.tolerance, self._cost(model) + self._prices[dropped])
+
+
+def _but(features: Sequence[str], name: str) -> list[str]:
+    return [each for each in features if each != name]
+
+
+def _strongest_first(model: Ridge, features: Sequence[str]) -> Features:
+    """By how much each feature's terms move the predictions, which is what shuffling it would undo."""
+    shares, spreads = model.likelihood.rows.shares, {}
+    for name in features:
+        at = model.inputs_of([name])
+        part = model.coefficients[:, at] @ model.design[at, : len(shares)]
+        spreads[name] = float((np.square(part - (part @ shares)[:, None]) @ shares).sum())
+    return tuple(sorted(features, key=lambda name: -spreads[name]))
+
+
+def _cheapest(model: Ridge, features: Sequence[str], count: int) -> list[str]:
+    """The features whose loss, one after the other, raises the penalised loss least, by its quadratic approximation."""
+    places: dict[str, list[int]] = {name: [] for name in features}
+    for term, start, end in zip(model.terms, model.edges, model.edges[1:], strict=False):
+        for name in term.features & places.keys():
+            places[name] += range(start, end)
+    covariance, coefficients = model.covariance.copy(), model.coefficients.copy()
+    present = np.ones(len(covariance), dtype=bool)
+
+    def cost(name: str) -> float:
+        at = np.array([place for place in places[name] if present[place]], dtype=int)
+        return float(
+            np.vdot(coefficients[:, at].T, np.linalg.solve(covariance[at[:, None], at], coefficients[:, at].T))
+        )
+
+    gone = [name for name in features if not places[name]][:count]
+    queue = sorted((cost(name), name) for name in features if places[name]) if len(gone) < count else []
+    while len(gone) < count:
+        # Costs mostly rise as others go, so only the lowest is brought up to date.
+        name = heapq.heappop(queue)[1]
+        if queue and (now := cost(name), name) > queue[0]:
+            heapq.heappush(queue, (now, name))
+            continue
+        gone.append(name)
+        at = np.array([place for place in places[name] if present[place]], dtype=int)
+        pull = np.linalg.solve(covariance[at[:, None], at], covariance[at])
+        coefficients -= coefficients[:, at] @ pull
+        covariance -= covariance[:, at] @ pull
+        present[at] = False
+    return gone
