@@ -1,5 +1,7 @@
 """What a section shows. Blocks hold plain text and numbers; only templates write markup."""
 
+from __future__ import annotations
+
 import base64
 import io
 from dataclasses import KW_ONLY
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt, StrictStr, field_validator
 
+from .notebook import Shown
 from .results import Finding, Ranking
 from .values import Many, Number, stored
 
@@ -17,7 +20,7 @@ PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 @stored
-class Text:
+class Text(Shown):
     """A paragraph. A `label` opens it in bold; a `note` is set apart as guidance for the reader."""
 
     text: str
@@ -46,7 +49,7 @@ class Fact:
 
 
 @stored
-class Facts:
+class Facts(Shown):
     """A few headline figures side by side."""
 
     facts: Many[Fact]
@@ -55,7 +58,7 @@ class Facts:
 
 
 @stored
-class Findings:
+class Findings(Shown):
     """Findings gathered from other sections. A section's own findings are shown without this block."""
 
     findings: Many[Finding]
@@ -90,7 +93,7 @@ class Column:
 
 
 @stored
-class Table:
+class Table(Shown):
     """A numbered table. With `top`, the page shows the first rows and says so; the record keeps them all.
 
     In a browser a `searchable` table shows every row whatever `top` is, and the reader can search and filter it.
@@ -108,7 +111,7 @@ class Table:
     def __post_init__(self) -> None:
         _require(all(len(row) == len(self.columns) for row in self.rows), "each row needs one cell for each column")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Every row, as a DataFrame. A column of intervals becomes three: "X", "X low" and "X high"."""
         import pandas as pd
 
@@ -124,7 +127,7 @@ class Table:
 
 
 @stored
-class Bars:
+class Bars(Shown):
     """A ranking as sorted bars, with its intervals. The ranking names the measure, the model and the rows.
 
     `beside` adds a second ranking's values as marks, and `legend` names the two. `line` marks a value to compare with.
@@ -149,11 +152,14 @@ class Sample:
     """Repeated measurements of one thing."""
 
     label: str
-    values: Annotated[Many[Number], Field(min_length=1)]
+    values: Many[Number]
+
+    def __post_init__(self) -> None:
+        _require(len(self.values) > 0, "there must be at least one value")
 
 
 @stored
-class Boxes:
+class Boxes(Shown):
     """Samples in the order given, as box plots or densities, with a line at zero."""
 
     caption: str
@@ -180,7 +186,7 @@ class Strip:
 
 
 @stored
-class Swarm:
+class Swarm(Shown):
     """A beeswarm in bins `step` wide, so that it shows no row. `legend` names the shades 0 and 1."""
 
     caption: str
@@ -215,7 +221,7 @@ class Series:
 
 
 @stored
-class Lines:
+class Lines(Shown):
     """Series on shared axes. `source` names the model and the rows.
 
     `ticks` labels x = 0, 1, 2 and so on. `counts` shows how many rows lie at each x of the first series,
@@ -223,7 +229,7 @@ class Lines:
     """
 
     caption: str
-    series: Annotated[Many[Series], Field(min_length=1)]
+    series: Many[Series]
     _: KW_ONLY
     x_label: str = ""
     y_label: str = ""
@@ -235,11 +241,12 @@ class Lines:
     type: Literal["lines"] = "lines"
 
     def __post_init__(self) -> None:
+        _require(len(self.series) > 0, "there must be at least one series")
         _require(len(self.counts) in (0, len(self.series[0].x)), "counts must match the first series")
 
 
 @stored
-class HeatMap:
+class HeatMap(Shown):
     """Cells shaded by `values`, from 0 (pale) to 1 (dark), each printed with its `labels` entry if there are any.
 
     Values from 0 down to −1 darken in a second colour.
@@ -270,12 +277,12 @@ class Node:
     condition: str
     detail: str
     shade: Number | None = None
-    children: "Many[Node]" = ()
+    children: Many[Node] = ()
     continues: bool = False
 
 
 @stored
-class Tree:
+class Tree(Shown):
     """The top of a decision tree. A node that `continues` has branches that are not drawn."""
 
     caption: str
@@ -287,7 +294,7 @@ class Tree:
 
 
 @stored
-class Image:
+class Image(Shown):
     """A picture that no other block can draw, as a base64 PNG. Make one with `Image.of`."""
 
     caption: str
@@ -312,12 +319,15 @@ class Image:
         return png
 
 
+Panel = Annotated[Bars | Boxes | Swarm | Lines, Field(discriminator="type")]
+
+
 @stored
-class Panels:
+class Panels(Shown):
     """Small charts, side by side, that make one numbered figure. Each chart's caption titles its panel."""
 
     caption: str
-    charts: Many[Annotated[Bars | Boxes | Swarm | Lines, Field(discriminator="type")]]
+    charts: Many[Panel]
     _: KW_ONLY
     source: str = ""
     note: str = ""

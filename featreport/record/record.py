@@ -1,5 +1,7 @@
 """The record: everything that a report says, as strict JSON. Every format is made from it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal
@@ -61,11 +63,15 @@ class Subject:
 
 @stored
 class Fingerprint:
-    """An input: its file's name and hash if it came from a file, and a hash of what was read from it."""
+    """An input: its file's name and hash if it came from a file, and a hash of what was read from it.
+
+    `columns` are a table's, in the order in which they were hashed.
+    """
 
     file: str | None
     file_sha256: str | None
     content_sha256: str
+    columns: Many[str] = ()
 
 
 @stored

@@ -1,5 +1,7 @@
 """What a method concludes, in the forms that summaries, `diff` and `verify` understand."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, get_args
 

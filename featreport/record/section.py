@@ -1,9 +1,13 @@
 """One method's part of the report."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY
+from textwrap import shorten
 from typing import Literal
 
 from .blocks import Block
+from .notebook import Shown
 from .results import Finding, Measure, Ranking, Selection, Verdict
 from .values import Many, stored
 
@@ -11,7 +15,7 @@ FRONT_PAGE = 0
 
 
 @stored
-class Section:
+class Section(Shown):
     """What a method returns. `summary` is its result in a sentence or two, and opens the section."""
 
     _: KW_ONLY
@@ -31,6 +35,9 @@ class Section:
     findings: Many[Finding] = ()
     verdicts: Many[Verdict] = ()
     blocks: Many[Block] = ()
+
+    def __repr__(self) -> str:
+        return f"<Section {self.name!r}, {self.status}: {shorten(self.reason or self.summary, 300, placeholder='…')}>"
 
     def named_features(self) -> set[str]:
         """The features that the section scores, selects or judges."""

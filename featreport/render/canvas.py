@@ -42,6 +42,16 @@ class Label:
     colour: Colour
     angle: int
 
+    @property
+    def minor(self) -> bool:
+        """Whether it is small print, such as a tick's value."""
+        return self.size < NAME_SIZE
+
+    @property
+    def style(self) -> tuple[float, Anchor, Colour]:
+        """What labels that are set alike have in common."""
+        return self.size, self.anchor, self.colour
+
 
 @dataclass(frozen=True)
 class Shape:

@@ -14,13 +14,13 @@ from ..record.section import FRONT_PAGE, Section
 from . import figures, shading, tables
 from .figures import Chart
 from .naming import labelled, titles_of
-from .text import exact
+from .text import exact, flowing
 from .theme import Colour, Palette, Theme
 
 # An outline any deeper has no room left for its text.
 TREE_LEVELS = 12
 FIGURES = (Bars, Boxes, Swarm, Lines, Panels, Tree, HeatMap, Image)
-OWN_ANCHORS = ("top", "contents", "features", "provenance", "sign-off", "featreport-record")
+OWN_ANCHORS = ("top", "contents", "features", "closed", "provenance", "sign-off", "featreport-record")
 
 
 @dataclass(frozen=True)
@@ -127,15 +127,20 @@ class Chapter:
 
 
 class Document:
-    """Everything that a format needs in order to write a record. Charts are drawn when first asked for."""
+    """Everything that a format needs in order to write a record. Charts are drawn when first asked for.
+
+    `titles` holds what a reader calls each feature, by its name, and `links` the anchor of its view, by that title.
+    """
 
     roles = ("Prepared by", "Validated by", "Approved by")
+    visible = staticmethod(flowing)  # Any text of the record, with its hidden characters spelled out.
 
     def __init__(self, record: Record, theme: Theme) -> None:
         self.record = record
         self.theme = theme
         self.titles = titles_of(record.study.features)
-        chapters = list(_chapters(record.sections, theme.palette, self.titles))
+        self.links = {title: f"feature:{quote(name, safe='')}" for name, title in self.titles.items()}
+        chapters = list(chapters_of(record.sections, theme.palette, self.titles))
         self.front = [chapter for chapter in chapters if not chapter.number]
         self.body = [chapter for chapter in chapters if chapter.number]
 
@@ -175,7 +180,8 @@ class Document:
         return [(label, fingerprint) for label, fingerprint in inputs.items() if fingerprint]
 
 
-def _chapters(sections: Sequence[Section], palette: Palette, titles: Mapping[str, str]) -> Iterator[Chapter]:
+def chapters_of(sections: Sequence[Section], palette: Palette, titles: Mapping[str, str]) -> Iterator[Chapter]:
+    """The sections in page order, numbered."""
     numbers, figure_numbers, table_numbers = count(1), count(1), count(1)
     shown: dict[tuple[str, Block], Item] = {}
     found: set[tuple[str, Finding]] = set()

@@ -1,5 +1,7 @@
 """The Jinja environments: what templates can call, and how what they print is escaped."""
 
+import base64
+import hashlib
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -19,6 +21,7 @@ from markupsafe import Markup
 from ..errors import InputError, unknown
 from ..record.results import SEVERITIES, Finding
 from . import figures, generator, shading, tables, text
+from .feature_views import FeatureView
 from .theme import Theme, css_colour, data_address
 
 
@@ -86,10 +89,11 @@ def _environment(theme: Theme, clean: Callable[[str], str]) -> Environment:
         label=_label,
         closed=_closed,
         setting=_setting,
+        sha256=lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode(),
         thousands="{:,}".format,
     )
     environment.tests["given"] = lambda value: value not in (None, [], {})
-    environment.globals.update(generator=generator())
+    environment.globals.update(generator=generator(), FeatureView=FeatureView, links={})
     environment.globals.update(theme=theme, asset=theme.asset, tables=tables, shading=shading, figures=figures)
     return environment
 

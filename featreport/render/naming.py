@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar, cast
 
 from ..record.blocks import Bars, Block, Boxes, HeatMap, Lines, Panels, Swarm
 from ..record.record import Feature
 from ..record.results import Ranking
+
+AnyBlock = TypeVar("AnyBlock", bound=Block)
 
 
 def titles_of(features: Sequence[Feature]) -> dict[str, str]:
@@ -18,17 +21,19 @@ def titles_of(features: Sequence[Feature]) -> dict[str, str]:
     }
 
 
-def labelled(block: Block, titles: Mapping[str, str]) -> Block:
+def labelled(block: AnyBlock, titles: Mapping[str, str]) -> AnyBlock:
     """A chart or heat map with titles in place of names."""
+    is_plain = all(name == title for name, title in titles.items())
+    return block if is_plain else cast(AnyBlock, _labelled(block, titles))
 
+
+def _labelled(block: Block, titles: Mapping[str, str]) -> Block:
     def title(name: str) -> str:
         return titles.get(name, name)
 
     def ranking(old: Ranking) -> Ranking:
         return replace(old, scores=[replace(score, feature=title(score.feature)) for score in old.scores])
 
-    if all(name == text for name, text in titles.items()):
-        return block
     match block:
         case Bars(beside=beside):
             return replace(block, ranking=ranking(block.ranking), beside=beside and ranking(beside))
@@ -41,6 +46,6 @@ def labelled(block: Block, titles: Mapping[str, str]) -> Block:
         case HeatMap():
             return replace(block, rows=list(map(title, block.rows)), columns=list(map(title, block.columns)))
         case Panels():
-            return replace(block, charts=[labelled(chart, titles) for chart in block.charts])  # type: ignore[misc]
+            return replace(block, charts=[labelled(chart, titles) for chart in block.charts])
         case _:
             return block

@@ -43,7 +43,7 @@ class Bar:
 class Spelled:
     """A spelled cell. `interval` stands under an estimate, `blank` marks no value, and `indent` is in ems.
 
-    `feature` is the name of the feature that the cell stands for, and `aside` that name again if `text` is a label.
+    `feature` is the title of the feature that the cell stands for, and `aside` its own name if `text` is a label.
     """
 
     text: str
@@ -182,7 +182,7 @@ def _name(cell: str, titles: Mapping[str, str]) -> Spelled:
     """A feature's name, or a list of them, by their titles."""
     names = [cell] if cell in titles else cell.split(", ")
     text = ", ".join(titles[name] for name in names) if all(name in titles for name in names) else cell
-    feature = cell if cell in titles else ""
+    feature = titles.get(cell, "")
     return Spelled(
         exact(text), feature=feature, aside="" if text == cell or text.startswith(f"{cell} (") else exact(cell)
     )

@@ -30,12 +30,16 @@ class Palette:
 
 @dataclass(frozen=True)
 class Theme:
-    """`stylesheets` holds our CSS by file name, and `css` the theme's own with its assets inlined."""
+    """`stylesheets` holds our CSS by file name, and `css` the theme's own with its assets inlined.
+
+    `logo` is the data: address of the picture that `--logo` names, or empty.
+    """
 
     folder: Path | None
     stylesheets: dict[str, str]
     css: str
     palette: Palette
+    logo: str = ""
 
     @classmethod
     def read(cls, folder: Path | None) -> Self:
@@ -49,7 +53,9 @@ class Theme:
             _inline(rules, folder)
         variables = dict(_variables([*tinycss2.parse_stylesheet(ours["report.css"]), *rules]))
         palette = Palette(*(_colour(f"--{field.name}", variables) for field in fields(Palette)))
-        return cls(folder, ours, tinycss2.serialize(rules).replace("</", r"<\/"), palette)
+        return cls(
+            folder, ours, tinycss2.serialize(rules).replace("</", r"<\/"), palette, _address(variables["--logo"])
+        )
 
     def asset(self, name: str) -> str:
         """A file of the theme folder, as a data: address."""
@@ -103,6 +109,12 @@ def _variables(rules: list[Any]) -> Iterator[tuple[str, str]]:
             for entry in tinycss2.parse_blocks_contents(rule.content):
                 if entry.type == "declaration":
                     yield entry.name, tinycss2.serialize(entry.value).strip()
+
+
+def _address(value: str) -> str:
+    """What a url() holds, once it has been inlined."""
+    token = tinycss2.parse_one_component_value(value)
+    return str(token.arguments[0].value) if token.type == "function" and token.lower_name == "url" else ""
 
 
 def _colour(name: str, variables: dict[str, str]) -> Colour:
