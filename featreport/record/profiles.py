@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .blocks import Cell, Column, Lines, Panels, Table
 from .record import Feature, Record
@@ -109,6 +109,8 @@ def _row_names(table: Table, found: Mapping[str, Profile]) -> Sequence[str]:
 
 def _line_charts(section: Section) -> Iterator[Lines]:
     for block in section.blocks:
-        yield from (
-            each for each in (block.charts if isinstance(block, Panels) else [block]) if isinstance(each, Lines)
-        )
+        if isinstance(block, Lines):
+            yield block
+        elif isinstance(block, Panels):
+            panels = (each for each in block.charts if isinstance(each, Lines))
+            yield from (replace(each, source=each.source or block.source) for each in panels)

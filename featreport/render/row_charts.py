@@ -21,7 +21,6 @@ SAMPLE_HEIGHT = 11.5
 # A drawing cannot break across pages, so a longer chart becomes several on one scale.
 ROWS_PER_DRAWING = 25
 NAME_SHARE = 0.46
-BAR_TINT = 0.55
 SWARM_SHADES = 7
 REFERENCE_DASHES = (3.0, 2.0)
 
@@ -152,7 +151,7 @@ def _zero_line(canvas: Canvas, frame: _Frame) -> None:
 
 
 def _bars(canvas: Canvas, bars: list[tuple[float, float, float]]) -> None:
-    canvas.areas([rectangle(a, y - 3.5, b, y + 3.5) for a, b, y in bars], tint(canvas.palette.accent, BAR_TINT))
+    canvas.areas([rectangle(a, y - 3.5, b, y + 3.5) for a, b, y in bars], canvas.palette.bar)
 
 
 def _marks(canvas: Canvas, points: list[Point]) -> None:

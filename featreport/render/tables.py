@@ -23,7 +23,7 @@ SENTENCE = 150.0
 GUTTER = 7.0
 # A browser that rounds each letter to whole pixels can set a word this much wider.
 SLACK = 1.03
-BAR_WIDTH = 62.0
+BAR_WIDTH = 60.0
 MOST_SPARE = 110.0
 SHORT_LINES = 9
 NUMERIC = ("number", "count", "percent", "bar")
@@ -255,6 +255,6 @@ def _widths(group: Sequence[Field]) -> list[float]:
         share = min(max(PAGE_WIDTH - sum(widths), 0) / (sum(lacks) or 1), 1)
         widths = [have + share * lack for have, lack in zip(widths, lacks, strict=True)]
     # An interval stays close to its estimate, and leading figures close to the margin.
-    loose = [field.kind != "interval" and (place > 0 or not field.numeric) for place, field in enumerate(group)]
+    loose = [field.kind not in ("interval", "bar") and (place > 0 or not field.numeric) for place, field in enumerate(group)]
     spare = min((PAGE_WIDTH - sum(widths)) / (sum(loose) or 1), MOST_SPARE)
     return [have + spare * gets for have, gets in zip(widths, loose, strict=True)]

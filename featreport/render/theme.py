@@ -27,6 +27,11 @@ class Palette:
     accent: Colour
     contrast: Colour
 
+    @property
+    def bar(self) -> Colour:
+        """The colour of bars, pale enough for a whisker to show on."""
+        return tint(self.accent, 0.55)
+
 
 @dataclass(frozen=True)
 class Theme:
