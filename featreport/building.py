@@ -1,8 +1,9 @@
 """From the user's table, model and settings to a Study."""
 
+import hashlib
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,41 +12,50 @@ import pandas as pd
 
 from .data.dictionary import read_dictionary
 from .data.preparing import key_columns, part_of, prepare_rows, usable_rows
-from .data.roles import assign_roles, lay_out
+from .data.roles import Layout, Roles, assign_roles, lay_out
 from .data.rows import Array, Rows
-from .data.task import read_target
+from .data.target import Output, Target
+from .data.task import POWERS, read_target
 from .errors import InputError
 from .evidence.metrics import choose_metric
+from .models.adapted import Adapted
 from .models.adapter import Adapter
-from .models.files import open_model
-from .models.inspecting import model_inputs, task_of
+from .models.attaching import attach, open_model
+from .models.estimators import Estimator
+from .models.feed import model_columns
 from .models.users import UsersModel
-from .reading import Reading, Table, read_tables
-from .settings import PATHS, Settings
+from .reading import Reading, TypedTable, read_tables
+from .record.record import Task
+from .registry import discover
+from .settings import PATHS, Family, Settings
 from .study import Study
 
 HASHED_PREDICTIONS = 200
+# Two models are compared by a metric that suits the one whose outputs say less.
+LEAST_FIRST: tuple[Output, ...] = ("label", "score", "probability", "value")
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a run was given, for its provenance."""
+    """What a run was given, for its provenance. `predictions` and `digests` go by the setting's name."""
 
-    data: Any
-    table: pd.DataFrame
-    test_table: pd.DataFrame | None
-    predictions: Array | None
+    table: TypedTable
+    test_table: TypedTable | None
+    predictions: dict[str, Array]
+    digests: dict[str, str]
+    versions: dict[str, str]
     paths: tuple[Path, ...]
 
 
 def as_path(source: Any) -> Path | None:
     """The path, if that is how a table or a model was given."""
-    return Path(source) if isinstance(source, str | os.PathLike) else None
+    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 
-def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] = ()) -> tuple[Study, Inputs]:
+def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | None = None) -> tuple[Study, Inputs]:
     """Read and check everything, so that unusable input is refused before any method runs."""
-    estimator, readings = _open_model(settings)
+    readings: list[Reading] = []
+    fitted, estimator = _open_models(settings, adapters, readings)
     table, test = read_tables(settings, data)
     tables = [table] if test is None else [table, test]
     roles = assign_roles(table, settings)
@@ -54,23 +64,31 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] = ())
         readings += [Reading(each.column, f"In the test rows: {each.note}") for each in test.readings]
     kept = [usable_rows(each, roles, where, readings) for each, where in zip(tables, ("DATA", "test"), strict=False)]
     frames = [part_of(each.tidy, usable) for each, usable in zip(tables, kept, strict=True)]
+    target = _target(settings, table, frames[0], roles, fitted.get("model"), estimator)
 
-    task = settings.task if estimator is None else task_of(estimator, settings.task)
-    family = settings.family or ("poisson" if roles.exposure else None)
-    column, kind = frames[0][roles.target], table.kinds[roles.target]
-    target = read_target(roles.target, column, kind, task, settings.positive, family)
-    used = () if estimator is None else model_inputs(estimator, table, roles)
+    columns = {who: model_columns(each.signature, table, roles, who) for who, each in fitted.items()}
+    used: Collection[str] = columns.get("model", ())
+    if estimator:
+        used, hidden = estimator.named_columns, set(roles.protected)
+        offered = (name for name in roles.offered if name not in hidden)
+        columns["estimator"] = tuple(dict.fromkeys([*offered, *(name for name in table.names if name in used)]))
+    taken = tuple(dict.fromkeys(name for each in columns.values() for name in each))
+    owns = [_own(each, taken, usable) if taken else None for each, usable in zip(tables, kept, strict=True)]
     layout = lay_out(table, frames[0], roles, used, settings.cleared)
-    owns = [_own(each, used, usable) if used else None for each, usable in zip(tables, kept, strict=True)]
-    rows = prepare_rows(frames, owns, used, layout, target)
+    rows = prepare_rows(frames, owns, taken, layout, target)
 
-    model = (
-        None if estimator is None else UsersModel.of(estimator, used, target, rows[0], settings.positive is not None)
-    )
-    if model and roles.target in used:
-        _refuse_if_it_reads_the_target(model, rows[0])
-    metric = choose_metric(settings.metric, model.output if model else None, rows[-1])
-    keys = tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True))
+    models: dict[str, UsersModel] = {}
+    for who, adapted in fitted.items():
+        models[who], notes = attach(adapted, columns[who], tables, rows, settings.positive is not None, who)
+        readings += [Reading(None, note) for note in notes]
+    if (model := models.get("model")) and (idle := {c for c in roles.protected if c in used and not model.uses(c)}):
+        layout = lay_out(table, frames[0], roles, set(used) - idle, settings.cleared)
+        rows = prepare_rows(frames, owns, taken, layout, target)
+    owner = _owner(layout)
+    models = {who: replace(each, _owner=owner) for who, each in models.items()}
+    estimator = estimator and replace(estimator, columns=columns["estimator"], owner=owner)
+
+    outputs = [each.output for each in (*models.values(), estimator) if each]
     study = Study(
         rows=rows[0],
         test=None if test is None else rows[1],
@@ -78,19 +96,42 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] = ())
         rows_read=len(table.tidy),
         dictionary=read_dictionary(settings, layout),
         _layout=layout,
-        _keys=keys,
+        _keys=tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True)),
         _settings=settings,
-        model=model,
-        metric=metric,
+        metric=choose_metric(settings.metric, min(outputs, key=LEAST_FIRST.index, default=None), rows[-1]),
+        model=models.get("model"),
+        challenger=models.get("challenger"),
+        estimator=estimator.learner(layout.features, rows[0]) if estimator else None,
     )
-    paths = tuple(
-        path.resolve() for source in (data, *(getattr(settings, name) for name in PATHS)) if (path := as_path(source))
-    )
-    predictions = model.predict(rows[-1].take(np.arange(min(len(rows[-1]), HASHED_PREDICTIONS)))) if model else None
-    return study, Inputs(data, table.tidy, None if test is None else test.tidy, predictions, paths)
+    sources = (data, *(getattr(settings, name) for name in PATHS))
+    paths = tuple(path.resolve() for source in sources if (path := as_path(source)))
+    predictions, digests = _predictions(models, rows[-1]), _digests(study, estimator)
+    return study, Inputs(table, test, predictions, digests, _versions(fitted, estimator), paths)
 
 
-def _open_model(settings: Settings) -> tuple[Any, list[Reading]]:
+def _open_models(
+    settings: Settings, adapters: Sequence[Adapter] | None, readings: list[Reading]
+) -> tuple[dict[str, Adapted], Estimator | None]:
+    """The model and the challenger by those names, and the estimator."""
+    _check_call(settings)
+    given = {who: each for who in ("model", "challenger", "estimator") if (each := getattr(settings, who)) is not None}
+    if not given:
+        return {}, None
+    adapters = discover().adapters if adapters is None else adapters
+    for who, source in given.items():
+        if path := as_path(source):
+            given[who], notes = open_model(path, settings.trust_pickle, adapters)
+            readings += [Reading(None, note) for note in notes]
+    if "estimator" in given:
+        return {}, Estimator(given["estimator"], adapters)
+    return {who: Adapted.of(each, adapters) for who, each in given.items()}, None
+
+
+def _check_call(settings: Settings) -> None:
+    if settings.model is not None and settings.estimator is not None:
+        raise InputError("Give --model, which is fitted already, or --estimator, which is fitted here, and not both.")
+    if settings.challenger is not None and settings.model is None:
+        raise InputError("--challenger is compared with --model on the same held-out rows, so it needs --model.")
     if settings.held_out and (settings.model is None or settings.test is not None):
         raise InputError("--held-out says that --model never saw DATA. It needs --model, and does not go with --test.")
     if settings.model is not None and settings.test is None and not settings.held_out:
@@ -98,22 +139,62 @@ def _open_model(settings: Settings) -> tuple[Any, list[Reading]]:
             "A model must be judged on held-out rows, which it never saw. "
             "Name them with --test FILE, or say with --held-out that it never saw DATA."
         )
-    if not (path := as_path(settings.model)):
-        return settings.model, []
-    estimator, notes = open_model(path, settings.trust_pickle)
-    return estimator, [Reading(None, note) for note in notes]
 
 
-def _refuse_if_it_reads_the_target(model: UsersModel, rows: Rows) -> None:
-    """A Pipeline that was fitted on the whole table may name the target among its columns, and drop it."""
-    at = np.arange(min(len(rows), HASHED_PREDICTIONS))
-    others = np.where(rows.y[at] == rows.y.min(), rows.y.argmax(), rows.y.argmin())
-    if np.abs(model.changes(rows, at, [(model.target.name,)], others[None])).max() > 1e-9:
-        raise InputError(f"The model takes the target {model.target.name!r} as an input. Check --target.")
+def _target(
+    settings: Settings,
+    table: TypedTable,
+    tidy: pd.DataFrame,
+    roles: Roles,
+    model: Adapted | None,
+    estimator: Estimator | None,
+) -> Target:
+    """What the settings say of the target, and otherwise what the model was fitted for."""
+    column, kind = tidy[roles.target], table.kinds[roles.target]
+    task: Task | None = model.signature.task if model else None
+    if estimator:
+        task = "regression" if estimator.output == "value" else "classification"
+    wants_classes = settings.task == "classification" or (settings.task is None and kind == "category")
+    if model and task == "regression" and wants_classes and column.nunique() == 2:
+        task = None  # Its numbers are then points, as a scorecard's are.
+    if task and settings.task and task != settings.task:
+        raise InputError(f"The model was fitted for {task}, and --task says {settings.task}.")
+    judged = model or estimator
+    power = judged.objective.power if judged and task == "regression" else None
+    family = settings.family or _family(power) or ("poisson" if roles.exposure else None)
+    power = power if family == _family(power) else None
+    return read_target(roles.target, column, kind, task or settings.task, settings.positive, family, power)
 
 
-def _own(table: Table, used: tuple[str, ...], usable: Array) -> pd.DataFrame:
+def _family(power: float | None) -> Family | None:
+    if power is None or power < 1:
+        return None if power is None else "gaussian"
+    return "poisson" if power == POWERS["poisson"] else "gamma" if power == POWERS["gamma"] else "tweedie"
+
+
+def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataFrame:
     position = {name: i for i, name in enumerate(table.names)}
-    if lacking := [name for name in used if name not in position]:
+    if lacking := [name for name in columns if name not in position]:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the test rows lack.")
-    return part_of(table.own.iloc[:, [position[name] for name in used]], usable)
+    return part_of(table.own.iloc[:, [position[name] for name in columns]], usable)
+
+
+def _owner(layout: Layout) -> dict[str, str]:
+    return {column: name for name, columns in layout.features.items() for column in columns}
+
+
+def _predictions(models: Mapping[str, UsersModel], rows: Rows) -> dict[str, Array]:
+    return {who: model.predict(rows.take(np.arange(len(rows))[:HASHED_PREDICTIONS])) for who, model in models.items()}
+
+
+def _digests(study: Study, estimator: Estimator | None) -> dict[str, str]:
+    described = {"estimator": estimator.description} if estimator else {}
+    if study._settings.dictionary is not None:
+        described["dictionary"] = ascii(sorted(study.dictionary.items()))
+    return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in described.items()}
+
+
+def _versions(fitted: Mapping[str, Adapted], estimator: Estimator | None) -> dict[str, str]:
+    adapters = [each.adapter for adapted in fitted.values() for each in adapted.walk()]
+    adapters += [estimator.adapter] if estimator else []
+    return {name: version for adapter in adapters for name, version in adapter.versions().items()}

@@ -3,7 +3,7 @@
 import hashlib
 import platform
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -14,46 +14,66 @@ import numpy as np
 import pandas as pd
 
 from .building import Inputs, as_path
+from .models.adapter import import_library
+from .reading import TypedTable
 from .record.record import Fingerprint, Provenance
 from .registry import Entry
 from .settings import PATHS, Settings
 
-LIBRARIES = ("featreport", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "xgboost", "matplotlib")
+LIBRARIES = ("featreport", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
+# Settings that may be objects in memory, which the record names by their kind.
+OBJECTS = (*PATHS, "metric")
 
 
 def provenance_of(settings: Settings, inputs: Inputs, entries: list[Entry]) -> Provenance:
     """The hashes, settings, versions and call of a run."""
-    plain = _plain(settings)
-    defaults = _plain(Settings(target=""))
-    changed = {name: value for name, value in plain.items() if value != defaults[name]}
-    data = _fingerprint(inputs.data, _table_hash(inputs.table))
-    from_files = data.file and all(as_path(given) for name in PATHS if (given := getattr(settings, name)) is not None)
+    plain, data = _plain(settings), _table_fingerprint(inputs.table)
+    digests = {name: _model_hash(predictions) for name, predictions in inputs.predictions.items()} | inputs.digests
+    given = {name: _fingerprint(getattr(settings, name), digest) for name, digest in digests.items()}
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         data=data,
-        test=None if inputs.test_table is None else _fingerprint(settings.test, _table_hash(inputs.test_table)),
-        model=None if inputs.predictions is None else _fingerprint(settings.model, _model_hash(inputs.predictions)),
+        test=None if inputs.test_table is None else _table_fingerprint(inputs.test_table),
+        model=given.get("model"),
         settings=plain,
-        versions=dict(library_versions()),
+        versions={**dict(library_versions()), **inputs.versions},
         plugins={entry.package: entry.version for entry in entries},
-        call=_command(data.file or "", changed) if from_files else _python_call(data.file, changed),
+        call=call_of(data.file, plain),
+        challenger=given.get("challenger"),
+        estimator=given.get("estimator"),
+        dictionary=given.get("dictionary"),
     )
+
+
+def call_of(file: str | None, plain: Mapping[str, Any]) -> str:
+    """The command that repeats a run with these recorded settings, or the Python call if an input was in memory."""
+    defaults = _plain(Settings(target=""))
+    changed = {name: plain[name] for name, default in defaults.items() if plain.get(name, default) != default}
+    in_memory = any(_is_object(name, value) for name, value in changed.items())
+    return _command(file, changed) if file and not in_memory else _python_call(file, changed)
 
 
 @cache
 def library_versions() -> tuple[tuple[str, str], ...]:
     """The versions of Python and of the libraries that compute and draw."""
-    return (("python", platform.python_version()), *((name, version(name)) for name in LIBRARIES))
+    # The module xgboost also comes as the package xgboost-cpu.
+    boosting = ("xgboost", import_library("xgboost").__version__)
+    return (("python", platform.python_version()), *((name, version(name)) for name in LIBRARIES), boosting)
 
 
 def _plain(settings: Settings) -> dict[str, Any]:
-    plain = settings.model_copy(update=dict.fromkeys(PATHS)).model_dump(mode="json", fallback=str)
+    plain = settings.model_copy(update=dict.fromkeys(OBJECTS)).model_dump(mode="json", fallback=str)
     for name in PATHS:
         if (given := getattr(settings, name)) is not None:
             path = as_path(given)
             plain[name] = path.name if path else f"<{type(given).__name__}>"
+    plain["metric"] = settings.metric if isinstance(settings.metric, str | None) else "<scorer>"
     plain["options"] = {key: _without_folder(value) for key, value in plain["options"].items()}
     return plain
+
+
+def _is_object(name: str, value: Any) -> bool:
+    return name in OBJECTS and str(value).startswith("<")
 
 
 def _without_folder(value: Any) -> Any:
@@ -63,8 +83,15 @@ def _without_folder(value: Any) -> Any:
 def _fingerprint(source: Any, content: str) -> Fingerprint:
     if not (path := as_path(source)):
         return Fingerprint(None, None, content)
+    if not path.is_file():
+        return Fingerprint(path.name, None, content)
     with path.open("rb") as file:
         return Fingerprint(path.name, hashlib.file_digest(file, "sha256").hexdigest(), content)
+
+
+def _table_fingerprint(table: TypedTable) -> Fingerprint:
+    name, sha256 = (table.file.name, table.file.sha256) if table.file else (None, None)
+    return Fingerprint(name, sha256, _table_hash(table.tidy))
 
 
 def _table_hash(table: pd.DataFrame) -> str:
@@ -109,7 +136,5 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _python_call(file: str | None, changed: dict[str, Any]) -> str:
-    keywords = [
-        f"{name}={name if name in PATHS and value.startswith('<') else repr(value)}" for name, value in changed.items()
-    ]
+    keywords = [f"{name}={name if _is_object(name, value) else repr(value)}" for name, value in changed.items()]
     return f"featreport.analyze({', '.join([repr(file) if file else 'table', *keywords])})"

@@ -1,5 +1,231 @@
-"""What featreport asks about one library's models."""
+"""What featreport asks about one library's models, and the records that answer it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..data.rows import Array
+from ..data.target import Output
+from ..errors import InputError
+from ..record.record import Task
+
+METHODS: dict[str, Output | None] = {"predict_proba": "probability", "decision_function": "score", "predict": None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """What a fitted model takes and gives. None stands for what the model does not tell.
+
+    It takes the columns `names`, or else `width` columns by position. With `underscores`, a name's `_` may be a space.
+    `method` gives its `output`, with a column for each of `classes`; of two, the second's will do. One that `decides`
+    gives a class through `predict`. It is `parallel` if several threads may use it, and gain by that.
+
+    A wrapper passes rows through its `steps` to each of its `members`, which have adapters of their own. It `adjusts`
+    if it changes what its one member predicts. `notes` are printed in the report.
+    """
+
+    title: str
+    names: Sequence[str] | None = None
+    width: int | None = None
+    underscores: bool = False
+    task: Task | None = None
+    method: str = "predict"
+    output: Output | None = None
+    classes: Sequence[Any] | None = None
+    decides: bool = False
+    parallel: bool = False
+    steps: Sequence[Any] = ()
+    members: Sequence[Any] = ()
+    adjusts: bool = False
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The loss of a number, by its Tweedie `power`: 0 for squared error, 1 for Poisson and 2 for gamma.
+
+    One that `needs_exposure` had its logarithm as an offset, and predicts rates without it. `offsets` holds those of
+    training, if they are kept. `start` is a factor of each prediction that an offset in training would have replaced.
+    """
+
+    power: float | None = None
+    _: KW_ONLY
+    needs_exposure: bool = False
+    offsets: Array | None = None
+    start: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A node of a boosted tree, with its `detail` in words. A leaf `adds` its value to the model's raw output.
+
+    `rows` counts the training rows that reached it, or the fewest that its weight allows. A split sends the given rows
+    that `left` marks to the first of its `children`. It asks about the input at `position`, or about several if None.
+    """
+
+    detail: str
+    rows: float | None
+    _: KW_ONLY
+    adds: float | None = None
+    position: int | None = None
+    left: Array | None = None
+    threshold: float = float("nan")
+    children: Sequence["Branch"] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class TreeMeasure:
+    """One of a library's importances, with a value for each input. A feature's inputs must add up."""
+
+    name: str
+    title: str
+    meaning: str
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """The trees that predict, as the library's `estimator`, and the given rows as their `inputs`, with NaN for a gap.
+
+    `used` marks the inputs that are split on. The section `your-trees` shows `measures` and the `first` tree, whose
+    rows are exact if it `counts_rows`.
+    """
+
+    estimator: Any
+    inputs: Array
+    used: Array
+    _: KW_ONLY
+    measures: Sequence[TreeMeasure] = ()
+    first: Branch | None = None
+    counts_rows: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """The `design` matrix of the given rows, and `values` as outputs by terms, with 95% intervals shaped alike.
+
+    `intercept` is that term's position. Name the `link` unless it is the identity, log, logit or softmax.
+    """
+
+    names: Sequence[str]
+    design: Array
+    values: Array
+    _: KW_ONLY
+    intercept: int | None = None
+    low: Array | None = None
+    high: Array | None = None
+    link: str | None = None
 
 
 class Adapter:
-    """How to recognise a library's model and its file, name its inputs, predict, and look inside it."""
+    """How to recognise a library's model and its file, name its inputs, predict, and look inside it.
+
+    Set `library` to the name of its module, and override what differs from scikit-learn's conventions. Of the adapters
+    that recognise a model or read a file, the one with the highest `priority` gets it. Those built in stay below 0.
+    `x` is some rows as the model takes them: a frame, or an array for a model that knows no names.
+    """
+
+    library: str = ""
+    priority: int = 0
+
+    def recognises(self, model: Any) -> bool:
+        """Whether this adapter serves a model. It sees every model, so it must not import its library."""
+        return any(kind.__module__.partition(".")[0] == self.library for kind in type(model).__mro__)
+
+    def reads(self, start: bytes) -> bool:
+        """Whether it opens a file that begins with these bytes, of which there are up to 4,096."""
+        return False
+
+    def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
+        """The model in a file. Only a `trusted` one may run code. What is added to `notes` is printed in the report."""
+        raise NotImplementedError
+
+    def load(self) -> Any:
+        """The library's module."""
+        return import_library(self.library)
+
+    def versions(self) -> Mapping[str, str]:
+        """What the provenance records when this adapter was used."""
+        version = getattr(self.load(), "__version__", None) if self.library else None
+        return {self.library: str(version)} if version else {}
+
+    def signature(self, model: Any) -> Signature:
+        """What the model takes and gives. Raise InputError for one that is not fitted."""
+        method = next((name for name in METHODS if hasattr(model, name)), "predict")
+        names, classes = getattr(model, "feature_names_in_", None), getattr(model, "classes_", None)
+        return Signature(
+            title=type(model).__name__,
+            names=None if names is None else [str(name) for name in names],
+            width=getattr(model, "n_features_in_", None),
+            task=None if method == "predict" else "classification",
+            method=method,
+            output=METHODS[method],
+            classes=None if classes is None else list(classes),
+            decides=classes is not None and hasattr(model, "predict"),
+        )
+
+    def objective(self, model: Any) -> Objective:
+        """The loss of a model, fitted or not. Raise `out_of_scope` for one that does not predict the target."""
+        return Objective()
+
+    def levels(self, model: Any, frame: pd.DataFrame) -> Mapping[int, pd.CategoricalDtype | list[Any]]:
+        """By position, the values that the model knows for a column, or the dtype if it needs a pandas category.
+
+        A dtype without categories stands for levels that the model has not recorded.
+        """
+        return {}
+
+    def predict(self, model: Any, x: Any, method: str) -> Any:
+        """The model's answer, with a row for each row."""
+        return getattr(model, method)(x)
+
+    def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
+        """A shortcut: how the answers change, by set, repeat, row and output, when rows `at` take donors' inputs."""
+        return None
+
+    def tree_kind(self, model: Any) -> str | None:
+        """A name for the model's kind of trees, if it has any."""
+        return None
+
+    def trees(self, model: Any, x: Any) -> Ensemble:
+        """The trees of a model that has a `tree_kind`."""
+        raise NotImplementedError
+
+    def linear(self, model: Any, x: Any, names: Sequence[str]) -> Linear | None:
+        """The terms of a linear model. `names` are those of the columns of `x`."""
+        return None
+
+    def contributions(self, model: Any, x: Any) -> Array | None:
+        """Exact SHAP values by row, output and input, with the base value as a last input."""
+        return None
+
+    def contribution_work(self, model: Any) -> float:
+        """What those cost a row, which limits the rows: for trees, their leaves times the square of their depth."""
+        return 1.0
+
+    @staticmethod
+    def out_of_scope(kind: str, objective: str) -> InputError:
+        """The refusal of a `survival` or `ranking` model."""
+        return InputError(
+            f"The model is a {kind} model ({objective}). Its outputs are no predictions of one target column, and "
+            f"{kind} models are out of scope. Give a classifier or a regressor."
+        )
+
+
+def import_library(name: str) -> Any:
+    """Import a model library, or say what to install."""
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        raise InputError(f"This needs {error.name}, which is not installed. Run: pip install {error.name}") from None
+    except (OSError, ValueError) as error:
+        if not any(runtime in str(error) for runtime in ("libomp", "libgomp")):
+            raise
+        raise InputError(
+            f"{name} needs the OpenMP library, which is not installed. "
+            "On macOS run: brew install libomp. On Debian or Ubuntu run: apt install libgomp1"
+        ) from None

@@ -1,11 +1,31 @@
-"""XGBoost's five kinds of importance."""
+"""The importances that boosting libraries count themselves, and their first tree."""
 
+import json
 from collections.abc import Iterator
 
-from featreport import Bars, Column, Method, Panels, Ranking, Section, Study, Table, Text, Tree, Trees, hookimpl, prose
+import numpy as np
 
-from .common import Depth, Top, about_the_model, leaders, source
-from .drawing import draw_first_boosted_tree
+from featreport import (
+    Bars,
+    Block,
+    Column,
+    Method,
+    NotApplicable,
+    Panels,
+    Ranking,
+    Section,
+    Study,
+    Table,
+    Text,
+    Tree,
+    Trees,
+    hookimpl,
+    prose,
+)
+from featreport.models.adapter import Branch
+
+from .common import Depth, Top, about_the_model, leaders, leading_shares, leaf_note, source, subject
+from .drawing import draw_boosted_tree
 
 # The first is the one to go by.
 KINDS = {
@@ -15,6 +35,13 @@ KINDS = {
     "total_cover": ("Total cover", "How many rows passed through those splits, weighted by the loss's curvature."),
     "cover": ("Cover", "The same for each split, on average. It is high for features used near the root."),
 }
+# The most cover that a row can have. Under other objectives it depends on the row's target or offset.
+COVER_OF_A_ROW = {
+    **dict.fromkeys(("reg:squarederror", "reg:absoluteerror", "reg:quantileerror", "reg:pseudohubererror"), 1.0),
+    **dict.fromkeys(("binary:logistic", "binary:logitraw", "reg:logistic"), 0.25),
+    **dict.fromkeys(("multi:softprob", "multi:softmax"), 0.5),
+}
+WITH_A_SECTION = ("decision-tree", "random-forest", "xgboost")
 
 
 def xgboost(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
@@ -23,16 +50,16 @@ def xgboost(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
     scores = _scores(trees)
     rankings = [Ranking(kind, scores[kind], title, trees.model, trees.rows) for kind, (title, _) in KINDS.items()]
     rounds = prose.count(trees.estimator.num_boosted_rounds(), "round")
-    summary = f"In its {rounds}, {trees.model} gains most from {leaders(rankings[0])}."
+    summary = f"{subject(study, trees)} gains most from {leaders(study, rankings[0])}, in its {rounds}."
     return Section(
         summary=summary,
         rankings=rankings,
+        measures=leading_shares(rankings[0]),
         blocks=[
-            *about_the_model(study, trees),
+            *about_the_model(trees),
             Text(
                 "XGBoost adds small trees one after another, each correcting the errors of those before it. It counts "
-                "a feature's splits in five ways, which often disagree. Only trees that predict are counted, none "
-                "past early stopping.",
+                "a feature's splits in five ways, which often disagree. Only trees that predict are counted.",
                 label="What it measures.",
             ),
             Table(
@@ -47,10 +74,9 @@ def xgboost(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
             ),
             Tree(
                 "The top of the first boosted tree",
-                draw_first_boosted_tree(study, trees, depth),
+                draw_boosted_tree(study, trees, _first_tree(trees), depth),
                 source=source(trees),
-                note=f"A leaf adds its value to {_raw_output(study, trees)}."
-                + " This tree saw only a random part of the rows." * (not trees.is_users),
+                note=leaf_note(study, trees),
             ),
             Text(
                 "All five are measured on training rows. Weight and cover count use and not usefulness, so a noise "
@@ -74,14 +100,67 @@ def _scores(trees: Trees) -> dict[str, dict[str, float]]:
     return scores
 
 
-def _raw_output(study: Study, trees: Trees) -> str:
-    if len(study.classes) > 2:
-        return "the score of your model's first class" if trees.is_users else f"the score of “{study.classes[0]}”"
-    if trees.is_users:
-        return "the model's raw output"
-    return f"the log-odds of “{study.positive}”" if study.classes else f"{study.target}, in standard deviations"
+def _first_tree(trees: Trees) -> Branch:
+    """Read from the Booster's JSON form, so that Graphviz is not needed."""
+    learner = json.loads(bytes(trees.estimator[:1].save_raw("json")))["learner"]
+    booster, most_cover = learner["gradient_booster"], COVER_OF_A_ROW.get(learner["objective"]["name"])
+    model = booster.get("gbtree", booster)["model"]
+    tree, scale = model["trees"][0], (booster.get("weight_drop") or model.get("weight_drop") or [1])[0]
+    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+    going_right = {index: tree["categories"][start : start + size] for index, start, size in spans}
+    has_one_output = int(tree["tree_param"]["size_leaf_vector"]) <= 1
+
+    def branch(index: int) -> Branch:
+        cover, cut = tree["sum_hessian"][index], float(np.float32(tree["split_conditions"][index]))
+        detail, rows = f"cover {prose.number(cover)}", cover / most_cover if most_cover else None
+        if tree["left_children"][index] < 0:
+            return Branch(detail, rows, adds=scale * cut if has_one_output else None)
+        inputs = trees.inputs[:, tree["split_indices"][index]].astype(np.float32)
+        left = ~np.isin(inputs, going_right[index]) if index in going_right else inputs < cut
+        return Branch(
+            f"{detail} · gain {prose.number(tree['loss_changes'][index])}",
+            rows,
+            position=tree["split_indices"][index],
+            left=np.where(np.isnan(inputs), bool(tree["default_left"][index]), left),
+            threshold=cut,
+            children=[branch(tree[side][index]) for side in ("left_children", "right_children")],
+        )
+
+    return branch(0)
+
+
+def your_trees(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
+    """The own importances and the first tree of your LightGBM or CatBoost model, or of another that has an adapter."""
+    if not (study.model and (kind := study.model.tree_kind) and _has_other_trees(study)):
+        raise NotApplicable("It describes a LightGBM or CatBoost model, and there is none.")
+    trees = study.models.trees(kind)
+    measures, first = trees.ensemble.measures, trees.ensemble.first
+    rankings = [
+        Ranking(each.name, trees.by_feature(each.values), each.title, trees.model, trees.rows) for each in measures
+    ]
+    charts = [Bars(ranking, top=top, caption=ranking.measure) for ranking in rankings]
+    blocks: list[Block] = [
+        *about_the_model(trees),
+        *(Text(each.meaning, label=f"{each.title}.") for each in measures),
+        Panels("The model's own importances", charts, source=source(trees)) if len(charts) > 1 else charts[0],
+    ]
+    if first:
+        root = draw_boosted_tree(study, trees, first, depth)
+        blocks.append(Tree("The top of the first tree", root, source=source(trees), note=leaf_note(study, trees)))
+    caveat = "It is measured on training rows, so it rewards fitting noise, and it favours features with many values."
+    return Section(
+        summary=f"By its own “{measures[0].title.lower()}”, {trees.model} rests most on {leaders(study, rankings[0])}.",
+        rankings=rankings,
+        measures=leading_shares(rankings[0]),
+        blocks=[*blocks, Text(caveat, label="When it misleads.", style="note")],
+    )
+
+
+def _has_other_trees(study: Study) -> bool:
+    return study.model is not None and study.model.tree_kind not in (None, *WITH_A_SECTION)
 
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
+    yield Method("your-trees", "Your trees", your_trees, kind="importance", position=435, applies=_has_other_trees)
     yield Method("xgboost", "XGBoost", xgboost, kind="importance", position=460)

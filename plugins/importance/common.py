@@ -4,19 +4,26 @@ from typing import Annotated
 
 from pydantic import Field
 
-from featreport import NotApplicable, Ranking, Study, Text, Trees, prose
+from featreport import Measure, NotApplicable, Ranking, Study, Text, Trees, prose
 
 Top = Annotated[int, Field(ge=1, le=100)]
 Depth = Annotated[int, Field(ge=1, le=4)]
 
 
-def leaders(ranking: Ranking) -> str:
-    """The three leading features with their shares of the whole."""
+def leading_shares(ranking: Ranking) -> list[Measure]:
+    """The three leading features' shares of the whole."""
     total = sum(score.value for score in ranking.scores)
     if total <= 0:
         raise NotApplicable(f"{prose.capital(ranking.model)} makes no split on a feature, so it ranks none.")
-    leading = [score for score in ranking.scores[:3] if score.value > 0]
-    return prose.listing(f"{score.feature} ({prose.percent(score.value / total)})" for score in leading)
+    return [
+        Measure("share", each.value / total, features=[each.feature]) for each in ranking.scores[:3] if each.value > 0
+    ]
+
+
+def leaders(study: Study, ranking: Ranking) -> str:
+    """The same in words."""
+    shares = leading_shares(ranking)
+    return prose.listing(f"{study.label(each.features[0])} ({prose.percent(each.value)})" for each in shares)
 
 
 def source(trees: Trees) -> str:
@@ -24,13 +31,41 @@ def source(trees: Trees) -> str:
     return f"{prose.capital(trees.model)}; {trees.rows}"
 
 
-def about_the_model(study: Study, trees: Trees) -> list[Text]:
+def subject(study: Study, trees: Trees) -> str:
+    """The model as the subject of a section's first sentence, which says so if it only stands in for the user's."""
+    if trees.is_users or not (study.model or study.estimator):
+        return prose.capital(trees.model)
+    return f"This describes a stand-in and not your model: {trees.model}"
+
+
+def class_name(study: Study, name: str) -> str:
+    """A class that is no word of its own, such as 1 or True, with its target."""
+    is_word = any(map(str.isalpha, name)) and name.casefold() not in ("true", "false", "yes", "no", "y", "n", "t", "f")
+    return name if is_word else f"{study.target} = {name}"
+
+
+def about_the_model(trees: Trees) -> list[Text]:
     """What a reader must know so as not to take these numbers for something else."""
     notes = []
-    if study.model and not trees.is_users:
-        notes.append(
-            "This is a reference model that featreport fitted for comparison. It does not describe your model."
-        )
-    if trees.is_users and None in trees.owners:
-        notes.append("Your model also takes columns that are not features here. Their share is not shown.")
+    if trees.is_adjusted:
+        notes.append("These are the trees inside your model, which goes on to change what they predict.")
+    if trees.is_users and any(
+        used and not owner for owner, used in zip(trees.owners, trees.ensemble.used, strict=True)
+    ):
+        notes.append("Your model also splits on columns that are not features here. Their share is not shown.")
     return [Text(" ".join(notes), label="Which model.", style="note")] if notes else []
+
+
+def leaf_note(study: Study, trees: Trees) -> str:
+    """What a boosted tree's leaves mean."""
+    if trees.is_users:
+        output = "the score of its first class" if len(study.classes) > 2 else "its raw output"
+        return f"Your model adds a leaf's value to {output}."
+    if study.classes:
+        kind, name = ("log-odds", study.positive) if study.positive else ("score", study.classes[0])
+        output = f"the {kind} of “{class_name(study, name)}”"
+    elif study.rows.target.family == "gaussian":
+        output = f"{study.target}, in standard deviations"
+    else:
+        output = f"the logarithm of the predicted {study.target}"
+    return f"A leaf adds its value to {output}. This tree saw only a random part of the rows."

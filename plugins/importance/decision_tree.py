@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from featreport import Bars, Method, Ranking, Section, Study, Text, Tree, hookimpl, prose
 
-from .common import Depth, Top, about_the_model, leaders, source
+from .common import Depth, Top, about_the_model, leaders, leading_shares, source, subject
 from .drawing import draw_tree
 
 
@@ -16,10 +16,11 @@ def decision_tree(study: Study, *, top: Top = 20, depth: Depth = 3) -> Section:
     used = sum(share > 0 for share in shares.values())
     root = draw_tree(study, trees, trees.estimator.tree_, depth)
     return Section(
-        summary=f"{prose.capital(trees.model)} gains most from {leaders(ranking)}.",
+        summary=f"{subject(study, trees)} gains most from {leaders(study, ranking)}.",
         rankings=[ranking],
+        measures=leading_shares(ranking),
         blocks=[
-            *about_the_model(study, trees),
+            *about_the_model(trees),
             Text(
                 "A tree splits the rows again and again so that each part is less mixed in the target. A feature's "
                 "importance is its share of all that decrease in impurity. A feature that is never split on scores 0.",

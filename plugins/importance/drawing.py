@@ -1,11 +1,17 @@
 """The top of a fitted tree, as nodes that a reader can follow."""
 
-import json
 from typing import Any
 
 import numpy as np
 
 from featreport import FEWEST_SHOWN, Array, Node, Study, Trees, prose
+from featreport.models.adapter import Branch
+
+from .common import class_name
+from .conditions import conditions
+
+# Where a tree's weights say nothing of its rows, examples must vouch for it, of which it may have drawn only a part.
+FEWEST_UNCOUNTED = 3 * FEWEST_SHOWN
 
 
 def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
@@ -15,14 +21,14 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
 
     def node(index: int, condition: str, level: int) -> Node:
         children, inner = [], tree.children_left[index] >= 0
-        if inner and level < depth and large[index]:
-            threshold = tree.threshold[index]
-            gap_goes_left = bool(tree.missing_go_to_left[index])
-            sides = trees.conditions(tree.feature[index], lambda inputs: inputs <= threshold, gap_goes_left, threshold)
-            branches = (tree.children_left[index], tree.children_right[index])
-            children = [node(child, side, level + 1) for child, side in zip(branches, sides, strict=True)]
         if not large[index]:
             return Node(condition, f"under {FEWEST_SHOWN} rows", continues=inner)
+        if inner and level < depth:
+            sides = conditions(
+                study, trees, tree.feature[index], _going_left(trees, tree, index), tree.threshold[index]
+            )
+            branches = (tree.children_left[index], tree.children_right[index])
+            children = [node(child, side, level + 1) for child, side in zip(branches, sides, strict=True)]
         detail, shade = _prediction(study, trees.prediction(tree.value[index, 0]), min(means), max(means))
         rows = prose.count(int(tree.n_node_samples[index]), "row")
         return Node(condition, f"{rows} · {detail}", shade, children, inner and not children)
@@ -30,37 +36,41 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
     return node(0, "All rows", 0)
 
 
-def draw_first_boosted_tree(study: Study, trees: Trees, depth: int) -> Node:
-    """A Booster's first tree, read from its JSON form so that Graphviz is not needed."""
-    booster = json.loads(bytes(trees.estimator[:1].save_raw("json")))["learner"]["gradient_booster"]
-    tree = booster.get("gbtree", booster)["model"]["trees"][0]
-    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
-    most_cover_a_row = 1 if not study.classes else 0.25 if len(study.classes) == 2 else 0.5
-    one_output = int(tree["tree_param"]["size_leaf_vector"]) <= 1
-    going_right = {index: tree["categories"][start : start + size] for index, start, size in spans}
+def draw_boosted_tree(study: Study, trees: Trees, root: Branch, depth: int) -> Node:
+    """A boosted tree. Unless its library counts rows, a node is shown only if its weight and the examples allow."""
 
-    def node(index: int, condition: str, level: int) -> Node:
-        cover, cut = tree["sum_hessian"][index], np.float32(tree["split_conditions"][index])
-        if cover < FEWEST_SHOWN * most_cover_a_row:
-            return Node(condition, f"perhaps under {FEWEST_SHOWN} rows", continues=tree["left_children"][index] >= 0)
-        if tree["left_children"][index] < 0:
-            return Node(condition, f"cover {prose.number(cover)}" + f" · adds {prose.number(float(cut))}" * one_output)
-        detail = f"cover {prose.number(cover)} · gain {prose.number(tree['loss_changes'][index])}"
+    def node(branch: Branch, condition: str, reached: Array, level: int) -> Node:
+        fewest = 0 if trees.ensemble.counts_rows else FEWEST_UNCOUNTED if branch.rows is None else FEWEST_SHOWN
+        if reached.sum() < fewest or (branch.rows is not None and branch.rows < FEWEST_SHOWN):
+            doubt = "" if trees.ensemble.counts_rows else "perhaps "
+            return Node(condition, f"{doubt}under {FEWEST_SHOWN} rows", continues=bool(branch.children))
+        if branch.left is None:
+            if branch.adds is None or (branch.rows is None and not trees.saw_examples):
+                return Node(condition, branch.detail if branch.adds is None else "a leaf of an unknown number of rows")
+            return Node(condition, f"{branch.detail} · adds {prose.number(branch.adds)}")
         if level == depth:
-            return Node(condition, detail, continues=True)
+            return Node(condition, branch.detail, continues=True)
+        sides = conditions(study, trees, branch.position, branch.left, branch.threshold)
+        parts = zip(branch.children, sides, (reached & branch.left, reached & ~branch.left), strict=True)
+        return Node(condition, branch.detail, children=[node(*part, level + 1) for part in parts])
 
-        def goes_left(inputs: Array) -> Array:
-            return ~np.isin(inputs, going_right[index]) if index in going_right else inputs < cut
+    return node(root, "All rows", np.ones(len(trees.inputs), bool), 0)
 
-        sides = trees.conditions(tree["split_indices"][index], goes_left, bool(tree["default_left"][index]), float(cut))
-        branches = (tree["left_children"][index], tree["right_children"][index])
-        return Node(condition, detail, children=[node(*pair, level + 1) for pair in zip(branches, sides, strict=True)])
 
-    return node(0, "All rows", 0)
+def _going_left(trees: Trees, tree: Any, index: int) -> Array:
+    position, matrix = tree.feature[index], trees.inputs
+    inputs = matrix[:, position].astype(np.float32)
+    left = inputs <= tree.threshold[index]
+    if (is_category := getattr(trees.estimator, "is_categorical_", None)) is not None and is_category[position]:
+        # Such a split has no threshold, and the rows that take it show its levels.
+        paths = tree.decision_path(np.ascontiguousarray(matrix, np.float32))
+        left = np.isin(inputs, inputs[paths[:, [tree.children_left[index]]].toarray()[:, 0] > 0])
+    return np.where(np.isnan(inputs), bool(tree.missing_go_to_left[index]), left)
 
 
 def _prediction(study: Study, value: Array, lowest: float, highest: float) -> tuple[str, float]:
-    if not study.classes:
+    if len(value) == 1:
         return f"mean {prose.number(value[0])}", float(np.clip((value[0] - lowest) / (highest - lowest or 1), 0, 1))
     code = 1 if study.positive is not None else int(value.argmax())
-    return f"{prose.percent(value[code])} {study.classes[code]}", float(value[code])
+    name = class_name(study, study.classes[code])
+    return f"{prose.percent(value[code])} {name if name == study.classes[code] else f'with {name}'}", float(value[code])

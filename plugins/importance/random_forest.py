@@ -6,7 +6,7 @@ import numpy as np
 
 from featreport import Bars, Method, Ranking, Score, Section, Study, Text, Tree, hookimpl, prose
 
-from .common import Depth, Top, about_the_model, leaders, source
+from .common import Depth, Top, about_the_model, leaders, leading_shares, source, subject
 from .drawing import draw_tree
 
 TREES_DRAWN = 3
@@ -20,7 +20,8 @@ def random_forest(study: Study, *, top: Top = 20, depth: Depth = 2) -> Section:
     shares = trees.by_feature(trees.estimator.feature_importances_)
     measure = "Share of the decrease in impurity"
     ranking = Ranking("mdi", shares, measure, trees.model, trees.rows)
-    summary = f"Over its {prose.count(len(members), 'tree')}, {trees.model} gains most from {leaders(ranking)}."
+    size = prose.count(len(members), "tree")
+    summary = f"{subject(study, trees)} gains most from {leaders(study, ranking)}, over its {size}."
     each_tree = [list(trees.by_feature(member.feature_importances_).values()) for member in members]
     # The spread is drawn only. In a ranking, low and high would claim to be a 95% interval.
     quartiles = np.quantile(each_tree, [0.25, 0.75], axis=0).T
@@ -28,8 +29,9 @@ def random_forest(study: Study, *, top: Top = 20, depth: Depth = 2) -> Section:
     return Section(
         summary=summary,
         rankings=[ranking],
+        measures=leading_shares(ranking),
         blocks=[
-            *about_the_model(study, trees),
+            *about_the_model(trees),
             Text(
                 "A forest is many trees, each grown with its own draw of rows and of features to try. A feature's "
                 "importance is its share of the decrease in impurity, averaged over the trees.",
@@ -47,7 +49,7 @@ def random_forest(study: Study, *, top: Top = 20, depth: Depth = 2) -> Section:
                     f"The top of tree {number}",
                     draw_tree(study, trees, member.tree_, depth),
                     source=source(trees),
-                    note=RESAMPLED * (number == 1 and trees.estimator.bootstrap),
+                    note=RESAMPLED if number == 1 and trees.estimator.bootstrap else "",
                 )
                 for number, member in enumerate(members[:TREES_DRAWN], 1)
             ),

@@ -16,9 +16,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from featreport import InputError
-from featreport.models.files import open_model
+from featreport.models import attaching
+from featreport.registry import discover
 
 X = numbers().drop(columns="y")
+
+
+def open_model(path, trusted):
+    return attaching.open_model(path, trusted, discover().adapters)
 
 
 class Touching:
@@ -70,7 +75,7 @@ def test_skops_with_a_function_of_somebodys_needs_trust(tmp_path):
 def test_xgboosts_files(tmp_path, name):
     model = fitted(xgboost.XGBRegressor(n_estimators=3), numbers())
     model.save_model(tmp_path / name)
-    assert open_model(tmp_path / name, False)[0].predict(xgboost.DMatrix(X)) == pytest.approx(model.predict(X))
+    assert open_model(tmp_path / name, False)[0].predict(X) == pytest.approx(model.predict(X))
 
 
 def test_another_release_of_scikit_learn_gets_a_plain_message(tmp_path, monkeypatch):

@@ -129,7 +129,7 @@ def test_a_step_that_mixes_columns_is_not_guessed_through():
 def test_other_kinds_are_labelled_as_references():
     report = run(numbers(), *SECTIONS, model=fitted(RandomForestRegressor(3), numbers()), held_out=True)
     assert [report[name].rankings[0].model.split()[0] for name in SECTIONS] == ["the", "your", "the"]
-    assert "does not describe your model" in report["xgboost"].blocks[0].text
+    assert ["not your model" in report[name].summary.split(".")[0] for name in SECTIONS] == [True, False, True]
 
 
 def conditions(table, section, model):

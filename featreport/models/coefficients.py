@@ -1,0 +1,113 @@
+"""The terms of a user's linear model, and the link through which sums give its predictions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from ..data.rows import Array, Rows
+from .adapted import guarded
+from .adapter import Linear
+from .decoding import Decoder
+from .lineage import Lineage
+
+LINKS: dict[str, Callable[[Array], Array]] = {
+    "identity": np.asarray,
+    "log": np.exp,
+    "logit": expit,
+    "softmax": partial(softmax, axis=-1),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    """A coefficient under the model's own name for it, with the library's 95% interval if it has one.
+
+    `features` are those that it is made from: several in an interaction. `outcome` is the class whose odds it raises.
+    """
+
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    features: tuple[str, ...]
+    is_intercept: bool
+    outcome: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """A linear model's terms, which repeat for each of three classes or more. An SVM's `link` is `margin`."""
+
+    terms: tuple[Term, ...]
+    link: str
+    _lineage: Lineage
+    _sources: list[set[str]]
+    _values: Array
+    _design_columns: Array
+
+    def design(self, rows: Rows) -> Array:
+        """The design matrix of some rows, with a column for each term."""
+        return self._design(rows)[:, self._design_columns]
+
+    def _design(self, rows: Rows) -> Array:
+        return _design(self._lineage, self._lineage.feed.frame(rows))
+
+
+def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, str]) -> Coefficients | None:
+    """None unless the model is linear, and its terms give its own predictions."""
+    if (linear := _linear(lineage, lineage.frame)) is None:
+        return None
+    link = find_link(lineage, lineage.frame, linear.design @ linear.values.T, decoder)
+    if link is None or (link := linear.link if link == "raw" else link) is None:
+        return None
+    sources = lineage.trace(partial(_design, lineage), linear.names)
+    if linear.intercept is not None:
+        sources[linear.intercept] = set()
+    classes = dict(zip(decoder.positions, decoder.target.classes, strict=False))
+    # The first of several classes may be the base, whose terms are all zero.
+    places = [(i, j) for i, values in enumerate(linear.values) if values.any() for j in range(len(values))]
+    terms = tuple(
+        Term(
+            linear.names[j],
+            float(linear.values[i, j]),
+            *(None if end is None or np.isnan(end[i, j]) else float(end[i, j]) for end in (linear.low, linear.high)),
+            features=tuple(sorted({owner[column] for column in sources[j] if column in owner})),
+            is_intercept=j == linear.intercept,
+            outcome=classes.get(i if len(linear.values) > 1 else int(decoder.slope > 0)),
+        )
+        for i, j in places
+    )
+    return Coefficients(terms, link, lineage, sources, linear.values, np.array([j for _, j in places], int))
+
+
+def find_link(lineage: Lineage, frame: pd.DataFrame, sums: Array, decoder: Decoder) -> str | None:
+    """The link that turns the sums into the model's own answers. It is `raw` if they only rise together."""
+    answers = lineage.adapted.ask(lineage.feed.given(frame))
+    if decoder.output == "label":
+        return None
+    answers = answers[:, -1:] if sums.shape[1] == 1 else answers
+    if answers.shape != sums.shape:
+        return None
+    tolerance = 1e-4 * np.ptp(answers)
+    for name, inverse in LINKS.items():
+        with np.errstate(over="ignore"):
+            if np.allclose(inverse(sums), answers, 1e-5, tolerance):
+                return "margin" if name == "identity" and decoder.output == "score" else name
+    steps = np.diff(answers[np.argsort(sums[:, 0]), 0])
+    return "raw" if sums.shape[1] == 1 and (steps.min() >= -tolerance or steps.max() <= tolerance) else None
+
+
+def _linear(lineage: Lineage, frame: pd.DataFrame) -> Linear | None:
+    final = lineage.adapted.final
+    with guarded():
+        return final.adapter.linear(final.model, lineage.inputs(frame), lineage.names)
+
+
+def _design(lineage: Lineage, frame: pd.DataFrame) -> Array:
+    linear = _linear(lineage, frame)
+    assert linear is not None
+    return linear.design

@@ -1,0 +1,60 @@
+"""Telling that a model predicts the target on another scale, such as its logarithm."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from ..data.rows import Array
+
+# By this factor, or by this many standard deviations, predictions are in other units and not just miscalibrated.
+FAR = 3
+CLEAR_GAIN = 0.05
+
+
+@dataclass(frozen=True)
+class WrongScale:
+    """The model predicts `scale` the target, as in "the logarithm of". `inverse` names the function that undoes it."""
+
+    scale: str
+    inverse: str | None = None
+
+
+_TRANSFORMS: dict[WrongScale, Callable[[Array], Array]] = {
+    WrongScale("the logarithm of", "numpy.exp"): np.log,
+    WrongScale("the logarithm of one plus", "numpy.expm1"): np.log1p,
+    WrongScale("the base-10 logarithm of", "scipy.special.exp10"): np.log10,
+    WrongScale("the base-2 logarithm of", "numpy.exp2"): np.log2,
+    WrongScale("the square root of", "numpy.square"): np.sqrt,
+    WrongScale("the cube root of"): np.cbrt,
+    WrongScale("the logit of", "scipy.special.expit"): logit,
+    WrongScale("the exponential of", "numpy.log"): np.exp,
+}
+
+
+def find_wrong_scale(y: Array, predictions: Array) -> WrongScale | None:
+    """The scale on which the predictions fit the target, if that is clearly not its own."""
+    with np.errstate(all="ignore"):
+        own, bias = _fit(y, predictions)
+        fits = {name: _fit(transform(y), predictions) for name, transform in _TRANSFORMS.items()}
+        # Skew alone makes a transformed target easier to fit, so the level must also be wrong, and then be right.
+        level_is_off = bias > max(0.1, FAR / np.sqrt(len(y)))
+        least = max(2 * own, 0) + CLEAR_GAIN
+        better = [name for name, (fit, off) in fits.items() if level_is_off and fit > least and off < bias / 2]
+        if better:
+            # On large values log and log1p cannot be told apart, and the plainer one is named.
+            best = max(fits[name][0] for name in better)
+            return next(name for name in better if fits[name][0] > best - 0.002)
+        order = np.corrcoef(np.argsort(np.argsort(y)), predictions)[0, 1] if np.ptp(predictions) else 0.0
+        slope = np.corrcoef(y, predictions)[0, 1] * y.std() / predictions.std()
+        middle = np.ptp(np.quantile(predictions, [0.25, 0.75]))
+        is_far = slope > FAR or middle > FAR * 2 * y.std() or abs(np.median(predictions) - y.mean()) > FAR * y.std()
+    knows = order * np.sqrt(len(y)) > FAR and order > 0.2
+    return WrongScale("a rescaled or transformed") if own < CLEAR_GAIN and level_is_off and knows and is_far else None
+
+
+def _fit(y: Array, predictions: Array) -> tuple[float, float]:
+    """R², and how far the mean is off in standard deviations."""
+    errors = predictions - y
+    return 1 - np.square(errors).mean() / y.var(), abs(errors.mean()) / y.std()

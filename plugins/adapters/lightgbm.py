@@ -1,0 +1,130 @@
+"""LightGBM's wrappers, its Booster, and its text files."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from featreport import Adapter, Array, prose
+from featreport.models.adapter import Branch, Ensemble, Objective, Signature, TreeMeasure
+
+from .boosters import by_output, coded
+from .scikit_learn import require_fitted
+
+POWERS = {"poisson": 1.0, "gamma": 2.0}
+RANKING = ("lambdarank", "rank_xendcg")
+# These give a share between 0 and 1, or a margin of the user's own making, so the target tells the task.
+EITHER_TASK = ("cross_entropy", "cross_entropy_lambda", "custom")
+MEASURES = {
+    "gain": ("Gain", "How much all splits on the feature lowered the training loss."),
+    "split": ("Splits", "How many splits use the feature. This is feature_importances_ by default."),
+}
+
+
+class LightGBM(Adapter):
+    """LightGBM itself stops at `best_iteration`, in predictions and in importances."""
+
+    library, priority = "lightgbm", -10
+
+    def reads(self, start: bytes) -> bool:
+        return start.split()[:1] == [b"tree"] and b"max_feature_idx=" in start
+
+    def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
+        # LightGBM ends the whole process on a file that was cut short.
+        if "\nend of trees" not in (text := path.read_text(encoding="utf-8")):
+            raise ValueError("the file ends before its last tree")
+        return self.load().Booster(model_str=text)
+
+    def signature(self, model: Any) -> Signature:
+        if hasattr(model, "fit"):
+            require_fitted(model)
+        booster = _booster(model)
+        names, name = booster.feature_name(), _objective_name(booster)
+        signature = replace(
+            super().signature(model),
+            names=None if names == [f"Column_{at}" for at in range(len(names))] else names,
+            width=len(names),
+            underscores=True,
+        )
+        if model is booster:
+            signature = replace(signature, title="LightGBM Booster")
+        if name.startswith(("binary", "multiclass")) and not signature.output:
+            return replace(signature, task="classification", output="probability")
+        return signature if signature.task or name in EITHER_TASK else replace(signature, task="regression")
+
+    def objective(self, model: Any) -> Objective:
+        if hasattr(model, "fit") and not model.__sklearn_is_fitted__():
+            name, settings = "lambdarank" if "Ranker" in type(model).__name__ else model.objective, model.get_params()
+        else:
+            name, settings = _objective_name(_booster(model)), _booster(model).params
+        if name in RANKING:
+            raise self.out_of_scope("ranking", name)
+        power = float(settings.get("tweedie_variance_power", 1.5)) if name == "tweedie" else POWERS.get(name, 0.0)
+        return Objective(None if name in EITHER_TASK else power)
+
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, pd.CategoricalDtype]:
+        """It lists the levels of each pandas category in turn, and does not say which columns those were."""
+        booster = _booster(model)
+        if not (lists := booster.pandas_categorical):
+            return {}
+        infos = booster.dump_model(1)["feature_infos"]
+        fit = np.zeros((len(lists), frame.shape[1]))
+        for position, (name, (_, column)) in enumerate(zip(booster.feature_name(), frame.items(), strict=True)):
+            shares = np.array([column.head(1000).dropna().isin(levels).mean() for levels in lists])
+            is_declared = bool(infos.get(name, {}).get("values"))
+            fit[:, position] = 4 * (not pd.api.types.is_numeric_dtype(column)) + is_declared + 2 * np.nan_to_num(shares)
+        positions = sorted(linear_sum_assignment(fit, maximize=True)[1].tolist())
+        return {position: pd.CategoricalDtype(levels) for position, levels in zip(positions, lists, strict=True)}
+
+    def tree_kind(self, model: Any) -> str:
+        return "lightgbm"
+
+    def trees(self, model: Any, x: Any) -> Ensemble:
+        booster, inputs = _booster(model), coded(x)
+        measures = [TreeMeasure(name, *words, booster.feature_importance(name)) for name, words in MEASURES.items()]
+        first = _branch(booster.dump_model(1)["tree_info"][0]["tree_structure"], inputs)
+        return Ensemble(booster, inputs, measures[1].values > 0, measures=measures, first=first, counts_rows=True)
+
+    def contributions(self, model: Any, x: Any) -> Array:
+        found = _booster(model).predict(x, pred_contrib=True)
+        if isinstance(found, list):  # A sparse matrix for each class.
+            return np.concatenate([by_output(each, *x.shape) for each in found], axis=1)
+        return by_output(found, *x.shape)
+
+    def contribution_work(self, model: Any) -> float:
+        booster = _booster(model)
+        leaves = booster.feature_importance("split").sum() / booster.num_trees() + 1
+        return float(booster.num_trees() * leaves * (2 * np.log2(leaves)) ** 2) or 1.0
+
+
+def _booster(model: Any) -> Any:
+    return getattr(model, "booster_", model)
+
+
+def _objective_name(booster: Any) -> str:
+    return str(booster.dump_model(1).get("objective", "custom").split()[0])
+
+
+def _branch(node: dict[str, Any], inputs: Array) -> Branch:
+    if "split_index" not in node:
+        rows = node.get("leaf_count", 0)
+        # A leaf that holds a linear model adds no one value.
+        return Branch(prose.count(rows, "row"), rows, adds=None if node.get("leaf_features") else node["leaf_value"])
+    values, cut = inputs[:, node["split_feature"]], np.nan
+    if node["decision_type"] == "==":
+        left = np.isin(values, [int(code) for code in str(node["threshold"]).split("||")])
+    else:
+        values, cut = values if node["missing_type"] == "NaN" else np.nan_to_num(values), node["threshold"]
+        gaps = np.isnan(values) | ((values == 0) & (node["missing_type"] == "Zero"))
+        left = np.where(gaps, node["default_left"], values <= cut)
+    return Branch(
+        f"{prose.count(node['internal_count'], 'row')} · gain {prose.number(node['split_gain'])}",
+        node["internal_count"],
+        position=node["split_feature"],
+        left=left,
+        threshold=cut,
+        children=[_branch(node[side], inputs) for side in ("left_child", "right_child")],
+    )

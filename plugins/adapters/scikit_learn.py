@@ -1,0 +1,192 @@
+"""scikit-learn's estimators, and the wrappers that hold other libraries' too."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from featreport import Adapter, Array, InputError
+from featreport.models.adapter import Ensemble, Linear, Objective, Signature, import_library
+from featreport.models.forest_changes import forest_changes
+
+from .any_model import is_survival
+from .saved_versions import checked_version
+from .skops_files import open_skops
+
+# Kinds go by their classes' names, since importing every one of them would slow each run.
+SINGLE_TREES = {"DecisionTreeClassifier", "DecisionTreeRegressor"}
+FORESTS = {"ForestClassifier", "ForestRegressor"}
+BOOSTERS = {"BaseGradientBoosting", "BaseHistGradientBoosting"}
+# The attribute that holds the models to which a wrapper passes its rows as they are.
+MEMBERS = {
+    "BaseSearchCV": "best_estimator_",
+    "FrozenEstimator": "estimator",
+    "BaseThresholdClassifier": "estimator_",
+    "TransformedTargetRegressor": "regressor_",
+    "CalibratedClassifierCV": "calibrated_classifiers_",
+    "_BaseVoting": "estimators_",
+    "_BaseStacking": "estimators_",
+    "OneVsRestClassifier": "estimators_",
+}
+ADJUSTING = {"TransformedTargetRegressor", "CalibratedClassifierCV", "_BaseStacking", "OneVsRestClassifier"}
+POWERS = {"poisson": 1.0, "gamma": 2.0, "PoissonRegressor": 1.0, "GammaRegressor": 2.0}
+
+
+class ScikitLearn(Adapter):
+    """Also serves other libraries' estimators that are built on scikit-learn's, unless they have an adapter."""
+
+    library, priority = "sklearn", -20
+
+    def recognises(self, model: Any) -> bool:
+        return isinstance(model, BaseEstimator) and (hasattr(model, "predict") or hasattr(model, "predict_proba"))
+
+    def reads(self, start: bytes) -> bool:
+        return start.startswith(b"PK")
+
+    def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
+        with checked_version(path, notes):
+            return open_skops(path, trusted)
+
+    def versions(self) -> Mapping[str, str]:
+        return {"scikit-learn": self.load().__version__}
+
+    def signature(self, model: Any) -> Signature:
+        is_own = type(model).__module__.startswith("sklearn")
+        # Somebody's own estimator need not follow the naming, and will say for itself if it is not fitted.
+        if is_own and not _is(model, {"Pipeline", "FrozenEstimator"}):
+            require_fitted(model)
+        signature = super().signature(model)
+        signature = replace(
+            signature,
+            task="classification" if is_classifier(model) else "regression" if is_regressor(model) else signature.task,
+            # Histogram boosters spread a prediction over the cores themselves.
+            parallel=is_own and not _is(model, {"BaseHistGradientBoosting"}),
+            members=_members(model),
+            adjusts=_is(model, ADJUSTING),
+        )
+        if _is(model, {"Pipeline"}) and (steps := _transformers(model)):
+            first = super().signature(steps[0])
+            signature = replace(signature, steps=steps, names=first.names, width=first.width)
+        is_pairwise = getattr(_last(model), "decision_function_shape", None) == "ovo" and len(model.classes_) > 2
+        if is_classifier(model) and (signature.output is None or (is_pairwise and signature.output == "score")):
+            return replace(signature, method="predict", output="label")
+        return signature
+
+    def objective(self, model: Any) -> Objective:
+        if is_survival(model):
+            raise self.out_of_scope("survival", type(model).__name__)
+        if not (type(model).__module__.startswith("sklearn") and is_regressor(model)) or _is(model, set(MEMBERS)):
+            return Objective()
+        names = (type(model).__name__, getattr(model, "loss", None), getattr(model, "criterion", None))
+        power = next((POWERS[name] for name in names if isinstance(name, str) and name in POWERS), 0.0)
+        return Objective(float(model.power) if _is(model, {"TweedieRegressor"}) else power)
+
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, list[Any]]:
+        # Trees that take categories encode them in a ColumnTransformer of their own.
+        steps = _transformers(model) if _is(model, {"Pipeline"}) else [getattr(model, "_preprocessor", None)]
+        return dict(_encoded(steps, list(range(frame.shape[1]))))
+
+    def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
+        return forest_changes(model, _tree_inputs(model, x), at, sets, donors) if self.tree_kind(model) else None
+
+    def tree_kind(self, model: Any) -> str | None:
+        return "decision-tree" if _is(model, SINGLE_TREES) else "random-forest" if _is(model, FORESTS) else None
+
+    def trees(self, model: Any, x: Any) -> Ensemble:
+        return Ensemble(model, _tree_inputs(model, x, np.float64), model.feature_importances_ > 0)
+
+    def linear(self, model: Any, x: Any, names: Sequence[str]) -> Linear | None:
+        if not (hasattr(model, "coef_") and hasattr(model, "intercept_")):
+            return None
+        slopes = np.atleast_2d(_dense(model.coef_))
+        values = np.column_stack([np.broadcast_to(model.intercept_, len(slopes)), slopes])
+        return Linear(["Intercept", *names], np.insert(_dense(x), 0, 1, axis=1), values, intercept=0)
+
+    def contributions(self, model: Any, x: Any) -> Array | None:
+        if not (self.tree_kind(model) or _is(model, BOOSTERS)) or _has_categories(model) or not find_spec("shap"):
+            return None
+        explainer = import_library("shap").TreeExplainer(model)
+        values = explainer.shap_values(_dense(x), check_additivity=False).reshape(*x.shape, -1).swapaxes(1, 2)
+        base = np.broadcast_to(np.reshape(explainer.expected_value, (-1, 1)), (*values.shape[:2], 1))
+        values = np.concatenate([values, base], axis=-1)
+        return np.asarray(values[:, 1:] if values.shape[1] == 2 else values)
+
+    def contribution_work(self, model: Any) -> float:
+        if _is(model, {"BaseHistGradientBoosting"}):
+            trees = [tree for each in model._predictors for tree in each]
+            return float(sum(tree.get_n_leaf_nodes() * tree.get_max_depth() ** 2 for tree in trees)) or 1.0
+        trees = list(np.ravel(getattr(model, "estimators_", [model]))) if _is(model, FORESTS | BOOSTERS) else [model]
+        return (
+            float(sum(each.get_n_leaves() * each.get_depth() ** 2 for each in trees if hasattr(each, "tree_"))) or 1.0
+        )
+
+
+def require_fitted(model: Any) -> None:
+    """Refuse an estimator that follows scikit-learn's conventions, and is not fitted."""
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise InputError(
+            f"The model, a {type(model).__name__}, is not fitted. Call its fit method first, or give it as --estimator."
+        ) from None
+
+
+def _is(model: Any, kinds: set[str]) -> bool:
+    return any(kind.__name__ in kinds and kind.__module__.startswith("sklearn") for kind in type(model).__mro__)
+
+
+def _members(model: Any) -> list[Any]:
+    if _is(model, {"Pipeline"}):
+        return [model.steps[-1][1]]
+    for kind, attribute in MEMBERS.items():
+        if _is(model, {kind}):
+            held = getattr(model, attribute)
+            members = held if isinstance(held, list) else [held]
+            return [each.estimator for each in members] if kind == "CalibratedClassifierCV" else members
+    return []
+
+
+def _last(model: Any) -> Any:
+    return _last(members[0]) if len(members := _members(model)) == 1 else model
+
+
+def _transformers(pipeline: Any) -> list[Any]:
+    """A resampler has no transform, and acts only in training."""
+    return [step for _, step in pipeline.steps[:-1] if hasattr(step, "transform")]
+
+
+def _encoded(steps: Sequence[Any], positions: list[int]) -> Iterator[tuple[int, list[Any]]]:
+    """Follow the user's columns for as long as they are still the user's values."""
+    for step in steps:
+        if _is(step, {"ColumnTransformer"}):
+            for name, inner, _ in step.transformers_:
+                yield from _encoded([inner], [positions[i] for i in step._transformer_to_input_indices[name]])
+        elif _is(step, {"Pipeline"}):
+            yield from _encoded([each for _, each in step.steps], positions)
+        elif len(getattr(step, "categories_", ())) == len(positions) > 0:
+            yield from zip(positions, map(list, step.categories_), strict=True)
+        elif _is(step, {"SimpleImputer"}) and not step.add_indicator:
+            continue
+        return
+
+
+def _has_categories(model: Any) -> bool:
+    return getattr(model, "is_categorical_", None) is not None
+
+
+def _tree_inputs(model: Any, x: Any, dtype: type = np.float32) -> Array:
+    return _dense(model._preprocess_X(x, reset=False) if _has_categories(model) else x).astype(dtype)
+
+
+def _dense(x: Any) -> Array:
+    if isinstance(x, pd.DataFrame):
+        return x.to_numpy(float, na_value=np.nan)
+    return np.asarray(x.toarray() if sparse.issparse(x) else x, dtype=float)

@@ -1,0 +1,163 @@
+"""XGBoost's wrappers, its Booster, and its JSON and UBJ files."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import softmax
+
+from featreport import Adapter, Array, InputError
+from featreport.models.adapter import Ensemble, Objective, Signature
+
+from .boosters import by_output, coded
+from .scikit_learn import require_fitted
+
+POWERS = {"count:poisson": 1.0, "reg:gamma": 2.0}
+REFUSED = {"survival": "survival", "rank": "ranking"}
+WRAPPERS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
+
+
+class XGBoost(Adapter):
+    """A wrapper predicts with the trees up to `best_iteration`, and a Booster with all of them."""
+
+    library, priority = "xgboost", -10
+
+    def reads(self, start: bytes) -> bool:
+        return start.startswith(b"{")
+
+    def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
+        content, library = bytearray(path.read_bytes()), self.load()
+        booster = library.Booster(model_file=content)
+        kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
+        if kind not in WRAPPERS:
+            return booster
+        wrapper = getattr(library, WRAPPERS[kind])(enable_categorical=True)
+        wrapper.load_model(content)
+        return wrapper
+
+    def signature(self, model: Any) -> Signature:
+        is_wrapper = hasattr(model, "get_booster")
+        if is_wrapper:
+            require_fitted(model)
+        booster = _booster(model)
+        name = _learner(booster)["objective"]["name"]
+        signature = replace(super().signature(model), names=booster.feature_names, width=booster.num_features())
+        if name in ("binary:logitraw", "binary:hinge"):
+            signature = replace(signature, method="predict", output="score" if "raw" in name else "label")
+        if is_wrapper:
+            return replace(signature, task="classification" if signature.classes else "regression")
+        notes, best, rounds = [], booster.attr("best_iteration"), booster.num_boosted_rounds()
+        if best is not None and int(best) + 1 < rounds:
+            notes = [f"predicts with all its {rounds} rounds as a Booster does, though it names {best} as the best one"]
+        signature = replace(signature, title="XGBoost Booster", notes=notes)
+        if name.startswith(("binary", "multi")):
+            return replace(signature, task="classification", output=signature.output or "probability")
+        return signature if name == "reg:logistic" else replace(signature, task="regression")
+
+    def objective(self, model: Any) -> Objective:
+        start = None
+        if hasattr(model, "get_booster") and not model.__sklearn_is_fitted__():
+            name, settings = str(model.objective), model.get_params()
+        else:
+            learner = _learner(_booster(model))
+            name, settings = learner["objective"]["name"], learner["objective"].get("tweedie_regression_param", {})
+            start = float(learner["learner_model_param"]["base_score"].strip("[]").split(",")[0])
+        if kind := REFUSED.get(name.partition(":")[0]):
+            raise self.out_of_scope(kind, name)
+        if name == "reg:tweedie":
+            return Objective(round(float(settings.get("tweedie_variance_power") or 1.5), 6), start=start)
+        return Objective(POWERS[name], start=start) if name in POWERS else Objective(0.0)
+
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, pd.CategoricalDtype]:
+        booster = _booster(model)
+        positions = [position for position, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+        # Releases before 3.1 record no levels.
+        stored = (
+            booster.get_categories(export_to_arrow=True) if positions and hasattr(booster, "get_categories") else None
+        )
+        if stored is None or stored.empty():
+            return {
+                at: pd.CategoricalDtype() for at in positions if not pd.api.types.is_numeric_dtype(frame.iloc[:, at])
+            }
+        levels = [each for _, each in stored.to_arrow()]
+        return {at: pd.CategoricalDtype(_restored(levels[at], frame.iloc[:, at])) for at in positions}
+
+    def predict(self, model: Any, x: Any, method: str) -> Any:
+        if hasattr(model, "get_booster"):
+            return super().predict(model, x, method)
+        matrix = self._matrix(model, x)
+        if _learner(model)["objective"]["name"] == "multi:softmax":
+            return softmax(model.predict(matrix, output_margin=True), axis=1)
+        return model.predict(matrix)
+
+    def tree_kind(self, model: Any) -> str | None:
+        return None if _learner(_booster(model))["gradient_booster"]["name"] == "gblinear" else "xgboost"
+
+    def trees(self, model: Any, x: Any) -> Ensemble:
+        booster, inputs = _booster(model)[: self._rounds(model)], coded(x)
+        # Its `missing` value is a gap to XGBoost, and so is what a sparse matrix leaves out.
+        inputs = np.where((inputs == _missing(model)) | (sparse.issparse(x) & (inputs == 0)), np.nan, inputs)
+        names = booster.feature_names or [f"f{position}" for position in range(inputs.shape[1])]
+        return Ensemble(booster, inputs, np.isin(names, list(booster.get_score())))
+
+    def contributions(self, model: Any, x: Any) -> Array:
+        rounds = (0, self._rounds(model) if self.tree_kind(model) else 0)
+        found = _booster(model).predict(self._matrix(model, x), pred_contribs=True, iteration_range=rounds)
+        values = by_output(found, *x.shape)
+        if not self.tree_kind(model):
+            # A linear booster measures from zero, and SHAP values measure from the mean.
+            means = values[..., :-1].mean(axis=0)
+            values -= np.column_stack([means, -means.sum(axis=-1)])
+        return values
+
+    def contribution_work(self, model: Any) -> float:
+        if not self.tree_kind(model):
+            return 1.0
+        rounds = self._rounds(model)
+        sample = _booster(model)[0 : rounds : max(rounds // 10, 1)]
+        depths = [[line.count("\t") for line in tree.splitlines() if "leaf=" in line] for tree in sample.get_dump()]
+        work = sum(len(leaves) * max(leaves) ** 2 for leaves in depths)
+        return max(float(work * rounds / sample.num_boosted_rounds()), 1.0)
+
+    def _rounds(self, model: Any) -> int:
+        best = _booster(model).attr("best_iteration") if hasattr(model, "get_booster") else None
+        return int(_booster(model).num_boosted_rounds() if best is None else int(best) + 1)
+
+    def _matrix(self, model: Any, x: Any) -> Any:
+        return self.load().DMatrix(x, missing=_missing(model), enable_categorical=True)
+
+
+def _booster(model: Any) -> Any:
+    return model.get_booster() if hasattr(model, "get_booster") else model
+
+
+def _learner(booster: Any) -> Any:
+    return json.loads(booster.save_config())["learner"]
+
+
+def _missing(model: Any) -> float:
+    missing = getattr(model, "missing", None)
+    return np.nan if missing is None else float(missing)
+
+
+def _restored(stored: Any, column: pd.Series) -> list[Any]:
+    """Some releases of XGBoost cut the levels' bytes by their lengths in letters, which garbles all but ASCII."""
+    if str(stored.type) != "string":
+        return list(stored.to_pylist())
+    pieces = stored.view("binary").to_pylist()
+    present = sorted(map(str, column.dropna().unique()))
+    first = next((piece for piece in pieces if not piece.isascii()), None)
+    if first is None or first in map(str.encode, present):
+        return [piece.decode() for piece in pieces]
+    declared = list(map(str, column.cat.categories)) if isinstance(column.dtype, pd.CategoricalDtype) else []
+    for levels in (declared, present):
+        if list(map(len, levels)) == list(map(len, pieces)) and "".join(levels).encode().startswith(b"".join(pieces)):
+            return levels
+    raise InputError(
+        f"XGBoost garbles level names that are not ASCII, and those of {column.name!r} do not match the model's. "
+        "Pass a pandas frame in which that column has the very categories that the model was fitted on."
+    )
