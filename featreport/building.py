@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .data.cleaning import clean
 from .data.dictionary import read_dictionary
-from .data.preparing import key_columns, part_of, prepare_rows, usable_rows
+from .data.preparing import key_columns, part_of, prepare_rows
 from .data.roles import Layout, Roles, assign_roles, lay_out
 from .data.rows import Array, Rows
 from .data.target import Output, Target
@@ -62,7 +63,7 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | Non
     readings += table.readings
     if test is not None:
         readings += [Reading(each.column, f"In the test rows: {each.note}") for each in test.readings]
-    kept = [usable_rows(each, roles, where, readings) for each, where in zip(tables, ("DATA", "test"), strict=False)]
+    tables, kept, repairs = clean(tables, roles, settings, readings)
     frames = [part_of(each.tidy, usable) for each, usable in zip(tables, kept, strict=True)]
     target = _target(settings, table, frames[0], roles, fitted.get("model"), estimator)
 
@@ -95,6 +96,7 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | Non
         readings=tuple(readings),
         rows_read=len(table.tidy),
         dictionary=read_dictionary(settings, layout),
+        repairs=repairs,
         _layout=layout,
         _keys=tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True)),
         _settings=settings,
