@@ -16,13 +16,14 @@ CORE_SUFFIXES = (".html", ".pdf", ".json", ".md")
 class Format:
     """A suffix, and the function that turns a report into the bytes of one such file.
 
-    `check_theme` is called with the theme's folder before any work, and raises InputError if `write` could not use it.
-    The core fills in `package`.
+    A format that `draws` charts gets the warning about letters that no font has. `check_theme` is called with the
+    theme's folder before any work, and raises InputError if `write` could not use it. The core fills in `package`.
     """
 
     suffix: str
     write: "Callable[[Document], bytes]"
     _: KW_ONLY
+    draws: bool = False
     check_theme: Callable[[Path], object] | None = None
     package: str = ""
 

@@ -1,11 +1,16 @@
 """A stored HTML report, taken apart into its record and the parts of its page."""
 
+import base64
+import gzip
+import io
 import re
+import zlib
 from collections import defaultdict
 from html.parser import HTMLParser
 from typing import Literal
 
 from ..errors import InputError
+from . import limits
 
 RECORD_ID = "featreport-record"
 Part = Literal["text", "chart text", "styles", "markup", "drawing"]
@@ -21,7 +26,7 @@ class Page(HTMLParser):
         self.records: list[str] = []
         self.parts: dict[Part, list[str]] = defaultdict(list)
         self._within = ""
-        self._in_chart = False
+        self._in_chart = self._is_packed = False
         self._source = text.replace("\r\n", "\n")
         try:
             self.feed(self._source)
@@ -30,10 +35,15 @@ class Page(HTMLParser):
             raise InputError("It is damaged, and cannot be read as HTML.") from None
 
     def record(self) -> bytes:
-        """The embedded JSON."""
+        """The embedded JSON, which a large page holds as gzip in base64."""
         if len(self.records) != 1:
             raise InputError(f"It carries {'more than one' if self.records else 'no'} featreport record.")
-        return self.records[0].encode()
+        if not self._is_packed:
+            return self.records[0].encode()
+        try:
+            return gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(self.records[0]))).read(limits.RECORD_BYTES + 1)
+        except (ValueError, OSError, EOFError, zlib.error):
+            raise InputError("Its record is damaged, and cannot be unpacked.") from None
 
     def without_record(self) -> str:
         """The page's source, less the embedded JSON."""
@@ -44,6 +54,7 @@ class Page(HTMLParser):
         self._in_chart |= tag == "svg"
         if tag == "script" and ("id", RECORD_ID) in attrs:
             self._within = RECORD_ID
+            self._is_packed = ("type", "application/gzip") in attrs
             self.records.append("")
         is_drawn = self._in_chart and tag in _SHAPES and not any(k.startswith("on") for k, _ in attrs)
         self.parts["drawing" if is_drawn else "markup"].append(self.get_starttag_text() or "")

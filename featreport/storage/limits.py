@@ -1,11 +1,13 @@
 """How large a stored report may be. The limits lie far above any real report, and far below what stalls a machine."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..record.blocks import Bars, Block, Boxes, Facts, Findings, HeatMap, Image, Lines, Node, Panels, Table, Tree
+from ..record.blocks import Bars, Block, Boxes, Facts, Findings, HeatMap, Image, Lines, Node, Panels, Swarm, Table, Tree
 from ..record.record import Record
+from ..record.section import FRONT_PAGE, Section
 
 MEGABYTE = 1_000_000
 FILE_BYTES = 100 * MEGABYTE
@@ -47,12 +49,19 @@ def check_json(plain: Any) -> None:
 
 def check_blocks(record: Record) -> None:
     """Refuse a record that has more to draw than any reader could want."""
-    blocks = [block for section in record.sections for block in section.blocks]
+    blocks = [_whole(block, section) for section in record.sections for block in section.blocks]
     blocks += [chart for block in blocks if isinstance(block, Panels) for chart in block.charts]
     require_within(len(record.sections) + len(blocks), BLOCKS, "sections and blocks")
     shown = sum(map(_shown, blocks)) + sum(len(section.findings) for section in record.sections)
     require_within(shown, SHOWN_ITEMS, "cells, bars and points shown")
     require_within(sum(_pixels(block) for block in blocks if isinstance(block, Image)), PIXELS, "pixels of pictures")
+
+
+def _whole(block: Block, section: Section) -> Block:
+    """A browser shows every row of a table that is searchable or on the front page."""
+    if isinstance(block, Table) and (block.searchable or section.position == FRONT_PAGE):
+        return replace(block, top=None)
+    return block
 
 
 def _children(value: Any) -> list[Any]:
@@ -69,6 +78,8 @@ def _shown(block: Block) -> int:
             return len(block.ranking.scores[: block.top])
         case Boxes():
             return sum(len(sample.values) for sample in block.samples)
+        case Swarm():
+            return sum(len(strip.x) + 1 for strip in block.strips)
         case Lines():
             return len(block.ticks) + sum(len(series.x) + 1 for series in block.series)
         case Tree():

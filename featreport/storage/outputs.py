@@ -64,8 +64,8 @@ def write_outputs(
             files[target] = text.encode()
         else:
             files[target] = _written_by(added[suffix], renderer)
-    is_typeset = any(path.suffix.lower() in (".html", ".pdf", ".md") for path in paths)
-    warnings = renderer.missing_fonts() if is_typeset else []
+    drawing = {".html", ".pdf", ".md", *(suffix for suffix, each in added.items() if each.draws)}
+    warnings = renderer.missing_fonts() if any(path.suffix.lower() in drawing for path in paths) else []
     with locked(path.parent for path in files):
         for folder, drawn in figures.items():
             files = figure_files(folder, drawn) | files

@@ -52,7 +52,7 @@ def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> I
         anything = f"It was made with {moved['featreport']}, which may lay it out differently: verify with that one."
     elif (maker := _maker(filed)) != generator() and re.fullmatch(r"featreport [\w.+]{1,30}", maker):
         anything = f"The page was rendered by {maker}, which may lay it out differently: verify with that one."
-    drawing = listing(moved[name] for name in ("featreport", "matplotlib") if name in moved)
+    drawing = moved.get("featreport", "")
     excuses = _Excuses(anything, drawing, "" if theme else "If it was rendered with a theme, name that with --theme.")
     if filed.suffix == ".html":
         yield _check_html(page_of(filed.content), Page(renderer.html()), excuses)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..prose import count, listing
-from ..reading.cells import Cells
+from ..reading import Cells
 from ..reading.sources import load, named_columns
 from ..reading.table import fold
 from ..record.record import Record

@@ -1,5 +1,6 @@
 import base64
 import contextlib
+import gzip
 import json
 import random
 from pathlib import Path
@@ -132,3 +133,17 @@ def test_the_schema_is_current_and_fits_a_real_record(report):
     jsonschema.validate(report.to_dict(), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(report.to_dict() | {"sections": [{"status": "fine"}]}, schema)
+
+
+def test_a_packed_record_is_unpacked_within_the_limit(report, monkeypatch):
+    def load(packed):
+        Path("r.html").write_bytes(b'<script type="application/gzip" id="featreport-record">%s</script>' % packed)
+        return featreport.load("r.html")
+
+    packed = base64.b64encode(gzip.compress(json.dumps(report.to_dict()).encode()))
+    assert load(packed).to_dict() == report.to_dict()
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        load(packed[:400])
+    monkeypatch.setattr(limits, "RECORD_BYTES", 1000)
+    with pytest.raises(InputError, match="too large"):
+        load(packed)

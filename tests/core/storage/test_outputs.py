@@ -1,6 +1,10 @@
 import errno
 import os
 import re
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +13,7 @@ import pytest
 import featreport
 from featreport import InputError, Report
 from featreport.render import Renderer
-from featreport.storage import outputs
+from featreport.storage import locking, outputs
 from featreport.storage.staging import write_all
 from featreport.testing import small_table
 
@@ -113,3 +117,52 @@ def test_saving_warns_about_missing_fonts(report, monkeypatch):
     monkeypatch.setattr(Renderer, "missing_fonts", lambda self: ["Install a font."])
     with pytest.warns(UserWarning, match="Install a font"):
         report.save("r.html")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot catch the end of a process.")
+@pytest.mark.parametrize(
+    ("step", "after"), [("os.fsync", 2), ("Path.replace", 1), ("Path.replace", 3), ("Path.unlink", 1)]
+)
+def test_sigterm_leaves_all_or_none_and_still_ends_the_process(step, after):
+    code = f"""
+import os, signal
+from pathlib import Path
+from featreport.storage.staging import write_all
+
+calls, step = [], {step}
+def ending(*arguments):
+    calls.append(step(*arguments))
+    if len(calls) == {after}:
+        signal.raise_signal(signal.SIGTERM)
+{step} = ending
+write_all(dict.fromkeys([Path("a"), Path("b")], b"new"))
+"""
+    for name in "ab":
+        Path(name).write_bytes(b"old")
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGTERM
+    assert snapshot() == dict.fromkeys("ab", b"new" if step == "Path.unlink" else b"old")
+
+
+def test_two_runs_that_save_at_once_do_not_mix(report, monkeypatch):
+    move, second = Path.replace, Report(replace(report.record, title="Second", sections=()))
+    with ThreadPoolExecutor(1) as pool:
+        started = []
+
+        def let_the_other_run_in(path, target):
+            move(path, target)
+            if target.name == "r.json" and not started:
+                started.append(pool.submit(second.save, "r.json", "r.md"))
+                wait(started, timeout=1)
+
+        monkeypatch.setattr(Path, "replace", let_the_other_run_in)
+        report.save("r.json", "r.md")
+        started[0].result()
+    assert featreport.load("r.json").record.title == "Second"
+    assert Path("r.md").read_text(encoding="utf-8").startswith("# Second")
+    assert sorted(name for name, content in snapshot().items() if content) == ["r.json", "r.md"]
+
+
+def test_a_folder_that_stays_locked_is_refused(report, monkeypatch):
+    monkeypatch.setattr(locking, "PATIENCE_SECONDS", 0.1)
+    with locking.locked([Path()]), pytest.raises(InputError, match="locked"):
+        report.save("r.json")

@@ -42,7 +42,7 @@ def test_windows_line_ends_change_nothing(filed):
         ("</main>", "</main><script>change()</script>", {}, "unconfirmed", "markup"),
         ("<main>", "<main><!-->", {}, "unconfirmed|changed", ""),
         (r'<path d="M\s*', '<path d="M 1', {}, "unconfirmed", "shapes"),
-        (r'<path d="M\s*', '<path d="M 1', REDRAWN, "remark", "not checked"),
+        (r'<path d="M\s*', '<path d="M 1', LATER, "remark", "not checked"),
     ],
 )
 def test_an_edited_page_is_noticed(filed, pattern, replacement, moved, outcome, hint):
