@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from ..errors import InputError
 from ..prose import count
@@ -13,9 +14,8 @@ from ..record.record import Kind
 from .dates import DateSpellings, clock_hours, compact_days
 from .levels import is_truth, read_levels
 from .numbers import NumberSpellings
-from .values import FEW_VALUES, Floats, Values, matches
-
-LARGEST_EXACT = 2**53
+from .values import FEW_VALUES, Floats, Values, matches, to_floats
+from .words import LARGEST_EXACT
 
 Role = Literal["value", "code", "key"]
 Form = Literal["empty", "number", "clock", "date", "truth", "numbered", "padded", "text"]
@@ -28,9 +28,11 @@ class Notation:
 
     decimal: str | None = None
     day_first: bool | None = None
+    last_year: int | None = None
 
     def otherwise(self, other: "Notation") -> "Notation":
-        return Notation(self.decimal or other.decimal, other.day_first if self.day_first is None else self.day_first)
+        day_first = other.day_first if self.day_first is None else self.day_first
+        return Notation(self.decimal or other.decimal, day_first, self.last_year or other.last_year)
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class ColumnParser:
         if form == "number" or (form == "date" and values.mostly(matches(values.plain, r"^\d{8}$"))):
             column = self._numbers(NumberSpellings(values))
         elif form == "date":
-            column = self._dates(DateSpellings(values))
+            column = self._dates(DateSpellings(values, self.likely.last_year))
         else:
             column = _clock(values, clock_hours(values))
         if np.isnan(column.tidy).all():
@@ -142,7 +144,7 @@ class ColumnParser:
     def _dates(self, spellings: DateSpellings) -> TypedColumn:
         read = spellings.read(self.given.day_first, self.likely.day_first)
         return TypedColumn(
-            "date", spellings.values.spread(read.days), None, read.notes, Notation(day_first=read.day_first)
+            "date", spellings.values.spread(read.days), None, read.notes, Notation(None, read.day_first, read.last_year)
         )
 
 
@@ -207,15 +209,15 @@ def _category(values: Values, form: Form, role: Role, known: Sequence[str] = ())
         truths = values.spread(np.where(values.gap_words, np.nan, matches(values.texts, "(?i)true")))
         own = np.where(np.isnan(truths), truths, (truths == 1).astype(object)) if tidy.isna().any() else truths == 1
     elif form == "numbered" and _are_numbered(values):
-        texts = pd.Series(values.texts, dtype="str").str.replace(",", ".").mask(values.gap_words)
-        own = _exact(values, values.spread(np.array(texts.astype(float), dtype=float)))
+        numbers = to_floats(pc.replace_substring(values.texts, ",", "."), ~values.gap_words)
+        own = _exact(values, values.spread(numbers))
     return TypedColumn(form, tidy, own, notes)
 
 
 def _exact(values: Values, numbers: Floats) -> Any:
     """The numbers for the user's model, without rounding whole ones that are too long for a float."""
     if (np.abs(numbers) >= LARGEST_EXACT).any() and not np.isnan(numbers).any():
-        whole = pd.to_numeric(pd.Series(values.texts, dtype="str"), errors="coerce").to_numpy()
+        whole = pd.to_numeric(pd.Series(values.texts.to_pylist()), errors="coerce").to_numpy()
         if whole.dtype.kind in "iu":
             return whole[values.codes]
     return narrow(numbers)

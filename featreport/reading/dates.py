@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ..errors import InputError
 from .values import FEW_VALUES, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
 
-LAST_SHORT_YEAR = 49
+USUAL_LAST_YEAR = 2049
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
@@ -33,18 +33,23 @@ _VERSION = r"^(\d\.\d+|\d+\.\d)\.\d\d$"
 
 @dataclass(frozen=True)
 class Dates:
-    """Days since 1970 for each distinct value, and the order that they were read in, if that was a question."""
+    """Days since 1970 for each distinct value, and the order and century that they were read in, where in question."""
 
     days: Floats
     day_first: bool | None
+    last_year: int | None
     notes: list[str]
 
 
 class DateSpellings:
-    """The distinct values of a column as dates, read both day first and month first."""
+    """The distinct values of a column as dates, read both day first and month first.
 
-    def __init__(self, values: Values) -> None:
+    Two-digit years fall in the century that ends with `last_year`, which the first of them decide unless it is given.
+    """
+
+    def __init__(self, values: Values, last_year: int | None = None) -> None:
         self.values = values
+        self.last_year = last_year
         self.texts = texts = pc.utf8_lower(values.plain)
         self.shaped = np.zeros(len(texts), dtype=bool)
         self.short_year = self.shaped.copy()
@@ -66,7 +71,9 @@ class DateSpellings:
         year, month, day = _number(parts, "year"), _month(parts), _number(parts, "day", 1)
         self.shaped |= mask
         self.short_year[mask] = short = as_mask(pc.equal(pc.utf8_length(parts["year"]), 2))
-        year = np.where(short, _full_year(year), year)
+        if short.any():
+            self.last_year = self.last_year or _last_year(year[short])
+            year = np.where(short, _full_year(year, self.last_year), year)
         time = _hours(parts) / 24 if "hour" in parts else 0
         self.days[True][mask] = days = _days(year, month, day) + time
         self.days[False][mask] = _days(year, day, month) + time if pattern == _IN_EITHER_ORDER else days
@@ -85,9 +92,9 @@ class DateSpellings:
             hint = ", or set the order with --day-first or --no-day-first" if differs else ""
             raise InputError(f"{values.quote(wrong)}, which is no date{order}. Correct or empty such cells{hint}.")
         notes = [f"Read as dates{order}."] if differs else []
-        if self.short_year.any():
-            notes.append(f"Two-digit years are read as {1901 + LAST_SHORT_YEAR} to {2000 + LAST_SHORT_YEAR}.")
-        return Dates(days, day_first, notes + values.leave_as_gaps(~self.shaped, "date"))
+        if self.last_year and self.short_year.any():
+            notes.append(f"Two-digit years are read as {self.last_year - 99} to {self.last_year}.")
+        return Dates(days, day_first, self.last_year, notes + values.leave_as_gaps(~self.shaped, "date"))
 
     def _order(self, likely: bool | None) -> bool:
         values = self.values
@@ -164,8 +171,17 @@ def _month(parts: dict[str, pa.Array]) -> Floats:
     return _number(parts, "month") if named.null_count else np.array(named, dtype=float) + 1
 
 
-def _full_year(year: Floats) -> Floats:
-    return year + np.where(year <= LAST_SHORT_YEAR, 2000, 1900)
+def _full_year(year: Floats, last: int = USUAL_LAST_YEAR) -> Floats:
+    return last - (last - year) % 100
+
+
+def _last_year(short: Floats) -> int:
+    """The end of a century that keeps these years together, as 45 and 55 are among dates of birth."""
+    years = np.unique(_full_year(short))
+    gaps, around = np.diff(years), years[0] + 100 - years[-1]
+    if not len(gaps) or gaps.max() <= 2 * around:
+        return USUAL_LAST_YEAR
+    return int(years[gaps.argmax()] + gaps.max() // 2)
 
 
 def _hours(parts: dict[str, pa.Array]) -> Floats:

@@ -1,152 +1,102 @@
-"""Read a CSV or TSV file, compressed or not."""
+"""Read a CSV or TSV file."""
 
-import bz2
-import codecs
-import gzip
-import io
-import lzma
-import zipfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from ..errors import InputError
+from ..prose import count
 from ..settings import Settings
 from .cells import Cells
-from .gathering import gather
-from .header import HEAD_ROWS, find_header, labels_of
-from .limits import MAX_LINE_BYTES, check_size
-from .numbers import mark_shown
-from .records import Dialect, blocks, records
+from .header import HEAD_ROWS, check_header, find_header, labels_of
+from .limits import check_size
+from .numbers import PlainNumbers, marks_shown
+from .records import Block, Dialect, blocks, open_quote, split
 from .table import Reading, fold
+from .text import TextFile
+from .values import TEXT, gap_note
 from .words import is_figure, trim
 
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
-DIALECT_SAMPLE = 20_000
-LONGEST_DIALECT_SAMPLE = 400_000
+HEAD_CHARACTERS = 100_000
+FEWEST_HEAD_LINES = 12
 
 
-def read_delimited(
-    path: Path, settings: Settings, as_text: Collection[str] | None, likely_decimal: str | None
-) -> Cells:
-    """The cells under the header. Columns of plain numbers come as floats, unless their folded name is in `as_text`."""
-    with _open(path) as stream:
-        sample = stream.read(MAX_LINE_BYTES)
-    encoding = _encoding(sample, settings.encoding)
+def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] | None, decimal: str | None) -> Cells:
+    """The cells under the header. Columns of plain numbers come as floats, unless their folded name is in `as_text`.
 
-    def open_text() -> IO[str]:
-        return io.TextIOWrapper(_open(path), encoding)
-
-    with _decoding(encoding):
-        start = io.StringIO(codecs.getincrementaldecoder(encoding)().decode(sample), newline=None)
-        lines = list(islice(start, HEAD_ROWS))
-        if len(sample) == MAX_LINE_BYTES and len(lines) == 1:
-            raise InputError(f"The first line is past the limit of {MAX_LINE_BYTES:,} bytes. Is this a table?")
-        dialect = _dialect(lines, settings.separator)
-        del start, sample
-        with open_text() as text:
-            head = _head(text, dialect)
-        rows = [row for _, _, row in head]
-        header, readings = find_header(rows, settings.target)
-        labels = _labels(rows[header], rows[header + 1 :])
-        _check_separator(labels, settings)
-        most_rows = _count_lines(open_text, len(labels))
-        decimal = settings.decimal or _decimal(rows[header + 1 :], dialect.separator, likely_decimal)
-        names = tuple(map(trim, labels))
-        frame, notes = gather(
-            lambda: blocks(open_text, dialect, head[header][1], len(labels)),
-            names,
-            [as_text is not None and fold(name) not in as_text for name in names],
-            most_rows,
-            decimal,
+    `decimal` is the likely mark, for a file that shows none.
+    """
+    lines = _first_lines(file)
+    dialect = Dialect(_separator(lines, settings))
+    head = _head(lines, dialect)
+    rows = head.rows()
+    header, readings = find_header(rows, settings.target)
+    if f"'{fold(settings.target)}'" in map(fold, rows[header]):
+        head = _head(lines, dialect := replace(dialect, quote="'"))
+        header, readings = find_header(rows := head.rows(), settings.target)
+    body = rows[header + 1 :]
+    labels = _labels(rows[header], body)
+    if len(labels) == 1 and fold(labels[0]) != fold(settings.target):
+        raise InputError(
+            f"The file reads as the single column {labels[0][:60]!r}. Name the separator of its cells with --separator."
         )
-    frame.columns = labels
-    return Cells(frame, names, (*_describe(encoding, dialect), *readings, *notes), "line", True, decimal)
+    check_header(rows[header], body, settings.target)
+    first_line = int(head.lines[header + 1])
+    check_size(file.lines - first_line, len(labels))
 
-
-def _open(path: Path) -> IO[bytes]:
-    openers: dict[str, Callable[[Path], Any]] = {
-        ".gz": gzip.open,
-        ".bz2": bz2.open,
-        ".xz": lzma.open,
-        ".zst": lambda path: io.BufferedReader(pa.input_stream(str(path), "zstd")),
-        ".zip": _only_member,
+    marks = marks_shown([cell for row in body[: max(5, 5000 // len(labels))] for cell in row])
+    likely = marks.pop() if len(marks) == 1 else decimal or ("." if dialect.separator == "," else None)
+    decimal = settings.decimal or likely
+    names = tuple(map(trim, labels))
+    plain = {
+        at: PlainNumbers(file.lines, decimal)
+        for at, name in enumerate(names)
+        if as_text is not None and fold(name) not in as_text
     }
-    opener = openers.get(path.suffix.lower())
-    stream: IO[bytes] = opener(path) if opener else path.open("rb")
-    return stream
+    frame, notes = _gather(partial(_body, file, dialect, first_line, len(names)), names, plain)
+    frame.columns = labels
+    return Cells(frame, names, (*_describe(file.encoding, dialect), *readings, *notes), "line", True, decimal)
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-        if len(members) != 1:
-            raise InputError(f"The archive holds {len(members)} files, not one. Unpack it and name the table.")
-        if archive.getinfo(members[0]).flag_bits & 1:
-            raise InputError("The archive has a password. Unpack it and name the table.")
-        return archive.open(members[0])
-
-
-def _encoding(sample: bytes, given: str | None) -> str:
-    import chardet
-
-    encoding = given or chardet.detect(sample, max_bytes=MAX_LINE_BYTES, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError(
-            "The file is not text. A workbook or a Parquet, SAS, SPSS or Stata file is known by its usual suffix."
-        )
-    try:
-        "a".encode(encoding)
-    except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}. --encoding takes a name such as cp1252.") from None
-    name = codecs.lookup(encoding).name
-    return "utf-8-sig" if name in ("ascii", "utf-8") else name
-
-
-@contextmanager
-def _decoding(encoding: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError:
-        raise InputError(
-            f"The file is not all {encoding.removesuffix('-sig')} text. Name its encoding with --encoding, "
-            "such as cp1252, cp949 or shift_jis."
-        ) from None
-
-
-def _dialect(lines: list[str], given: str | None) -> Dialect:
-    from clevercsv import Detector, Error
-
+def _first_lines(file: TextFile) -> list[str]:
+    with file.open() as text:
+        lines = [*islice(text, FEWEST_HEAD_LINES), *text.readlines(HEAD_CHARACTERS)][:HEAD_ROWS]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty.")
-    given = "\t" if given in ("\\t", "tab") else given
+    return lines
+
+
+def _separator(lines: list[str], settings: Settings) -> str:
+    """The given one, else the one that sets the target's name apart, and then splits the most lines alike."""
+    given = "\t" if settings.separator in ("\\t", "tab") else settings.separator
     if given is not None and (len(given) != 1 or not given.isascii() or given in '"\r\n\0'):
         raise InputError(f"--separator takes one plain character or the word tab, not {given!r}.")
-    enough = max(5, "".join(lines)[:DIALECT_SAMPLE].count("\n"))
-    sample = "".join(lines[:enough])[:LONGEST_DIALECT_SAMPLE].replace("\0", "")
-    try:
-        found = Detector().detect(sample, delimiters=[given] if given else list(SEPARATORS))
-    except Error as error:
-        raise InputError(
-            f"The first lines cannot be split into cells: {error}. Is a quotation mark left open?"
-        ) from None
-    if found is None:
-        if given is None:
-            raise InputError("The separator between the cells is not clear. Name it with --separator.")
-        return Dialect(given)
-    return Dialect(given or found.delimiter or ",", found.quotechar or '"', "\\" if found.escapechar == "\\" else None)
+    target, text = fold(settings.target), "".join(lines)
+    unquoted = re.sub(r'"([^"]*)"', lambda cell: "\1" if fold(cell[1]) == target else "", text)
+
+    def fit(separator: str) -> tuple[bool, int, int]:
+        rows = [line.split(separator) for line in unquoted.split("\n") if separator in line]
+        width, alike = max(Counter(map(len, rows)).items(), key=lambda each: each[::-1], default=(0, 0))
+        cells = {cell for row in rows[:FEWEST_HEAD_LINES] if len(row) >= width - 1 for cell in row}
+        return not {target, "\1"}.isdisjoint(map(fold, cells)), alike, width
+
+    present = [separator for separator in SEPARATORS if separator in unquoted] or [","]
+    return given or (max(present, key=fit) if len(present) > 1 else present[0])
 
 
-def _head(text: IO[str], dialect: Dialect) -> list[tuple[int, int, list[str]]]:
-    head = []
-    for record in islice(records(text, dialect), HEAD_ROWS):
-        check_size(1, len(record[2]))
-        head.append(record)
+def _head(lines: list[str], dialect: Dialect) -> Block:
+    head, _ = split("".join(lines), dialect, 1, 1)
+    if not len(head.cells):
+        raise open_quote(1)
     return head
 
 
@@ -162,35 +112,57 @@ def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
     return labels_of(header, len(header))
 
 
-def _check_separator(labels: list[str], settings: Settings) -> None:
-    if len(labels) == 1 and fold(labels[0]) != fold(settings.target):
-        raise InputError(
-            f"The file reads as the single column {labels[0][:60]!r}. Name the separator of its cells with --separator."
-        )
+def _body(file: TextFile, dialect: Dialect, first_line: int, width: int) -> Iterator[Block]:
+    with file.open() as text:
+        for _ in range(first_line - 1):
+            text.readline()
+        yield from blocks(text, dialect, first_line, width)
 
 
-def _count_lines(open_text: Callable[[], IO[str]], columns: int) -> int:
-    """At least as many as there are rows. It stops at the limit, with nothing loaded."""
-    lines = longest = 0
-    with open_text() as text:
-        while piece := text.read(1 << 20):
-            breaks = piece.count("\n")
-            lines, longest = lines + breaks, 0 if breaks else longest + len(piece)
-            check_size(lines - 1, columns)
-            if longest > MAX_LINE_BYTES:
-                raise InputError(f"Line {lines + 1} is past the limit of {MAX_LINE_BYTES:,} bytes.")
-    return lines + 1
+def _gather(
+    body: partial[Iterator[Block]], names: Sequence[str], plain: dict[int, PlainNumbers]
+) -> tuple[pd.DataFrame, list[Reading]]:
+    """A frame indexed by line, and notes. The text of a column that stays `plain` is never held whole."""
+    texts: dict[int, list[pa.Array]] = defaultdict(list)
+    lines, rows, short_rows, late = [np.empty(0, dtype=np.int64)], 0, 0, []
+    for block in body():
+        for at, cells in enumerate(block.cells.columns[: len(names)]):
+            if at in plain and not plain[at].add(cells, rows):
+                del plain[at]
+                late += [at] if rows else []
+            if at not in plain and at not in late:
+                texts[at] += cells.chunks
+        lines.append(block.lines[:-1])
+        rows += len(block.cells)
+        short_rows += int(((block.widths > 1) & (block.widths < len(names))).sum())
+    # Words such as None and NA are gaps only beside a number.
+    late += [at for at, each in plain.items() if each.gap_words and np.isnan(each.numbers[:rows]).all()]
+    # A column that stopped being plain after the first block needs its text from the start.
+    for block in body() if late else ():
+        for at in late:
+            plain.pop(at, None)
+            texts[at] += block.cells[at].chunks
+    columns: dict[int, Any] = {
+        at: plain[at].numbers[:rows] if at in plain else pd.array(pa.chunked_array(texts[at], pa.string()), dtype=TEXT)
+        for at in range(len(names))
+    }
+    frame = pd.DataFrame(columns, index=np.concatenate(lines), copy=False)
+    return frame, list(_notes({names[at]: each for at, each in plain.items()}, short_rows))
 
 
-def _decimal(rows: list[list[str]], separator: str, likely: str | None) -> str | None:
-    marks = mark_shown(cell for row in rows[: max(5, 5000 // max(map(len, rows), default=1))] for cell in row)
-    if len(marks) == 1:
-        return marks.pop()
-    return likely or ("." if separator == "," else None)
+def _notes(plain: dict[str, PlainNumbers], short_rows: int) -> Iterator[Reading]:
+    if short_rows:
+        lines = count(short_rows, "line")
+        yield Reading(None, f"Filled with gaps at the end: {lines} with fewer cells than the header.")
+    if any(each.has_commas for each in plain.values()):
+        yield Reading(None, "Numbers are read with a decimal comma.")
+    for name, each in plain.items():
+        if each.gap_words:
+            yield Reading(name, gap_note(each.gap_words.total(), list(each.gap_words)))
 
 
 def _describe(encoding: str, dialect: Dialect) -> list[Reading]:
-    if encoding == "utf-8-sig" and dialect.separator == ",":
+    if encoding == "utf-8" and dialect.separator == ",":
         return []
     separator = SEPARATORS.get(dialect.separator, f"“{dialect.separator}”")
-    return [Reading(None, f"Read as {encoding.removesuffix('-sig').upper()} text, with {separator} between the cells.")]
+    return [Reading(None, f"Read as {encoding.upper()} text, with {separator} between the cells.")]

@@ -16,12 +16,12 @@ STANDARD_INPUT = "-"
 
 @contextmanager
 def on_disk(path: Path) -> Iterator[Path]:
-    """A path that can be read more than once. Standard input and other pipes are copied to a temporary file."""
+    """A file that can be read more than once. Standard input and other pipes are copied to a temporary file."""
     is_input = str(path) == STANDARD_INPUT
     if not is_input and not path.exists():
         raise InputError(f"There is no file {str(path)!r}.")
-    if not is_input and (path.is_file() or path.is_dir()):
-        if path.is_file() and not path.stat().st_size:
+    if not is_input and path.is_file():
+        if not path.stat().st_size:
             raise InputError(f"The file {path.name!r} is empty.")
         yield path
         return
@@ -41,7 +41,11 @@ def on_disk(path: Path) -> Iterator[Path]:
 def parts_of(folder: Path) -> list[Path]:
     """A folder's files in order, without the markers and checksums that Spark and Hadoop leave beside them."""
     inside = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
-    return sorted(folder / each for each in inside if not any(part.startswith(("_", ".")) for part in each.parts))
+    return sorted(
+        folder / each
+        for each in inside
+        if not any(part.startswith(("_", ".")) and "=" not in part for part in each.parts)
+    )
 
 
 def fingerprint(path: Path) -> SourceFile:

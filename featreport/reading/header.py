@@ -7,11 +7,14 @@ from statistics import median_high
 from ..errors import InputError
 from ..prose import count
 from .table import Reading, fold
-from .words import is_figure, trim
+from .words import GAP_WORDS, is_figure, trim
 
 HEAD_ROWS = 200
 HEAD_CELLS = 5_000
+CHECKED_ROWS = 100
+LONG_RUN = 6
 
+_YEAR = re.compile(r"(19|20)\d\d")
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1|")
 
 
@@ -49,8 +52,43 @@ def find_header(head: Sequence[Sequence[str]], target: str) -> tuple[int, list[R
 def _looks_like_data(cells: list[str], rows: dict[int, list[str]], at: int) -> bool:
     """Names do not recur further down, and are fewer figures than the next row has. Years may be names."""
     below = next((each for later, each in rows.items() if later > at), [])
-    figures = [cell for cell in cells if is_figure(cell) and not re.fullmatch(r"(19|20)\d\d", cell)]
+    figures = [cell for cell in cells if is_figure(cell) and not _YEAR.fullmatch(cell)]
     return bool(figures) and len(figures) * 2 >= sum(map(is_figure, below))
+
+
+def check_header(header: Sequence[str], rows: Sequence[Sequence[str]], target: str) -> None:
+    """Refuse a header that is one more row of data: figures over figures, and words that recur in their columns."""
+    rows = [row for row in rows[:CHECKED_ROWS] if len(row) == len(header) and row != header]
+    if not rows:
+        return
+    figures, recurring, names = [], 0, 0
+    for cell, *column in zip(header, *rows, strict=True):
+        if not (text := trim(cell)) or text.lower() in GAP_WORDS or _YEAR.fullmatch(text):
+            continue
+        if is_figure(text):
+            figures.append(text)
+        elif cell in column:
+            recurring += 1
+        elif 2 * sum(is_figure(each.strip()) for each in column) > len(column):
+            return
+        else:
+            names += 1
+    values = recurring + (0 if _are_numbered(figures, rows[0]) else len(figures))
+    named = fold(target) in map(fold, header)
+    if values >= max(names, 1 if values > recurring else 3) and not (names and named):
+        raise InputError(
+            "The table has no header: its first row holds values like those below it. "
+            "Add a row that names the columns, the target among them."
+        )
+
+
+def _are_numbered(names: list[str], row: Sequence[str]) -> bool:
+    """Whether these figures label columns: 0, 1, 2, or rising ones that are many, or whole above a row of fractions."""
+    if any(names == [str(first + at) for at in range(len(names))] for first in (0, 1)):
+        return True
+    rising = names == sorted(set(names), key=lambda name: (len(name.partition(".")[0]), name))
+    unlike = all(map(str.isdecimal, names)) and 2 * sum(map(str.isdecimal, row)) < len(names)
+    return rising and (len(names) >= LONG_RUN or unlike)
 
 
 def labels_of(header: Sequence[str], width: int) -> list[str]:

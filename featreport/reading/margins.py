@@ -37,7 +37,7 @@ def trim_margins(cells: Cells) -> Cells:
     repeated &= sum(not is_figure(name) and not is_unnamed(name) for name in cells.names) > 1
     data = np.flatnonzero(~empty & ~repeated)
     totals, footnotes = _under_the_table(frame, data, empty)
-    units = [data[0]] if len(data) > 2 and _are_units(_texts(frame, data[:EDGE_ROWS])) else []
+    units = [data[0]] if len(data) > 2 and _are_units(frame, data[:EDGE_ROWS]) else []
     for rows, what in (
         (np.flatnonzero(empty[: data[-1] if len(data) else 0]), "empty {}"),
         (np.flatnonzero(repeated), "{} repeating the header"),
@@ -113,12 +113,12 @@ def _texts(frame: pd.DataFrame, rows: Sequence[int] | np.ndarray) -> list[list[s
     return [[trim(spell(cell)) for cell in row] for row in block]
 
 
-def _are_units(rows: list[list[str]]) -> bool:
+def _are_units(frame: pd.DataFrame, rows: np.ndarray) -> bool:
     """Whether the first row has no figure, and has words over most columns of figures, or nowhere else."""
-    first, *below = rows
-    first = ["" if fold(cell) in GAP_WORDS else cell for cell in first]
+    first = ["" if fold(cell) in GAP_WORDS else cell for cell in _texts(frame, rows[:1])[0]]
     if any(map(is_figure, first)):
         return False
+    below = _texts(frame, rows[1:])
     over_figures = [
         cell
         for cell, *column in zip(first, *below, strict=True)

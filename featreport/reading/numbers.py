@@ -1,15 +1,16 @@
 """Numbers as people write them, and whether a column of text is made of them."""
 
-import re
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .values import FEW_VALUES, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
+from .values import FEW_VALUES, TEXT, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
+from .words import GAP_WORDS, LARGEST_EXACT, SPACES
 
 MARK_NAMES = {".": "point", ",": "comma"}
 RARE_SHARE = 0.02
@@ -22,17 +23,12 @@ _NUMBER = (
     r"(?P<digits>(?:\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?:[eE][-+]?\d+)?) ?"
     rf"(?:(?P<after>{_CURRENCY})|(?P<unit>[%‰]|[\pL°][\pL°/.]{{0,11}}|[a-z/]{{1,5}}[23]))?(?P<tail>[-+)]?)$"
 )
+_GAPS = pa.array([*GAP_WORDS, ""])
 _ACCOUNTING_ZERO = r"^\p{Sc} *-$|^- *\p{Sc}$"
 _DIGITS = {
     ".": r"^(\d*|[1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?$",
     ",": r"^(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d*)?([eE][-+]?\d+)?$",
 }
-_FRACTION = re.compile(r"[^\w.,]*(?:\d+(?:[ .,]\d{3})*)?([.,])(?:\d{1,2}|\d{4,})[^\w.,]*|-?(?:0|\d{4,})([.,])\d{3}")
-
-
-def mark_shown(texts: Iterable[str]) -> set[str]:
-    """The decimal marks in those of the texts that can be read in only one way."""
-    return {found[1] or found[2] for text in texts if (found := _FRACTION.fullmatch(text.strip()))}
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,7 @@ class NumberSpellings:
     def _commonest(self, texts: pa.Array, mask: Mask) -> str:
         encoded = texts.dictionary_encode()
         rows = np.bincount(np.array(encoded.indices), self.values.counts * mask)
-        return str(encoded.dictionary[rows.argmax()].as_py())
+        return str(encoded.dictionary[rows.argmax()].as_py()) if len(rows) else ""
 
     def are_codes(self) -> bool:
         """Whether leading zeros matter here, as in postcodes, and are not a slip in a column of amounts."""
@@ -171,3 +167,53 @@ class NumberSpellings:
                 "“or more”, in place of an exact number."
             )
         return notes
+
+
+def marks_shown(cells: list[str]) -> set[str]:
+    """The decimal marks of the fractions among these cells that can be read in only one way."""
+    numbers = NumberSpellings(Values.of("", pd.Series(cells, dtype=TEXT), ""))
+    bare = ~matches(numbers.parts["unit"], r"\pL")
+    return {
+        mark
+        for mark, other in (".,", ",.")
+        if (bare & numbers.fits[mark] & ~numbers.fits[other] & matches(numbers.parts["digits"], rf"[{mark}]\d")).any()
+    }
+
+
+class PlainNumbers:
+    """Casts a column block by block, for as long as each cell is a bare number or a usual word for a gap.
+
+    Such cells need none of the decisions above, which take fifty times as long.
+    """
+
+    def __init__(self, most_rows: int, decimal: str | None) -> None:
+        self.numbers = np.empty(most_rows)
+        self.decimal = decimal
+        self.gap_words: Counter[str] = Counter()
+        self.has_commas = False
+
+    def add(self, texts: pa.ChunkedArray, start: int) -> bool:
+        """Store these cells from the row `start` on, or say that they are not plain."""
+        numbers = None if self.gap_words else self._cast(texts)
+        if numbers is None:
+            texts = pc.utf8_trim(texts, SPACES)
+            words = pc.is_in(pc.ascii_lower(texts), _GAPS)
+            self.gap_words.update(filter(None, texts.filter(words).to_pylist()))
+            numbers = self._cast(pc.if_else(words, None, texts))
+        if numbers is not None:
+            self.numbers[start : start + len(numbers)] = numbers
+        return numbers is not None
+
+    def _cast(self, texts: pa.ChunkedArray) -> Floats | None:
+        if self.decimal != "." and pc.any(pc.match_substring(texts, ".")).as_py():
+            return None
+        if self.decimal == "," and pc.any(pc.match_substring(texts, ",")).as_py():
+            texts, self.has_commas = pc.replace_substring(texts, ",", "."), True
+        try:
+            numbers: Floats = pc.cast(texts, pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        if np.count_nonzero(np.abs(numbers) < LARGEST_EXACT) + texts.null_count < len(numbers):
+            return None
+        whole = not (numbers > np.floor(numbers)).any()
+        return None if whole and pc.any(pc.match_substring_regex(texts, LEADING_ZERO)).as_py() else numbers

@@ -1,136 +1,157 @@
-"""Split delimited text into rows of cells, a block at a time."""
+"""Split delimited text into rows of cells with Arrow's parser, a block at a time."""
 
-import csv
 import io
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import IO
+from functools import cached_property
+from itertools import groupby
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .limits import MAX_LINE_BYTES, check_size
+from .values import matches
 
 BLOCK_CHARACTERS = 1 << 23
-
-
-@dataclass(frozen=True)
-class Block:
-    """Rows of text cells with their line numbers, and how many of them were shorter than the header."""
-
-    lines: NDArray[np.int64]
-    cells: pa.Table
-    short_rows: int = 0
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
     quote: str = '"'
-    escape: str | None = None
+
+    @cached_property
+    def quoted_cell(self) -> re.Pattern[str]:
+        """A cell in quotation marks, with those inside it doubled or, where it cannot be read so, after a backslash."""
+        separator, quote = re.escape(self.separator), self.quote
+        doubled, escaped = rf"(?:[^{quote}]|{quote}{quote})*+", rf"(?:[^{quote}\\]|\\.)*+"
+        pattern = rf"(?:^|(?<={separator})) *{quote}(?:({doubled})|({escaped})){quote}(?= *(?:{separator}|$))"
+        return re.compile(pattern + ("|(?:^|(?<= )) +" if self.separator == " " else ""), re.MULTILINE | re.DOTALL)
+
+    def standard(self, text: str, *, is_last: bool) -> str:
+        """The same cells as Arrow wants them: no space before an opening quotation mark, and the inner ones doubled."""
+        quote = self.quote
+        unfinished = re.compile(rf" *{quote}(?:[^{quote}]|{quote}{quote})*+")
+
+        def requote(cell: re.Match[str]) -> str:
+            if cell[2] is None:
+                return "" if cell[1] is None else quote + cell[1] + quote
+            if not is_last and unfinished.fullmatch(text, cell.start()):  # The next block may close it as it stands.
+                return cell[0].lstrip(" ")
+            return quote + re.sub(rf"\\([\\{quote}])", r"\1", cell[2]).replace(quote, 2 * quote) + quote
+
+        unusual = quote in text and (f"{self.separator} {quote}" in text or f"\\{quote}" in text)
+        return self.quoted_cell.sub(requote, text) if unusual or self.separator == " " else text
 
 
-def records(lines: Iterable[str], dialect: Dialect, before: int = 0) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row with its first and its last line number, when `before` lines have already been read."""
-    taken: list[str] = []
+@dataclass(frozen=True)
+class Block:
+    """Rows of text cells. Row i has `widths[i]` cells, and runs from line `lines[i]` to just before `lines[i + 1]`."""
 
-    def remembered() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
+    cells: pa.Table
+    widths: NDArray[np.int64]
+    lines: NDArray[np.int64]
 
+    def rows(self) -> list[list[str]]:
+        rows = zip(*(column.to_pylist() for column in self.cells.columns), strict=True)
+        return [[cell or "" for cell in row[:width]] for row, width in zip(rows, self.widths, strict=True)]
+
+
+def blocks(text: IO[str], dialect: Dialect, line: int, width: int) -> Iterator[Block]:
+    """The rows of the text, which starts at `line`. Short rows are filled with gaps, and long ones refused."""
+    piece = text.read(BLOCK_CHARACTERS) + text.readline()
+    while piece:
+        ahead = text.read(BLOCK_CHARACTERS) + text.readline()
+        block, unfinished = split(piece, dialect, line, width, is_last=not ahead)
+        for column in block.cells.columns[width:]:
+            if (filled := matches(column.combine_chunks(), r"\S")).any():
+                row = filled.argmax()
+                raise InputError(
+                    f"Line {block.lines[row]} has {block.widths[row]} cells, but the header has {width}. Put quotation "
+                    "marks around a cell that holds the separator, or name the right --separator."
+                )
+        line, piece = block.lines[-1], unfinished + ahead
+        if unfinished and (not ahead or len(unfinished) > MAX_LINE_BYTES):
+            raise open_quote(line)
+        yield block
+
+
+def split(piece: str, dialect: Dialect, line: int, width: int, *, is_last: bool = True) -> tuple[Block, str]:
+    """The whole rows in these lines, which mostly have `width` cells, and the text of a row that runs on past them."""
+    piece += "" if piece.endswith("\n") else "\n"
+    # One more empty row is either a row of its own or swallowed by an unfinished one, so the last row always goes.
+    text = dialect.standard(piece, is_last=is_last) + dialect.separator * (width - 1) + "\n"
     try:
-        for row in _split(remembered(), dialect, strict=False):
-            if len(taken) > 1:
-                _check_quotes(taken, len(row), dialect)
-            yield before + 1, before + len(taken), row
-            before += len(taken)
-            taken.clear()
-    except csv.Error as error:
-        raise InputError(
-            f"Line {before + 1} opens a quotation mark that swallows the lines after it, or has a very long cell "
-            f"({error}). Correct the line."
-        ) from None
+        cells = _parse(text, dialect, width)[:-1]
+        widths = np.full(len(cells), width)
+    except pa.ArrowInvalid:
+        cells, widths = _parse_ragged(text, dialect, width)
+    spans = np.ones(len(cells), dtype=np.int64)
+    if dialect.quote not in piece or len(cells) == piece.count("\n"):
+        return Block(cells, widths, np.arange(line, line + len(cells) + 1)), ""
+    spans += sum(pc.count_substring(column, "\n").fill_null(0).to_numpy() for column in cells.columns)
+    starts, lines = np.append(0, np.cumsum(spans)), io.StringIO(piece).readlines()
+    for row in np.flatnonzero(spans > 1):
+        if _has_stray_quote(lines[starts[row] : starts[row + 1]], dialect, widths[row]):
+            raise open_quote(line + starts[row])
+    return Block(cells, widths, line + starts), "".join(lines[starts[-1] :])
 
 
-def _split(lines: Iterable[str], dialect: Dialect, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(
-        lines,
-        delimiter=dialect.separator,
-        quotechar=dialect.quote,
-        escapechar=dialect.escape,
-        skipinitialspace=True,
-        strict=strict,
+def open_quote(line: int) -> InputError:
+    return InputError(f"Line {line} opens a quotation mark that swallows the lines after it. Correct the line.")
+
+
+def _has_stray_quote(lines: list[str], dialect: Dialect, width: int) -> bool:
+    """A row over several lines has a line break in a quoted cell, or has lost whole rows to a stray quotation mark."""
+    each_is_a_row = width > 2 and all(line.count(dialect.separator) == width - 1 for line in lines)
+    return each_is_a_row or dialect.quoted_cell.sub("", "".join(lines)).count("\n") > 1
+
+
+def _parse(text: str, dialect: Dialect, width: int, on_other_width: Any = None) -> pa.Table:
+    names = list(map(str, range(width)))
+    data = text.encode()
+    in_parallel = on_other_width is None and len(data) > BLOCK_CHARACTERS  # Threads lose the rows' numbers.
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=in_parallel, block_size=len(data) // (4 if in_parallel else 1) + 1
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote,
+            newlines_in_values=dialect.quote in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_other_width,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
     )
 
 
-def _check_quotes(lines: list[str], cells: int, dialect: Dialect) -> None:
-    """A row over several lines has a line break in a cell, or has lost whole rows to a stray quotation mark."""
-    next(_split(lines, dialect, strict=True))
-    if cells > 2 and all(line.count(dialect.separator) == cells - 1 for line in lines):
-        raise csv.Error("each is a whole row")
+def _parse_ragged(text: str, dialect: Dialect, width: int) -> tuple[pa.Table, NDArray[np.int64]]:
+    """All rows but the last, and their widths. Arrow takes one width at a time, and hands back the other rows."""
+    others: list[tuple[int, int, str]] = []
 
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        others.append((row.actual_columns, row.number - 1, row.text))
+        return "skip"
 
-def blocks(open_text: Callable[[], IO[str]], dialect: Dialect, skip: int, width: int) -> Iterator[Block]:
-    """The line numbers and the text cells of the rows after the first `skip` lines."""
-    with open_text() as text:
-        done = sum(1 for _ in islice(text, skip))
-        while piece := text.read(BLOCK_CHARACTERS) + text.readline():
-            lines = piece.count("\n") + (not piece.endswith("\n"))
-            table = _regular(piece, dialect, width)
-            if table is not None and len(table) == lines:
-                yield Block(np.arange(done + 1, done + 1 + lines), table)
-                done += lines
-            else:
-                block, done = _irregular(chain(io.StringIO(piece), text), dialect, done, done + lines, width)
-                yield block
-
-
-def _regular(piece: str, dialect: Dialect, width: int) -> pa.Table | None:
-    """Arrow is many times faster, but wants rows of one length and quotation marks in their usual places."""
-    quote = dialect.quote
-    unusual_quotes = quote in piece and (piece.count(quote) % 2 or f"{dialect.separator} {quote}" in piece)
-    if unusual_quotes or dialect.escape or dialect.separator == " ":
-        return None
-    names = list(map(str, range(width)))
-    try:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(piece.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_CHARACTERS // 4 + (1 << 16)),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator,
-                quote_char=quote,
-                newlines_in_values=quote in piece,
-                ignore_empty_lines=False,
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-
-
-def _irregular(lines: Iterable[str], dialect: Dialect, done: int, until: int, width: int) -> tuple[Block, int]:
-    """The rows up to the one that ends at or after line `until`. Short ones are filled with gaps."""
-    numbers, rows, short = [], [], 0
-    for first, last, row in records(lines, dialect, done):
-        if any(cell.strip() for cell in row[width:]):
-            raise InputError(
-                f"Line {first} has {len(row)} cells, but the header has {width}. Put quotation marks around a cell "
-                "that holds the separator, or name the right --separator."
-            )
-        numbers.append(first)
-        short += 1 < len(row) < width
-        rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
-        done = last
-        if last >= until:
-            break
-    columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-    return Block(np.array(numbers), pa.table(columns, names=list(map(str, range(width)))), short), done
+    parts = [_parse(text, dialect, width, set_aside)]
+    last = len(parts[0]) + len(others) - 1
+    places = [np.delete(np.arange(last + 1), [place for _, place, _ in others])]
+    widths = np.full(last, width)
+    for cells, group in groupby(sorted(row for row in others if row[1] < last), key=lambda row: row[0]):
+        check_size(1, cells)
+        _, at, texts = zip(*group, strict=True)
+        parts.append(_parse("\n".join(texts) + "\n", dialect, cells))
+        places.append(np.array(at))
+        widths[places[-1]] = cells
+    order = np.argsort(np.concatenate(places))[:last]
+    return pa.concat_tables(parts, promote_options="default").take(order), widths

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from lzma import LZMAError
 from os import PathLike
@@ -16,16 +17,21 @@ from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
 from .cells import Cells
-from .files import fingerprint, on_disk
+from .delimited import read_delimited
+from .files import STANDARD_INPUT, fingerprint, on_disk
 from .limits import check_size
 from .margins import trim_margins
 from .table import Reading, fold
+from .text import UNPACKERS, TextFile
+from .typed_files import from_arrow, read_arrow, read_json_lines
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-STATISTICAL = (".sas7bdat", ".xpt", ".dta", ".sav")
+STATISTICAL = (".sas7bdat", ".xpt", ".dta", ".sav", ".zsav")
 PARQUET = (".parquet", ".pq")
-NOT_TABLES = (".json", ".jsonl", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".rds", ".rdata", ".feather", ".tar")
-DAMAGE = (OSError, EOFError, LZMAError, zlib.error, BadZipFile, pa.ArrowInvalid, NotImplementedError)
+FEATHER = (".feather", ".arrow")
+JSON_LINES = (".jsonl", ".ndjson")
+NOT_TABLES = (".json", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".rds", ".rdata", ".tar")
+DAMAGE = (OSError, EOFError, LZMAError, zlib.error, BadZipFile, pa.ArrowInvalid, pa.ArrowTypeError, NotImplementedError)
 
 
 def load(source: Any, settings: Settings, as_text: Collection[str], data: Cells | None = None) -> Cells:
@@ -39,8 +45,7 @@ def load_whole(source: Any, settings: Settings, as_text: Collection[str] | None,
     try:
         if not isinstance(source, str | PathLike):
             return frame_cells(_as_pandas(source), named_columns(settings))
-        with on_disk(Path(source).expanduser()) as path:
-            return replace(_load_file(path, settings, as_text, data), file=fingerprint(path))
+        return _load_path(Path(source).expanduser(), settings, as_text, data)
     except MemoryError:
         raise InputError("The table does not fit in memory. Save a sample of its rows, or fewer columns.") from None
 
@@ -81,32 +86,29 @@ def _as_pandas(source: Any) -> pd.DataFrame:
         else pa.table(source)
     )
     check_size(*table.shape)
-    return _from_arrow(table)
+    return from_arrow(table)
 
 
-def _from_arrow(table: pa.Table) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(date_as_object=False, split_blocks=True)
-    # With a gap, whole numbers arrive as floats, which would merge long keys.
-    for at, name in enumerate(frame.columns):
-        if table.column_names.count(name) == 1 and pa.types.is_integer(table[name].type):
-            column = frame.iloc[:, at]
-            if column.dtype.kind == "f" and column.abs().max() >= 2**53:
-                frame.isetitem(at, pd.arrays.ArrowExtensionArray(table[name]))
-    return frame
+def _load_path(path: Path, settings: Settings, as_text: Collection[str] | None, data: Cells | None) -> Cells:
+    what = f"The file {path.name!r}"
+    try:
+        if path.is_dir() and str(path) != STANDARD_INPUT:
+            what = f"The folder {path.name!r}, as Parquet,"
+            frame = read_arrow(path, feather=path.suffix.lower() in FEATHER)
+            return replace(frame_cells(frame, named_columns(settings)), file=fingerprint(path))
+        with on_disk(path) as found, ThreadPoolExecutor(1) as meanwhile:
+            file = meanwhile.submit(fingerprint, found)
+            return replace(_load_file(found, settings, as_text, data), file=file.result())
+    except DAMAGE as error:
+        raise InputError(f"{what} cannot be read: {str(error).rstrip('.')}.") from None
 
 
 def _load_file(path: Path, settings: Settings, as_text: Collection[str] | None, data: Cells | None) -> Cells:
-    if path.suffix.lower() in NOT_TABLES:
-        raise InputError(f"A {path.suffix} file cannot be read. Save the table as CSV, Excel or Parquet.")
-    try:
-        return _read_by_suffix(path, settings, as_text, data)
-    except DAMAGE as error:
-        raise InputError(f"The file {path.name!r} cannot be read: {str(error).rstrip('.')}.") from None
-
-
-def _read_by_suffix(path: Path, settings: Settings, as_text: Collection[str] | None, data: Cells | None) -> Cells:
-    """Each format's library is imported only for a file that needs it."""
+    """A library that only one format needs is imported only for it."""
     suffix = path.suffix.lower()
+    unpacked_suffix = Path(path.stem).suffix.lower() if suffix in UNPACKERS else suffix
+    if suffix in PARQUET or suffix in FEATHER:
+        return frame_cells(read_arrow(path, feather=suffix in FEATHER), named_columns(settings))
     if suffix in WORKBOOKS:
         from .workbook import read_workbook
 
@@ -116,14 +118,11 @@ def _read_by_suffix(path: Path, settings: Settings, as_text: Collection[str] | N
 
         frame, readings = read_statistical(path, settings.encoding)
         return frame_cells(frame, readings=readings)
-    if path.is_dir():
-        raise InputError(f"{path.name!r} is not a file.")
-    if suffix in PARQUET:
-        from pyarrow.parquet import ParquetFile
-
-        with ParquetFile(path) as file:
-            check_size(file.metadata.num_rows, len(file.schema_arrow))
-            return frame_cells(_from_arrow(file.read()), named_columns(settings))
-    from .delimited import read_delimited
-
-    return read_delimited(path, settings, as_text, data.decimal if data else None)
+    if unpacked_suffix in NOT_TABLES:
+        raise InputError(
+            f"A {unpacked_suffix} file cannot be read. Save the table as CSV, Excel, Parquet or JSON Lines (.jsonl)."
+        )
+    file = TextFile.of(path, settings.encoding)
+    if unpacked_suffix in JSON_LINES:
+        return frame_cells(read_json_lines(file))
+    return read_delimited(file, settings, as_text, data.decimal if data else None)

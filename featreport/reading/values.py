@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 FEW_VALUES = 10
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # what "str" means from pandas 3 on
 
 
 class Undecided(InputError):
@@ -155,7 +156,7 @@ def _spell_all(distinct: Any) -> tuple[pa.Array, Floats]:
     if distinct.dtype == np.float32:  # or the code 0.1 would be spelled 0.10000000149
         distinct = np.asarray(distinct).astype(str).astype(float)
     cells = distinct.tolist()
-    stored = [float(cell) if _is_number(cell) else np.nan for cell in cells]
+    stored = [float(Decimal(cell) if isinstance(cell, int) else cell) if _is_number(cell) else np.nan for cell in cells]
     return pa.array(map(spell, cells), pa.large_string()), np.array(stored, dtype=float)
 
 

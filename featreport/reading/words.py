@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+LARGEST_EXACT = 2**53
 SPACES = " \t\r\n\0\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 # Only software writes these, so they are gaps even among text.

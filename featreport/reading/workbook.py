@@ -1,10 +1,12 @@
 """Read one sheet of a workbook."""
 
+import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -12,19 +14,22 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from ..errors import InputError, unknown
 from ..prose import count, listing
 from .cells import Cells
-from .header import HEAD_ROWS, find_header, labels_of
+from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import MAX_UNPACKED_BYTES, check_size
 from .table import Reading, fold
 from .words import spell, trim
 
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_sheet: bool) -> Cells:
     """The cells under the header of the named sheet, else of the only sheet with a column for the target."""
+    merges = True
     if zipfile.is_zipfile(path):
-        _check_archive(path)
-    merges = path.suffix.lower() != ".ods"
+        with zipfile.ZipFile(path) as archive:
+            _check_archive(archive)
+            merges = "content.xml" not in archive.namelist()
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             names = book.sheet_names
@@ -43,10 +48,11 @@ def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_
     check_size(sheet.height, sheet.width)
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True, empty_as_none=True)
     top, left = sheet.start or (0, 0)
-    if merges and (filled := _fill_merged(rows, sheet.merged_cell_ranges, top, left)):
+    if filled := _fill_merged(rows, sheet.merged_cell_ranges if merges else _ods_merges(path, sheet.name), top, left):
         readings.append(Reading(None, f"Filled from the merged cell above: {count(filled, 'cell')}."))
     head = [list(map(spell, row)) for row in rows[:HEAD_ROWS]]
     header, skipped = find_header(head, target)
+    check_header(head[header], head[header + 1 :], target)
     labels = labels_of(head[header], len(head[header]))
     body = rows[header + 1 :]
     frame = pd.DataFrame({at: _column([row[at] for row in body]) for at in range(len(labels))})
@@ -54,24 +60,23 @@ def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_
     return Cells(frame, tuple(map(trim, labels)), (*readings, *skipped), spelled=True)
 
 
-def _check_archive(path: Path) -> None:
+def _check_archive(archive: zipfile.ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so its size is checked first, from the addresses of its cells."""
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        if unpacked > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"The workbook unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. "
-                "Save the sheet as CSV or Parquet."
-            )
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as part:
-                    columns, end = 0, b""
-                    while piece := part.read(1 << 22):
-                        if cells := _FILLED_CELL.findall(end + piece):
-                            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-                            check_size(int(cells[-1][1]) - 1, columns)
-                        end = piece[-200:]
+    unpacked = sum(part.file_size for part in archive.infolist())
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The workbook unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. "
+            "Save the sheet as CSV or Parquet."
+        )
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+            with archive.open(name) as part:
+                columns, end = 0, b""
+                while piece := part.read(1 << 22):
+                    if cells := _FILLED_CELL.findall(end + piece):
+                        columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+                        check_size(int(cells[-1][1]) - 1, columns)
+                    end = piece[-200:]
 
 
 def _column_number(letters: bytes) -> int:
@@ -107,7 +112,27 @@ def _has_column(sheet: CalamineSheet, target: str) -> bool:
     return fold(target) in map(fold, head[header]) and not (above and sheet.height <= HEAD_ROWS)
 
 
-def _fill_merged(rows: list[list[Any]], ranges: Sequence[Any], top: int, left: int) -> int:
+def _ods_merges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The first and last cell of each range that is merged over several rows. Calamine gives none for this format."""
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml")
+    if not re.search(rb'number-rows-spanned="(?!1")', content):
+        return
+    name, row = None, 0
+    for event, element in iterparse(io.BytesIO(content), ("start", "end")):
+        if event == "start" and element.tag == f"{_ODS}table":
+            name, row = element.get(f"{_ODS}name"), 0
+        elif event == "end" and element.tag == f"{_ODS}table-row":
+            column = 0
+            for cell in element if name == sheet else ():
+                if (span := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    yield (row, column), (row + span - 1, column)
+                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            element.clear()
+
+
+def _fill_merged(rows: list[list[Any]], ranges: Iterable[Any], top: int, left: int) -> int:
     """A cell merged over several rows holds its value only in the first."""
     filled = 0
     for (first, column), (last, _) in ranges:

@@ -77,3 +77,12 @@ def test_months_are_dates_and_seasons_are_not(column):
 
 def test_words_among_dates_are_gaps(column):
     assert column(["never", "n/a", *MOMENTS.strftime("%Y-%m-%d")]).tidy.x.count() == 60
+
+
+@pytest.mark.parametrize(("first", "last"), [(1931, 2004), (1940, 1960), (1995, 2035), (1955, 2024)])
+def test_two_digit_years_stay_together(read_both, first, last):
+    born = pd.to_datetime([f"{year}-03-25" for year in range(first, last + 1)])
+    frame = pd.DataFrame({"x": born.strftime("%d/%m/%y"), "y": range(len(born))})
+    data, test = read_both(frame, frame[:2])
+    np.testing.assert_array_equal(data.tidy.x, days(born))
+    np.testing.assert_array_equal(test.tidy.x, days(born[:2]))

@@ -1,6 +1,8 @@
 import bz2
+import csv
 import gzip
 import lzma
+import random
 import zipfile
 
 import numpy as np
@@ -10,12 +12,15 @@ import pytest
 
 from featreport.errors import InputError
 from featreport.reading import records
+from featreport.reading.sources import load_whole
+from featreport.settings import Settings
 
 CLEAN = pd.DataFrame(
     {"size": np.arange(40) * 1.25, "town": ["Zürich", "Bern"] * 20, "age": np.arange(40) % 13, "y": np.arange(40) / 8}
 )
 TEXT = CLEAN.to_csv(index=False)
 HEADER, BODY = TEXT.split("\n", 1)
+PIECES = [*",;\t|\n\"'\\ b", ', "', '\\"']
 
 SAME = {
     "byte order mark": TEXT.encode("utf-8-sig"),
@@ -171,3 +176,71 @@ def test_refusals_name_the_cause(read, blocks, text, settings, cause):
 @pytest.mark.parametrize(("separator", "flag"), [(" ", " "), ("\t", "tab"), ("~", "~")])
 def test_a_named_separator(read, separator, flag):
     pd.testing.assert_frame_equal(read(TEXT.replace(",", separator), separator=flag).own, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ("Größe", "Bern", "Chur")),
+        ("cp1252", ("año", "Málaga", "León")),
+        ("cp1252", ("band", "under £10", "over £10")),
+        ("cp1252", ("degree", "Bachelor’s", "none yet")),
+        ("cp1250", ("płeć", "mężczyzna", "kobieta")),
+        ("cp1251", ("возраст", "да", "нет")),
+        ("cp1254", ("yaş", "İstanbul", "Muğla")),
+        ("cp932", ("ポイント", "表示", "ソフト")),
+        ("gbk", ("年龄", "男", "女")),
+        ("big5", ("年齡", "男", "女")),
+        ("cp949", ("나이", "a", "b")),
+        ("utf-16-le", ("Größe", "Bern", "Chur")),
+        ("utf-16", ("收入", "北京", "上海")),
+    ],
+)
+def test_a_few_words_among_figures_show_the_encoding(read, encoding, words):
+    name, *levels = words
+    table = read(CLEAN.assign(town=levels * 20).rename(columns={"town": name}).to_csv(index=False).encode(encoding))
+    assert table.tidy[name].tolist() == levels * 20
+
+
+@pytest.mark.parametrize(
+    ("written", "cells"),
+    [
+        ([r"C:\temp", "D:\\", r"a\\b", r"\n"], None),
+        (["'t Zandt", "'a'", "boys'", "'007"], None),
+        (["5'10\"", "6'", '12" pipe', "x"], None),
+        (['"C:\\"', r'"a\b, c"', '"say ""no"", then"', ' "a, b"'], ["C:\\", r"a\b, c", 'say "no", then', "a, b"]),
+        ([r'"say \"no\" then"', r'"12\""', r"C:\temp", '"a"'], ['say "no" then', '12"', r"C:\temp", "a"]),
+    ],
+)
+def test_backslashes_and_quotation_marks_change_no_cell(read, blocks, written, cells):
+    table = read("a,x,y\n" + "".join(f"{i},{cell},{i % 3}\n" for i, cell in enumerate(written * 10)))
+    assert table.own.x.tolist() == (cells or written) * 10
+
+
+def test_single_quotes_count_where_the_header_has_them(read):
+    assert read("'x','y'\n'a, b',1\n'it''s',2\n").own.x.tolist() == ["a, b", "it's"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_cells_that_the_csv_module_writes_come_back(tmp_path, blocks, seed):
+    rng = random.Random(seed)
+    rows = [[f"a{''.join(rng.choices(PIECES, k=rng.randrange(5)))}z" for _ in range(2)] for _ in range(30)]
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=rng.choice(",;\t|")).writerows([["x", "y"], *rows])
+    assert load_whole(tmp_path / "t.csv", Settings(target="y"), None).frame.to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("row", "target"),
+    [("{n},33.6,1", "1"), ("{n},33.6,1", "y"), ("5.{n},3,{a}", "p"), ("{a},{b},s", "p"), ("Ann{n},7.5,?", "y")],
+)
+def test_a_file_without_a_header_is_refused(read, row, target):
+    rows = [row.format(n=148 - i, a="pe"[i % 2], b="xbf"[i % 3]) for i in range(30)]
+    with pytest.raises(InputError, match="no header"):
+        read("\n".join(rows), target=target)
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "0,2,5", "2019,2020,2021", "0.5,1.5,y", "1,2,3"])
+def test_figures_may_name_columns(read, header):
+    table = read(header + "\n" + "".join(f"{i}.5,{i % 7}.25,{i % 2}\n" for i in range(30)), target=header.split(",")[2])
+    assert table.names == tuple(header.split(","))

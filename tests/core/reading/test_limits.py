@@ -1,4 +1,6 @@
 import gzip
+import io
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -7,7 +9,7 @@ import pyreadstat
 import pytest
 
 from featreport.errors import InputError
-from featreport.reading import delimited, limits, workbook
+from featreport.reading import files, limits, text, workbook
 
 TABLE = pd.DataFrame(np.arange(300.0).reshape(100, 3), columns=["a", "b", "y"])
 WRITERS = {
@@ -15,6 +17,8 @@ WRITERS = {
     "csv.gz": TABLE.to_csv,
     "xlsx": TABLE.to_excel,
     "parquet": TABLE.to_parquet,
+    "feather": TABLE.to_feather,
+    "jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
     "dta": TABLE.to_stata,
     "xpt": lambda path: pyreadstat.write_xport(TABLE, path),
 }
@@ -52,7 +56,14 @@ def test_a_workbook_that_unpacks_too_far(read, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("start", ["", "a,y\n" + "1,2\n" * 300])
 def test_an_endless_line(read, tmp_path, monkeypatch, start):
-    monkeypatch.setattr(delimited, "MAX_LINE_BYTES", 10_000)
+    monkeypatch.setattr(text, "MAX_LINE_BYTES", 10_000)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(start.encode() + b"1" * 3_000_000))
-    with pytest.raises(InputError, match="past the limit of 10,000"):
+    with pytest.raises(InputError, match=r"past the limit of 0\.01 MB"):
         read(tmp_path / "t.csv.gz")
+
+
+def test_an_endless_pipe(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TABLE.to_csv().encode())))
+    with pytest.raises(InputError, match="piped table is past the limit"):
+        read(Path("-"))

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyreadstat
 import pytest
 
 from featreport.errors import InputError
@@ -19,48 +18,17 @@ CLEAN = pd.DataFrame(
         "y": [1.0, 2.0, 3.0, 5.0],
     }
 )
-DATED = CLEAN.assign(day=CLEAN.day.dt.date)
-WRITERS = {
-    "parquet": CLEAN.to_parquet,
-    "dta": lambda path: CLEAN.to_stata(path, write_index=False, convert_dates={"day": "td"}),
-    "xpt": lambda path: pyreadstat.write_xport(DATED, path),
-    "sav": lambda path: pyreadstat.write_sav(DATED, path),
-}
-
-
-@pytest.mark.parametrize("suffix", WRITERS)
-def test_a_typed_file_is_the_same_table(read, tmp_path, suffix):
-    path = tmp_path / f"t.{suffix}"
-    WRITERS[suffix](path)
-    pd.testing.assert_frame_equal(read(path).tidy, read(CLEAN).tidy)
-
-
-@pytest.mark.parametrize("suffix", [*WRITERS, "sas7bdat", "json"])
-def test_a_mislabelled_file_is_refused(read, tmp_path, suffix):
-    path = tmp_path / f"t.{suffix}"
-    path.write_text("x,y\n1,2\n" * 200)
-    with pytest.raises(InputError, match="cannot be read"):
-        read(path)
 
 
 def test_what_is_no_table_is_refused(read, tmp_path):
     for source, cause in (
-        (tmp_path, "not a file"),
+        (tmp_path, "folder .* is empty"),
         (tmp_path / "t.csv", "no file"),
         ([[1]], "list"),
         (CLEAN.y, "Series"),
     ):
         with pytest.raises(InputError, match=cause):
             read(source)
-
-
-def test_value_labels(read, tmp_path):
-    frame = pd.DataFrame({"job": [1, 2, 3] * 10, "y": range(30)})
-    labels = {"job": {1: "fixed", 2: "freelance"}, "y": {0: "none at all"}}
-    pyreadstat.write_dta(frame, tmp_path / "t.dta", variable_value_labels=labels)
-    table = read(tmp_path / "t.dta")
-    assert table.tidy.job[:3].tolist() == ["fixed", "freelance", "3"]
-    assert table.tidy.y.tolist() == list(range(30))
 
 
 @pytest.mark.parametrize(
@@ -81,6 +49,8 @@ def test_long_keys_with_a_gap_stay_distinct(read):
         (pd.array([1, None], "Int64"), "number", [1, None]),
         (pd.array([1.5, None], "float32[pyarrow]"), "number", [1.5, None]),
         (pd.arrays.SparseArray([0.0, 2.0]), "number", [0, 2]),
+        (pd.Series([10**400, 2], dtype=object), "number", [None, 2]),
+        ([1e308, -1e308], "number", [1e308, -1e308]),
         ([np.inf, 2], "number", [None, 2]),
         ([Decimal("1.234"), None], "number", [1.234, None]),
         (pd.array([Decimal("1.234"), None], pd.ArrowDtype(pa.decimal128(5, 3))), "number", [1.234, None]),

@@ -87,3 +87,16 @@ def test_empty_and_damaged_workbooks(read, book):
     path.write_text("x,y\n1,2\n")
     with pytest.raises(InputError, match="cannot be read as a workbook"):
         read(path)
+
+
+def test_a_merged_cell_fills_its_rows_in_an_open_document(read, tmp_path):
+    frame = CLEAN.assign(town=sorted(CLEAN.town))
+    with pd.ExcelWriter(tmp_path / "t.ods", engine="odf") as writer:
+        CLEAN[["day", "ok"]].set_index(["ok", "day"]).sort_index().to_excel(writer, sheet_name="Other")
+        frame.set_index(["town", "x"]).to_excel(writer, sheet_name="Data", startrow=2)
+    assert read(tmp_path / "t.ods").tidy.town.tolist() == frame.town.tolist()
+
+
+def test_a_sheet_without_a_header_is_refused(read, book):
+    with pytest.raises(InputError, match="no header"):
+        read(book(Data=ROWS[2:]))
