@@ -4,13 +4,10 @@ from .cells import Cells
 from .read import read_cells, read_tables, read_text_table, type_frame
 from .table import Reading, SourceFile, TypedTable, find_column
 
-Table = TypedTable
-
 __all__ = [
     "Cells",
     "Reading",
     "SourceFile",
-    "Table",
     "TypedTable",
     "find_column",
     "read_cells",

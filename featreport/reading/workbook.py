@@ -139,6 +139,8 @@ def _fill_merged(rows: list[list[Any]], ranges: Iterable[Any], top: int, left: i
         if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
             value = rows[first - top][column - left]
             for row in rows[first - top + 1 : last - top + 1] if value is not None else ():
+                if row[column - left] is not None:  # pandas writes ranges that run on into the next one
+                    break
                 row[column - left] = value
                 filled += 1
     return filled
