@@ -1,96 +1,121 @@
-"""Residual, ROC and calibration charts. Every point stands for a bin of rows, never for one."""
+"""Residual, ROC and calibration charts, and stability indices. Every point stands for a bin of rows, never for one."""
 
 import numpy as np
+from sklearn.metrics import roc_curve
 
-from featreport import FEWEST_SHOWN, Array, Block, Lines, Panels, Series, Study, Trial, mean_among
+from featreport import (
+    FEWEST_SHOWN,
+    LARGE_SHIFT,
+    Array,
+    Column,
+    Estimate,
+    Forecast,
+    Lines,
+    Measure,
+    Metric,
+    Panels,
+    Section,
+    Series,
+    Study,
+    Table,
+    Trial,
+    population_stability,
+    prose,
+)
 
-BINS = 10
 ROC_POINTS = 60
 ROC_CLASSES = 4
+PRINTED_INDICES = 50
 
 
-def diagnostics(study: Study, trial: Trial) -> list[Block]:
-    """The charts that suit the model's kind of prediction."""
+def charts(study: Study, trial: Trial) -> Section:
+    """The charts that suit the model's kind of prediction, with Gini and KS for two classes."""
     if trial.output == "label" or len(trial.rows) < 4 * FEWEST_SHOWN:
-        return []
-    if study.classes:
-        charts = [_roc(study, trial), *([_calibration(study, trial)] if trial.output == "probability" else [])]
-        caption, note = "Ranking and calibration", "The further the ROC curve lies above the diagonal, the better."
-        if len(charts) > 1:
-            note += " Calibration points, with their 95% intervals, should lie on it."
-    else:
-        charts = _residuals(study, trial)
+        return Section()
+    if not study.classes:
         caption = "Observed values and residuals by prediction"
         note = "Each point is a bin of rows, and should lie on the guide. The band holds the middle half of each bin."
-    return [Panels(caption, charts, source=trial.source, note=note)]
-
-
-def _bins(predicted: Array) -> list[Array]:
-    """Positions of rows in bins of about equal size, by prediction. Equal predictions stay together."""
-    count = min(BINS, len(predicted) // (2 * FEWEST_SHOWN))
-    edges = np.unique(np.quantile(predicted, np.linspace(0, 1, count + 1)[1:-1], method="lower"))
-    codes = np.searchsorted(edges, predicted)
-    return [members for code in range(len(edges) + 1) if len(members := np.flatnonzero(codes == code)) >= FEWEST_SHOWN]
-
-
-def _against_prediction(trial: Trial, predicted: Array, observed: Array) -> list[Series]:
-    bins = _bins(predicted)
-    x = [mean_among(trial.rows, predicted, members).value for members in bins]
-    means = [mean_among(trial.rows, observed, members) for members in bins]
-    low, high = (
-        [mean.value if (end := getattr(mean, side)) is None else end for mean in means] for side in ("low", "high")
-    )
-    ends = [min(x), max(x)]
-    return [
-        Series("Observed", x, [mean.value for mean in means], style="points", low=low, high=high),
-        Series("Perfect", ends, ends, style="guide"),
-    ]
-
-
-def _residuals(study: Study, trial: Trial) -> list[Lines]:
-    predicted, rows = trial.outputs[:, 0], trial.rows
-    observed, guide = _against_prediction(trial, predicted, rows.y)
-    low, high = np.transpose([np.quantile((rows.y - predicted)[members], [0.25, 0.75]) for members in _bins(predicted)])
-    means = list(np.subtract(observed.y, observed.x))
-    residuals = Series("Mean residual", observed.x, means, style="marked", low=list(low), high=list(high))
-    label = f"Predicted {study.target}"
-    return [
-        Lines("Observed against predicted", [observed, guide], x_label=label, y_label="Mean observed"),
-        Lines(
-            "Residuals",
-            [residuals, Series("Zero", guide.x, [0, 0], style="guide")],
-            x_label=label,
-            y_label="Observed − predicted",
-        ),
-    ]
-
-
-def _calibration(study: Study, trial: Trial) -> Lines:
-    outputs, y = trial.outputs, trial.rows.y
+        return Section(blocks=[Panels(caption, _residuals(Forecast.of(trial)), source=trial.source, note=note)])
+    panels, notes = [_roc(study, trial)], ["The further the ROC curve lies above the diagonal, the better."]
+    measures = []
     if study.positive is not None:
-        series = _against_prediction(trial, outputs[:, 1], y == 1)
-        labels = (f"Predicted probability of {study.positive}", f"Observed share {study.positive}")
-    else:
-        series = _against_prediction(trial, outputs.max(axis=1), outputs.argmax(axis=1) == y)
-        labels = ("Probability of the likeliest class", "Share of rows in that class")
-    return Lines("Calibration", series, x_label=labels[0], y_label=labels[1])
+        area, (false, true) = trial.score(Metric("roc_auc")), _rates(trial, 1)
+        gini = Estimate(2 * area.value - 1, 2 * area.error, area.units).within(-1, 1)
+        measures = [gini.measure("gini"), Measure("ks", float(np.abs(true - false).max()))]
+        notes.append(f"Gini is {prose.number(gini.value)} and KS {prose.number(measures[1].value)}.")
+    if trial.output == "probability":
+        panels.append(_against_prediction("Calibration", Forecast.of(trial), "Predicted probability"))
+        notes.append("Calibration points, with their 95% intervals, should lie on the diagonal.")
+    figure = Panels("Ranking and calibration", panels, source=trial.source, note=" ".join(notes))
+    return Section(measures=measures, blocks=[figure])
+
+
+def stability(study: Study, trial: Trial) -> Section:
+    """The population stability index of the prediction and of each feature, where the user set later rows apart."""
+    if study.test is None and study.time is None:
+        return Section()
+    before, after = study.models.holdout.folds[0].train, trial.rows
+    predictions = (Forecast.of(trial.on(before, "")).predicted, Forecast.of(trial).predicted)
+    score = population_stability(before, after, predictions)[0]
+    indices = {
+        name: max(population_stability(before, after, column)[0] for column in study.columns_of(name))
+        for name in study.features
+    }
+    names = sorted(indices, key=lambda name: -indices[name])
+    table = Table(
+        "Population stability index",
+        [Column("Of", "name"), Column("Index", "number", 3)],
+        [["The prediction", score], *([name, indices[name]] for name in names)],
+        top=PRINTED_INDICES,
+        note=f"From {prose.count(len(before), 'row')} of {'DATA' if study.test else 'the earlier period'} to "
+        f"{trial.where}, for {trial.model}. An index is large from {LARGE_SHIFT}. Few rows raise it by chance, and so "
+        "does a model that fits its training rows closely.",
+    )
+    measures = [Measure("psi", score), *(Measure(f"psi: {name}", indices[name], features=[name]) for name in names)]
+    return Section(measures=measures, blocks=[table])
+
+
+def _against_prediction(caption: str, forecast: Forecast, x_label: str) -> Lines:
+    bands = [forecast.among(members) for members in forecast.bands]
+    x, means = [each.expected for each in bands], [each.actual for each in bands]
+    low = [each.value if each.low is None else each.low for each in means]
+    high = [each.value if each.high is None else each.high for each in means]
+    observed = Series("Observed", x, [each.value for each in means], style="points", low=low, high=high)
+    perfect = Series("Perfect", [min(x), max(x)], [min(x), max(x)], style="guide")
+    return Lines(caption, [observed, perfect], x_label=x_label, y_label=forecast.label)
+
+
+def _residuals(forecast: Forecast) -> list[Lines]:
+    chart = _against_prediction("Observed against predicted", forecast, "Prediction")
+    observed, guide = chart.series
+    residuals = forecast.observed - forecast.predicted
+    low, high = np.transpose([np.quantile(residuals[members], [0.25, 0.75]) for members in forecast.bands])
+    means = list(np.subtract(observed.y, observed.x))
+    series = [
+        Series("Mean residual", observed.x, means, style="marked", low=list(low), high=list(high)),
+        Series("Zero", guide.x, [0, 0], style="guide"),
+    ]
+    return [chart, Lines("Residuals", series, x_label="Prediction", y_label="Observed − predicted")]
+
+
+def _rates(trial: Trial, code: int) -> tuple[Array, Array]:
+    rows = trial.rows
+    false, true, _ = roc_curve(
+        rows.y == code, trial.outputs[:, code], sample_weight=rows.weights, drop_intermediate=False
+    )
+    return false, true
 
 
 def _roc(study: Study, trial: Trial) -> Lines:
-    rows, series = trial.rows, []
-    counts = np.bincount(rows.y)
+    counts, series = np.bincount(trial.rows.y), []
     codes = [1] if study.positive is not None else np.argsort(-counts, kind="stable")[:ROC_CLASSES]
+    steps = np.linspace(0, 2, min(ROC_POINTS, len(trial.rows) // FEWEST_SHOWN))
     for code in (code for code in codes if counts[code] >= FEWEST_SHOWN):
-        order = np.argsort(-trial.outputs[:, code], kind="stable")
-        # A point may only fall where the score changes, or tied rows would seem to be ranked.
-        changes = np.append(np.flatnonzero(np.diff(trial.outputs[order, code])), len(order) - 1)
-        event, shares = rows.y[order] == code, rows.shares[order]
-        false, true = (np.cumsum(shares * side) / (shares @ side) for side in (~event, event))
-        along = np.searchsorted(
-            (false + true)[changes], np.linspace(0, 2, min(ROC_POINTS, len(order) // FEWEST_SHOWN))[1:]
-        )
-        points = changes[np.unique(np.minimum(along, len(changes) - 1))]
-        series.append(Series(study.classes[code], [0, *false[points]], [0, *true[points]]))
+        false, true = _rates(trial, code)
+        points = np.unique(np.minimum(np.searchsorted(false + true, steps), len(false) - 1))
+        name = study.classes[code] if study.positive is None else "Model"
+        series.append(Series(name, list(false[points]), list(true[points])))
     caption = "ROC curve" if study.positive is not None else "ROC curves of the largest classes"
     series.append(Series("Chance", [0, 1], [0, 1], style="guide"))
-    return Lines(caption, series, x_label="Share of other rows flagged", y_label="Share of the class found")
+    found = "the class" if study.positive is None else f"{study.target} = {study.positive}"
+    return Lines(caption, series, x_label="Share of other rows flagged", y_label=f"Share of {found} found")

@@ -1,12 +1,10 @@
 """How well each model predicts. Importance means nothing for a poor one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from featreport import (
-    Block,
     Cell,
     Column,
-    Estimate,
     Finding,
     InputError,
     Interval,
@@ -21,144 +19,170 @@ from featreport import (
     prose,
 )
 
-from .diagnostics import diagnostics
-from .scores import against_guess, shown
+from .calibration import calibration
+from .challenger import against_references, challenge
+from .diagnostics import charts, stability
+from .scores import against_guess, shown, spelled, tested_loss
 
 OVERFIT_GAP = 0.2
-CALIBRATION_COST = 0.02
+TRAINING_ROWS = 2000
 
 
 def models(study: Study) -> Section:
-    """Training and held-out scores of each model beside a constant guess."""
+    """Each model's scores beside a constant guess's, actual against expected, and the challenger."""
     judged = study.models.judged
-    trials = [*([judged] if judged.is_users else []), *study.models.references()]
-    rows = [_row(study, trial, prose.capital(trial.model.removeprefix("the "))) for trial in trials]
+    parts = [part(study, judged) for part in (_scores, charts, calibration, challenge, stability)]
+    findings = [*(each for part in parts for each in part.findings), *against_references(study, judged)]
+    summaries = [part.summary for part in parts if part.summary]
+    if cause := _wrong_scale(study):  # Every other fault would only be its symptom.
+        findings, summaries = [cause], [*summaries, cause.message]
+    return Section(
+        summary=" ".join(summaries),
+        measures=[each for part in parts for each in part.measures],
+        findings=findings,
+        blocks=[each for part in parts for each in part.blocks],
+    )
+
+
+def _scores(study: Study, judged: Trial) -> Section:
+    references = study.models.references()
+    given = [judged] if study.model or study.estimator else []
+    trials = {_title(each): each for each in (*given, study.models.challenger, *references) if each}
     summary = against_guess(study, judged)
     if (clean := study.unsuspected) is not None and clean is not study.models:
-        rows.append(_row(study, clean.best, f"{prose.capital(clean.best.model.removeprefix('the '))}, no suspects"))
+        trials[f"{_title(clean.best)}, no suspects"] = clean.best
         summary += f" Without the suspects, {against_guess(study, clean.best, capital=False)}"
-    metrics = _metrics(study)
-    rows.append(["Constant guess", *(shown(metric, judged.guess_score(metric)).value for metric in metrics), None])
+    training = {trial: fitted for trial in trials.values() if (fitted := _training(study, trial))}
+    settings = (f"{prose.capital(each.model)}: {study.models.learner(each.name).settings}." for each in references)
+    outlines = {"Your model.": study.model, "The challenger.": study.challenger}
+    return Section(
+        summary=summary,
+        measures=[judged.score(study.metric).measure("score")],
+        findings=[*_weak(study), *(_overfit(training[judged], judged) if given and judged in training else ())],
+        blocks=[
+            Text(_method(study, judged), label="What it measures."),
+            _table(study, judged, trials, training),
+            *(Text(f"{model.outline}.", label=label) for label, model in outlines.items() if model),
+            Text(" ".join(settings), label="The reference models.", style="note"),
+        ],
+    )
+
+
+def _training(study: Study, trial: Trial) -> Trial | None:
+    """A reference's training score is only a guide, so a sample serves."""
+    fitted = study.models.on_training_rows(trial)
+    is_reference = trial.name not in ("yours", "estimator", "challenger")
+    return fitted.sample(TRAINING_ROWS, study.rng("training")) if fitted and is_reference else fitted
+
+
+def _title(trial: Trial) -> str:
+    return prose.capital(trial.model.removeprefix("the "))
+
+
+def _table(study: Study, judged: Trial, trials: Mapping[str, Trial], training: Mapping[Trial, Trial]) -> Table:
+    metrics = [Metric(name) for name in study.rows.target.metrics if name != study.metric.name]
+    metrics.insert(0, study.metric)
+    rows: list[list[Cell]] = []
+    for title, trial in trials.items():
+        fitted = _cell(study, training[trial], study.metric) if trial in training else None
+        scores = (_cell(study, trial, metric) for metric in metrics)
+        rows.append([title, *scores, fitted.value if isinstance(fitted, Interval) else fitted])
+    rows.append([_guess(study), *(shown(each, judged.guess_score(each)).value for each in metrics), None])
     columns = [Column("Model"), *(Column(prose.capital(metric.label), "number") for metric in metrics)]
     columns.append(Column(f"Training {study.metric.label}", "number"))
-    references = study.models.holdout.label
-    where = (
-        judged.where
-        if judged.where == references
-        else f"{judged.where} for your model, and {references} for the others"
-    )
-    blocks: list[Block] = [
-        Text(_method(study, judged), label="What it measures."),
-        Table("Held-out scores", columns, rows, note=f"On {where}, with 95% intervals. {_directions(metrics)}"),
-        *([Text(f"{study.model.outline}.", label="Your model.")] if study.model else []),
-        Text(
-            " ".join(
-                f"{prose.capital(each.model)}: {study.models.learner(each.name).settings}."
-                for each in study.models.references()
-            ),
-            label="The reference models.",
-            style="note",
-        ),
-        *diagnostics(study, judged),
-    ]
-    return Section(summary=summary, findings=[*_weak(study), *_overfit(study), *_miscalibrated(study)], blocks=blocks)
+    higher, lower = ([metric.label for metric in metrics if metric.sign == sign] for sign in (1, -1))
+    better = f"Higher is better for {prose.listing(higher)}, and lower for" if higher else "Lower is better for"
+    note = f"On {_where({each: each for each in trials.values()})}, with 95% intervals."
+    note += f" Training scores are on {_where(training)}. {better} {prose.listing(lower)}."
+    return Table("Held-out scores", columns, rows, note=note)
 
 
-def _metrics(study: Study) -> list[Metric]:
-    names = ["r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"]
+def _where(scored: Mapping[Trial, Trial]) -> str:
+    """The rows that each model is scored on, with the commonest choice last."""
+    models: dict[str, list[str]] = {}
+    for trial, each in scored.items():
+        models.setdefault(each.where, []).append(trial.model)
+    *odd, usual = sorted(models, key=lambda where: len(models[where]))
+    exceptions = [f"{where} for {prose.listing(models[where])}" for where in odd]
+    return f"{', '.join(exceptions)}, and {usual} for the rest" if odd else usual
+
+
+def _cell(study: Study, trial: Trial, metric: Metric) -> Cell:
+    ranks = trial.output == "score" and "auc" in metric.name
+    if not (trial.output in ("value", "probability") or metric == study.metric or ranks):
+        return None
+    try:
+        return shown(metric, trial.score(metric)).cell()
+    except InputError:  # A deviance, say, of a reference that predicts below zero.
+        if trial is study.models.judged:
+            raise
+        return None
+
+
+def _guess(study: Study) -> str:
     if study.classes:
-        names = ["roc_auc" if study.positive is not None else "roc_auc_ovr", "neg_log_loss", "neg_brier_score"]
-    return [Metric(name) for name in dict.fromkeys([study.metric.name, *names])]
-
-
-def _row(study: Study, trial: Trial, label: str) -> list[Cell]:
-    def possible(metric: Metric) -> bool:
-        ranks = trial.output == "score" and "auc" in metric.name
-        return trial.output in ("value", "probability") or metric == study.metric or ranks
-
-    def cell(scored: Trial, metric: Metric) -> Cell:
-        try:
-            return shown(metric, scored.score(metric)).cell()
-        except InputError:  # A deviance, say, of a reference that predicts below zero.
-            if trial is study.models.judged:
-                raise
-            return None
-
-    training = study.models.on_training_rows(trial)
-    fitted = cell(training, study.metric) if training else None
-    return [
-        label,
-        *(cell(trial, metric) if possible(metric) else None for metric in _metrics(study)),
-        fitted.value if isinstance(fitted, Interval) else fitted,
-    ]
+        return "Constant guess: class shares"
+    return f"Constant guess: mean{'' if study.exposure is None else ' rate'} (median for MAE)"
 
 
 def _method(study: Study, judged: Trial) -> str:
-    text = f"{study.models.method} A constant guess predicts the same for every row, so a useful model must beat it."
-    if not judged.is_users:
-        loss = "log loss" if study.classes else "squared error"
+    text = f"{study.models.method} A constant guess is the best one for the held-out rows, and a model must beat it."
+    if not (study.model or study.estimator):
+        loss = study.rows.target.loss_name
         return f"{text} No model was given, so the reference with the lowest held-out {loss} stands in."
     if judged.output in ("score", "label"):
         text += f" Your model gives no probabilities, so it is scored by {study.metric.label}."
-    return f"{text} Your model was not refitted. The reference models show what the same rows allow."
+    fitted = "Your model was not refitted." if study.model else "Your estimator is cloned and fitted as they are."
+    return f"{text} The reference models show what the same rows allow. {fitted}"
 
 
-def _directions(metrics: list[Metric]) -> str:
-    higher, lower = ([metric.label for metric in metrics if metric.sign == sign] for sign in (1, -1))
-    return f"Higher is better for {prose.listing(higher)}, and lower for {prose.listing(lower)}."
+def _wrong_scale(study: Study) -> Finding | None:
+    if not (study.model and (found := study.model.wrong_scale)):
+        return None
+    undo = f"apply {found.inverse} to its predictions" if found.inverse else "turn its predictions into those units"
+    return Finding(
+        "wrong-scale",
+        "high",
+        [],
+        f"Your model seems to predict {found.scale} {study.target}, and is scored against {study.target} itself. "
+        "Its scores and importances here do not describe it fairly.",
+        f"Give the target on the model's scale, or {undo}, as TransformedTargetRegressor does, and run again.",
+    )
 
 
 def _weak(study: Study) -> Iterator[Finding]:
     if (tests := study.reliance) is None or not tests.is_weak:
         return
-    trial = tests.trial
+    trial, metric = tests.trial, study.metric
     without = "Without the suspects, " if len(tests.features) < len(study.features) else ""
-    loss = "log loss, even after recalibration," if study.classes else "squared error"
-    beyond = " by more than chance" if trial.gain.value > 0 else ""
-    message = f"{without}{trial.model} does not beat a constant guess{beyond} on held-out rows."
+    lead = "a lead that could be chance" if trial.gain.value > 0 else "so it has no lead in the loss that is tested"
+    message = (
+        f"{without}{trial.model} has a held-out {tested_loss(study)} of {prose.number(1 - trial.skill)} times a "
+        f"constant guess's, {lead}."
+    )
+    score, guess = trial.score(metric), trial.guess_score(metric)
+    if trial.gain.value <= 0 and score.value > guess.value:
+        message += f" Its {metric.label} is ahead, at {spelled(metric, score)} against {spelled(metric, guess)}."
     yield Finding(
         "weak-model",
         "high",
         [],
-        f"{prose.capital(message)} Its {loss} is {prose.number(1 - trial.skill)} times the guess's.",
+        prose.capital(message),
         "Do not rely on any importance in this report. Check the target, or find more rows or better features.",
     )
 
 
-def _overfit(study: Study) -> Iterator[Finding]:
+def _overfit(training: Trial, trial: Trial) -> Iterator[Finding]:
     """Only for the user's model: a reference forest is meant to fit its training rows closely."""
-    trial = study.models.yours
-    if trial is None or (training := study.models.on_training_rows(trial)) is None:
-        return
     fitted, held = (each.gain.times(1 / (each.gain.value + each.loss)) for each in (training, trial))
     if fitted.value - held.value > max(OVERFIT_GAP, (fitted.margin or 0) + (held.margin or 0)):
         yield Finding(
             "overfit",
             "medium",
             [],
-            f"Your model removes {prose.percent(fitted.value)} of a constant guess's error on its training rows, but "
-            f"{prose.percent(held.value) if held.value > 0 else 'none'} on held-out rows.",
+            f"Your model removes {prose.percent(fitted.value)} of a constant guess's {trial.rows.target.loss_name} on "
+            f"{training.where}, but {prose.percent(held.value) if held.value > 0 else 'none'} on held-out rows.",
             "Quote only held-out figures, distrust its impurity and gain importances, and try a simpler model.",
-        )
-
-
-def _miscalibrated(study: Study) -> Iterator[Finding]:
-    trial = study.models.yours
-    if trial is None or trial.output != "probability":
-        return
-    cost: Estimate = trial.miscalibration
-    if cost.value > CALIBRATION_COST * (trial.gain.value + trial.loss) and (cost.low or 0) > 0:
-        rows, means = trial.rows, ""
-        if study.positive is not None:
-            predicted, observed = (prose.percent(float(each @ rows.shares)) for each in (trial.outputs[:, 1], rows.y))
-            means = f" On average it predicts {predicted} “{study.positive}”, and {observed} are."
-        yield Finding(
-            "miscalibrated",
-            "medium",
-            [],
-            f"Your model's probabilities cannot be taken at face value: recalibrating them lowers its log loss from "
-            f"{prose.number(-trial.score(Metric('neg_log_loss')).value)} to {prose.number(trial.loss)}.{means}",
-            "Recalibrate it before its outputs are used as probabilities. The verdicts already allow for this.",
         )
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from simulated import blocks, fitted, found, numbers, run
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
-from sklearn.metrics import brier_score_loss, log_loss, mean_poisson_deviance, roc_auc_score, root_mean_squared_error
+from sklearn.metrics import brier_score_loss, log_loss, mean_squared_log_error, roc_auc_score, root_mean_squared_error
 from sklearn.tree import DecisionTreeRegressor
 
 
@@ -57,11 +57,10 @@ def test_the_constant_guess_for_an_absolute_error_is_the_median():
     assert guess[1] == pytest.approx((table.y - table.y.median()).abs().mean())
 
 
-def test_a_deviance_that_a_reference_cannot_be_scored_on_leaves_its_cell_empty():
+def test_a_metric_that_a_reference_cannot_be_scored_on_leaves_its_cell_empty():
     table = numbers(200).assign(y=lambda t: np.exp(t.y / 2).round())
-    model, metric = fitted(PoissonRegressor(alpha=0), table), "neg_mean_poisson_deviance"
-    yours, linear, *_ = blocks(run(table, "models", model=model, held_out=True, metric=metric)["models"], "table")[
-        0
-    ].rows
-    assert yours[1].value == pytest.approx(mean_poisson_deviance(table.y, model.predict(table.drop(columns="y"))))
+    model, metric = fitted(PoissonRegressor(alpha=0), table), "neg_mean_squared_log_error"
+    report = run(table, "models", model=model, held_out=True, metric=metric, family="gaussian")
+    yours, linear, *_ = blocks(report["models"], "table")[0].rows
+    assert yours[1].value == pytest.approx(mean_squared_log_error(table.y, model.predict(table.drop(columns="y"))))
     assert linear[1] is None
