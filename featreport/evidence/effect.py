@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression
+from scipy.special import chdtrc, ndtri
 
 from ..data.bins import Bin
 from ..data.rows import Array
 from .actuals import Forecast
+from .estimate import Estimate
 from .trial import Trial
 
 AVERAGED_ROWS = 1000
@@ -95,15 +97,19 @@ class Effect:
         spread = self.forecast.predicted.std()
         if size <= max(RIPPLE * np.ptp(heights), 1e-9 * spread):
             return move
-        in_rows, in_model = self._test(sign, places)
+        borne, claimed = self._test(sign, places)
         if not self.trial.is_users:
-            return replace(move, in_rows=in_rows)
-        return replace(move, in_rows=in_rows, in_model=0.0 if size >= PLAIN * spread else in_model)
+            return replace(move, in_rows=borne.p_value)
+        # Each turn of a curve is one more chance for noise to have made a large move.
+        steps = np.diff(heights)
+        turns = np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > RIPPLE * np.ptp(heights)])))
+        in_model = chdtrc(1 + 2 * turns, ndtri(min(claimed.p_value, 0.5)) ** 2) / 2
+        return replace(move, in_rows=borne.p_value, in_model=0 if size >= PLAIN * (1 + turns) * spread else in_model)
 
-    def _test(self, sign: int, places: Array) -> tuple[float, float]:
-        """Score tests of the part of the curve that one going only the other way could not follow.
+    def _test(self, sign: int, places: Array) -> tuple[Estimate, Estimate]:
+        """The part of the curve that one going only the other way could not follow: as borne out, and as claimed.
 
-        Each row is tested on the curve of its own fold, which learnt nothing from it.
+        These are score tests. Each row is tested on the curve of its own fold, which learnt nothing from it.
         """
         shares, members = self.trial.rows.shares, [self.bins[place].members for place in places]
         positions = np.concatenate(members)
@@ -114,4 +120,4 @@ class Effect:
             part[own] = (curve - isotonic_regression(curve, weights=sizes, increasing=sign < 0).x)[step[own]]
         part -= np.average(part, weights=shares[positions])
         miss, claimed = self.forecast.miss(positions, shares[positions] * part), float(shares[positions] @ part**2)
-        return replace(miss, value=miss.value + claimed).p_value, replace(miss, value=claimed).p_value
+        return replace(miss, value=miss.value + claimed), replace(miss, value=claimed)
