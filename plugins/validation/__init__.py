@@ -1,10 +1,12 @@
-"""What a validator asks next: expectations, segments and coefficients."""
+"""What a validator asks next: expectations, coefficients and segments."""
 
 from collections.abc import Iterator
 
 from featreport import Method, hookimpl
 
+from . import coefficients, dictionary, segments
+
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield from ()
+    yield from (dictionary.METHOD, coefficients.METHOD, segments.METHOD)

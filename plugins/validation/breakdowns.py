@@ -1,0 +1,87 @@
+"""The held-out rows in groups: by each segment column, by period, and by each protected column."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from featreport import Array, Rows, Study, prose
+
+FEWEST_ROWS = 30
+MOST_GROUPS = 12
+RANGES = 4
+# Calendar periods, from the longest. The first of which the rows span this many is used.
+CALENDAR = ("Y", "Q", "M", "D", "h", "min")
+FEWEST_PERIODS = 4
+OTHERS = "(others)"
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """The positions of each group's rows, by its label. `hidden` counts the rows that are in none."""
+
+    column: str
+    groups: Mapping[str, Array]
+    hidden: int
+
+
+def breakdowns(study: Study, rows: Rows) -> Iterator[Breakdown]:
+    """Small and masked groups are pooled without their names, and left out if that is still too few rows."""
+    for column in dict.fromkeys([*study.segments, *filter(None, [study.time]), *study.protected]):
+        groups = {label: at for label, at in _groups(study, rows, column).items() if len(at) >= FEWEST_ROWS}
+        rest = np.ones(len(rows), dtype=bool)
+        for at in groups.values():
+            rest[at] = False
+        if groups and rest.sum() >= FEWEST_ROWS:
+            groups[OTHERS] = np.flatnonzero(rest)
+        yield Breakdown(column, groups, len(rows) - sum(map(len, groups.values())))
+
+
+def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
+    if column == study.time and rows.times is not None:
+        return _periods(rows.times, study.kind(column) == "date")
+    if column not in rows.table:
+        return {}
+    values = rows.values(column)
+    if study.kind(column) == "date":
+        return _periods(values, True)
+    if study.kind(column) == "category":
+        return {each.label: each.members for each in study.bins(column, rows, MOST_GROUPS)}
+    if len(np.unique(values)) <= MOST_GROUPS:
+        return {each.label: each.members for each in study.bins(column, rows, MOST_GROUPS)}
+    bins = study.bins(column, rows, RANGES)
+    ranges = [each for each in bins if each.middle is not None]
+    cuts = [study.spell_split(column, values[each.members].max()) for each in ranges[:-1]]
+    labels = [each.label for each in bins]
+    if cuts and all(cuts):
+        between = (f"over {low} to {high}" for low, high in pairwise(cuts))
+        labels[: len(ranges)] = f"up to {cuts[0]}", *between, f"over {cuts[-1]}"
+    return {label: each.members for label, each in zip(labels, bins, strict=True)}
+
+
+def _periods(times: Array, dated: bool) -> dict[str, Array]:
+    """Periods in their order. Where there are many, or few rows, neighbours are joined."""
+    known = np.flatnonzero(~np.isnan(times))
+    if not len(known):
+        return {}
+    moments = pd.Index(times[known])
+    if dated:
+        stamps = pd.DatetimeIndex(np.round(times[known] * 86_400).astype(np.int64).astype("datetime64[s]"))
+        unit = next((each for each in CALENDAR if stamps.to_period(each).nunique() >= FEWEST_PERIODS), "D")
+        moments = stamps.to_period(unit)
+    codes, periods = moments.factorize(sort=True)
+    parts, most = codes, int(np.clip(len(known) // (3 * FEWEST_ROWS), 2, MOST_GROUPS))
+    if len(periods) > most:
+        edges = np.quantile(codes, np.linspace(0, 1, min(most, 2 * RANGES) + 1)[1:-1], method="lower")
+        parts = np.searchsorted(np.unique(edges), codes)
+    groups = {}
+    for inside in (parts == part for part in np.unique(parts)):
+        ends = (periods[code] for code in dict.fromkeys([codes[inside].min(), codes[inside].max()]))
+        groups[" to ".join(str(end) if dated else _number(end) for end in ends)] = known[inside]
+    return groups
+
+
+def _number(time: float) -> str:
+    return str(int(time)) if time % 1 == 0 else prose.number(time, 6)

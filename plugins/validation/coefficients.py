@@ -1,0 +1,161 @@
+"""The user's own linear model, term by term."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from featreport import (
+    FEWEST_SHOWN,
+    Array,
+    Cell,
+    Column,
+    Interval,
+    Measure,
+    Method,
+    NotApplicable,
+    Section,
+    Study,
+    Table,
+    Text,
+    prose,
+)
+from featreport.models.coefficients import Term
+
+PRINTED = 60
+DESIGN_CELLS = 20_000_000
+INFLATED = 10
+LARGEST_EXPONENT = 700
+SCALES = {
+    "identity": "{outcome}",
+    "log": "the logarithm of the expected {outcome}",
+    "logit": "the log odds of {outcome}",
+    "softmax": "the class's log odds against any class whose coefficient is 0",
+    "margin": "the model's margin towards {outcome}",
+}
+
+
+def coefficients(study: Study) -> Section:
+    """The terms of your linear model or GLM, with ratios, variance inflation factors and its library's intervals."""
+    if not (study.model and (linear := study.model.coefficients)):
+        raise NotApplicable("It needs a fitted linear model or GLM, given as the model.")
+    rows = study.sample(min(study.sample_size, DESIGN_CELLS // len(linear.terms)))
+    design = linear.design(rows)
+    by_name = {term.name: values for term, values in zip(linear.terms, design.T, strict=True) if not term.is_intercept}
+    factors = dict(zip(by_name, _inflation(np.column_stack([*by_name.values()])), strict=True))
+    terms = [term for term in linear.terms if term.is_intercept or _may_be_shown(study, term, by_name[term.name])]
+    where = prose.count(len(rows), "row") + (" of DATA" if len(rows) == len(study.rows) else " sampled from DATA")
+    notes = [
+        f"Each coefficient is the change in {_scale(study, linear.link, terms)} for one unit of the term, after any "
+        "scaling that the model applies, with the other terms held fixed.",
+        _about_intervals(terms),
+        f"The variance inflation factor (VIF) is measured on {where}.",
+    ]
+    if any(np.isnan(factors.get(term.name, 0)) for term in terms):
+        notes.append("A term has none if others add up to it exactly, as a full set of dummies does.")
+    if withheld := len(linear.terms) - len(terms):
+        notes.append(
+            f"Withheld for naming a key or resting on under {FEWEST_SHOWN} of them: {prose.count(withheld, 'term')}."
+        )
+    return Section(
+        summary=_summary(study, len({term.name for term in linear.terms}), terms, factors),
+        measures=[Measure(_name(study, term), term.value, term.low, term.high, term.features) for term in terms],
+        blocks=[
+            _table(study, linear.link, terms, factors, " ".join(notes)),
+            Text(
+                "A coefficient's size depends on its term's unit, so it is no importance. Where a VIF is high, other "
+                "terms say nearly the same, and the size and sign could easily have come out otherwise.",
+                label="When it misleads.",
+                style="note",
+            ),
+        ],
+    )
+
+
+def _inflation(design: Array) -> Array:
+    """The diagonal of the inverse correlation matrix. It is NaN for a column that others determine."""
+    centred = design - design.mean(axis=0)
+    varies = np.ptp(design, axis=0) > 0
+    unit = np.divide(centred, np.linalg.norm(centred, axis=0), out=np.zeros(design.shape), where=varies)
+    _, sizes, axes = np.linalg.svd(unit, full_matrices=False)
+    kept = sizes > 1e-7
+    # Only a column that takes part in no exact relation lies wholly within the span of the rows.
+    is_free = np.square(axes[kept]).sum(axis=0) > 1 - 1e-6
+    return np.where(is_free, np.square(axes[kept] / sizes[kept, None]).sum(axis=0), np.nan)
+
+
+def _may_be_shown(study: Study, term: Term, values: Array) -> bool:
+    """A term's name may hold a level, and its coefficient may describe the few rows that have it."""
+    counts = np.unique(values, return_counts=True)[1]
+    is_level = len(counts) <= 3  # A contrast takes three values.
+    if study.model and term.name in study.model.columns and len(counts) == 1:
+        return True
+    if len(values) - counts.max() < FEWEST_SHOWN or (is_level and counts.min() < FEWEST_SHOWN):
+        return False
+    if not term.features:
+        return not is_level or (study.model is not None and term.name in study.model.columns)
+    levels = [study.rows.levels(column) for name in term.features for column in study.columns_of(name)]
+    return not any(each and all(map(study.is_masked, each)) for each in levels)
+
+
+def _name(study: Study, term: Term) -> str:
+    return f"{term.name} (class {term.outcome})" if len(study.classes) > 2 else term.name
+
+
+def _scale(study: Study, link: str, terms: Sequence[Term]) -> str:
+    outcome = study.target if study.exposure is None else f"{study.target} per unit of {study.exposure}"
+    if study.positive is not None and terms:
+        outcome = f"{study.target} = {terms[0].outcome}"
+    elif study.classes:
+        outcome = "the class"
+    return SCALES.get(link, "the model's {link} link for {outcome}").format(outcome=outcome, link=link)
+
+
+def _about_intervals(terms: Sequence[Term]) -> str:
+    if all(term.low is None for term in terms):
+        return "The model's library gives no intervals."
+    return "The intervals are the library's own, and too narrow if the training rows also chose the terms."
+
+
+def _summary(study: Study, total: int, terms: Sequence[Term], factors: Mapping[str, float]) -> str:
+    assert study.model
+    sentences = [f"Your {study.model.title} has {prose.count(total, 'term')}."]
+    if study.positive is not None and terms and terms[0].outcome != study.positive:
+        sentences.append(f"They are for “{terms[0].outcome}”, and not for the event “{study.positive}”.")
+    slopes = [term for term in terms if not term.is_intercept]
+    if unclear := [_name(study, term) for term in slopes if (term.low or 0) < 0 < (term.high or 0)]:
+        sentences.append(f"The 95% interval includes zero for {prose.listing(unclear, 4)}.")
+    if inflated := dict.fromkeys(term.name for term in slopes if factors[term.name] >= INFLATED):
+        sentences.append(f"The variance inflation factor is {INFLATED} or more for {prose.listing(inflated, 4)}.")
+    return " ".join(sentences)
+
+
+def _table(study: Study, link: str, terms: Sequence[Term], factors: Mapping[str, float], note: str) -> Table:
+    ratio = {"logit": "Odds ratio", "softmax": "Odds ratio", "log": "Rate ratio" if study.exposure else "Ratio"}.get(
+        link
+    )
+    columns = [Column("Term", "name"), Column("Coefficient", "number"), Column("VIF", "number", 1)]
+    if ratio:
+        columns.insert(2, Column(ratio, "number"))
+    rows: list[list[Cell]] = []
+    for term in terms:
+        ends = [term.value] if term.low is None or term.high is None else [term.value, term.low, term.high]
+        factor = factors.get(term.name, np.nan)
+        rows.append([_name(study, term), _cell(ends), None if np.isnan(factor) else factor])
+        if ratio:
+            has_one = not term.is_intercept and np.abs(ends).max() < LARGEST_EXPONENT
+            rows[-1].insert(2, _cell(list(np.exp(ends))) if has_one else None)
+    return Table("The terms of your model", columns, rows, note=note, top=PRINTED)
+
+
+def _cell(ends: Sequence[float]) -> Cell:
+    return Interval(*ends) if len(ends) > 1 else ends[0]
+
+
+METHOD = Method(
+    "coefficients",
+    "Your model's coefficients",
+    coefficients,
+    kind="coefficients",
+    position=320,
+    applies=lambda study: study.model is not None and study.model.coefficients is not None,
+)

@@ -1,0 +1,140 @@
+"""Where a feature stops working or turns round.
+
+The model gives the shape of each feature's effect. Within each group the target is regressed on those shapes, and a
+feature's slope there is set against its slope in the other groups. Importance could not serve, since it also falls
+where a feature merely varies less, and stays high where the model has learnt that the effect is reversed.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featreport import Array, Effect, Estimate, Rows, Study, Trial
+
+from .breakdowns import OTHERS, Breakdown
+
+LEVEL = 0.025
+BINS = 10
+FEWEST_EVENTS = 10
+ROWS_A_FEATURE = 5
+# An effect has stopped working where it keeps less than this share of its strength elsewhere.
+REMNANT = 1 / 3
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A feature's effect in one group, on the link scale: as `observed`, and as the model has `predicted` it.
+
+    `spread` is the target's on that scale, and `size` the group's number of rows.
+    """
+
+    observed: Estimate
+    predicted: float
+    spread: float
+    size: int
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """In this group the feature's effect is `ratio` times that elsewhere. It `is_learnt` if the model has it so too."""
+
+    feature: str
+    column: str
+    group: str
+    ratio: float
+    is_turned: bool
+    is_learnt: bool
+
+
+def find_reversals(
+    study: Study, trial: Trial, earlier: Trial | None, features: Sequence[str], splits: Sequence[Breakdown]
+) -> tuple[list[Reversal], int]:
+    """Those that are beyond chance in so many comparisons, and that number. Periods are also set against `earlier`."""
+    effects = {}
+    for column in (column for name in features for column in study.columns_of(name)):
+        if len(bins := study.bins(column, trial.rows, BINS)) > 1:
+            effects[column] = Effect.of(trial, column, bins, study.rng("values"))
+    if not effects:
+        return [], 0
+    design, codes = _design(effects, trial.rows), [each.code for each in effects.values()]
+    tests: list[tuple[float, Reversal]] = []
+    for split in splits:
+        slopes = {label: _slopes(trial, design, codes, at) for label, at in split.groups.items()}
+        if earlier and split.column == study.time:
+            slopes[""] = _slopes(earlier, _design(effects, earlier.rows), codes, np.arange(len(earlier.rows)))
+        for place, column in enumerate(effects):
+            if column != split.column:
+                known = {label: each[place] for label, each in slopes.items() if place in each}
+                tests += _compare(study.feature_of(column) or column, split.column, known)
+    return [each for p_value, each in tests if p_value < LEVEL / len(tests)], len(tests)
+
+
+def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
+    """Each row's height on each column's shape. A level that has no bin stands at the mean."""
+    columns = []
+    for column, effect in effects.items():
+        values, shape = rows.values(column), effect.shape
+        typical = effect.trial.rows.values(column)[[each.typical for each in effect.bins]]
+        ranges = [place for place, each in enumerate(effect.bins) if each.middle is not None]
+        heights = np.interp(values, typical[ranges], shape[ranges]) if ranges else np.zeros(len(rows))
+        heights[np.isnan(values)] = 0
+        for value, height in zip(typical, shape, strict=True):
+            heights[np.isnan(values) if np.isnan(value) else values == value] = height
+        columns.append(heights)
+    return np.column_stack(columns)
+
+
+def _slopes(trial: Trial, design: Array, codes: Sequence[int], at: Array) -> dict[int, Slope]:
+    """One scoring step from the group's mean, which unlike a full fit cannot run away in a small group."""
+    rows, x = trial.rows, design[at]
+    varying = np.flatnonzero((x != np.median(x, axis=0)).sum(axis=0) >= FEWEST_EVENTS)
+    if len(at) < ROWS_A_FEATURE * len(varying) or rows.target.events(rows.y[at]) < FEWEST_EVENTS:
+        return {}
+    shares = rows.shares[at] / rows.shares[at].sum()
+    x = x[:, varying] - shares @ x[:, varying]
+    solver = np.linalg.pinv((x.T * shares) @ x, hermitian=True) @ (x.T * shares)
+    units = np.arange(len(at)) if rows.units is None else np.unique(rows.units[at], return_inverse=True)[1]
+    outputs = (trial.deciding if trial.output == "score" else trial).outputs[at]
+    outcomes, slopes = rows.target.outcomes(rows.y[at]), {}
+    for weights, place in zip(solver, varying, strict=True):
+        y = outcomes[:, codes[place]]
+        mean = shares @ y
+        if np.ptp(y) == 0 or (rows.classes and y.sum() < FEWEST_EVENTS):
+            continue
+        residuals = (y - mean - x @ (solver @ y)) * np.sqrt(len(at) / (len(at) - len(varying) - 1))
+        slope = Estimate.of(weights @ y, weights * residuals, units)
+        # With few events, the rows' own scatter can miss where the next one would fall.
+        pooled = np.sqrt(residuals**2 @ shares**2 / (shares @ shares) * (weights @ weights))
+        link = 1 / (mean * (1 - mean) if rows.classes else 1 if rows.target.family == "gaussian" else mean)
+        observed = replace(slope, error=max(slope.error, pooled)).times(link)
+        spread = np.sqrt(shares @ np.square(y - mean)) * link
+        slopes[int(place)] = Slope(observed, weights @ outputs[:, codes[place]] * link, spread, len(at))
+    return slopes
+
+
+def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator[tuple[float, Reversal]]:
+    """Each group against the rest, with the p value of its being weaker, or 1 where it is not much weaker."""
+    # The way that most rows go counts as the feature's own.
+    sign = np.sign(sum(each.observed.value * each.size for each in slopes.values()))
+    for label, own in slopes.items():
+        others = [each for name, each in slopes.items() if name != label]
+        if label in ("", OTHERS) or not others:
+            continue
+        shares = np.array([each.size for each in others]) / sum(each.size for each in others)
+        values, errors, spreads = np.transpose([(e.observed.value, e.observed.error, e.spread) for e in others])
+        here = own.observed.times(sign)
+        rest = Estimate(sign * shares @ values, np.hypot.reduce(shares * errors), max(e.observed.units for e in others))
+        gap = Estimate(rest.value - here.value, np.hypot(rest.error, here.error), min(here.units, rest.units))
+        # Where the target itself is on a smaller scale, a smaller slope does as much.
+        is_weak = here.value < REMNANT * rest.value * min(own.spread / (shares @ spreads), 1)
+        predicted = sign * own.predicted
+        reversal = Reversal(
+            feature,
+            column,
+            label,
+            here.value / rest.value if rest.value else 0,
+            is_turned=(here.high or 0) < 0,
+            is_learnt=abs(predicted - here.value) < abs(predicted - rest.value),
+        )
+        yield (max(gap.p_value, rest.p_value) if is_weak else 1.0), reversal

@@ -1,0 +1,295 @@
+"""Score, actual against expected, and importance, by segment, period and protected group."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from featreport import (
+    Actuals,
+    Array,
+    Block,
+    Cell,
+    Column,
+    Estimate,
+    Finding,
+    Forecast,
+    HeatMap,
+    InputError,
+    Measure,
+    Method,
+    Metric,
+    NotApplicable,
+    Section,
+    Study,
+    Table,
+    Text,
+    Trial,
+    prose,
+)
+
+from .breakdowns import FEWEST_ROWS, Breakdown, breakdowns
+from .reversals import FEWEST_EVENTS, Reversal, find_reversals
+
+REPEATS = 5
+# Of the rows that `sample` allows, each group's shuffles get one part in this many.
+SHUFFLED_PART = 4
+PROBED_ROWS = 1000
+MISCALIBRATION_LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class Group:
+    """One group's results. It has no score or importances where one outcome is too scarce."""
+
+    rows: int
+    scores: Mapping[Metric, Estimate]
+    actuals: Actuals | None
+    importances: Mapping[str, Estimate]
+
+
+def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> Section:
+    """Score, actual against expected and the leading features' importance, by segment, period and protected group."""
+    if not _applies(study):
+        raise NotApplicable("It needs segments, a time column or a protected column.")
+    models = study.models if study.model else study.unsuspected
+    if models is None:
+        raise NotApplicable("Every feature is a suspect, so there is no model whose results could be believed.")
+    trial = study.models.in_full(models.judged)
+    every = list(breakdowns(study, trial.rows))
+    if not (splits := [each for each in every if each.groups]):
+        raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows.")
+    features = _leading(study, trial, models.features)[:top]
+    reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, splits)
+    forecast = Forecast.of(trial) if trial.output in ("value", "probability") else None
+    results = {
+        split.column: {label: _group(study, trial, forecast, features, at) for label, at in split.groups.items()}
+        for split in splits
+    }
+    blocks: list[Block] = [Text(_method(study, trial, every), label="What it shows.")]
+    for split in splits:
+        blocks.append(_table(study, trial, forecast, split, results[split.column]))
+        blocks += _map(study, trial, split.column, results[split.column], reversals)
+    if study.protected:
+        caution = "Like figures in protected groups do not show that a model is fair, or that it meets a regulation."
+        blocks.append(Text(caution, label="What it cannot show.", style="note"))
+    return Section(
+        summary=_summary(study, trial, results, reversals, tests),
+        measures=list(_measures(study, results)),
+        findings=[*_unstable(study, trial, reversals), *_miscalibrated(study, trial, forecast, results)],
+        blocks=blocks,
+    )
+
+
+def _applies(study: Study) -> bool:
+    return bool(study.segments or study.time or study.protected)
+
+
+def _leading(study: Study, trial: Trial, features: Sequence[str]) -> list[str]:
+    """By how far they move the prediction, since a feature that has stopped working no longer moves the score."""
+    rng = study.rng("leading")
+    probe = trial.take(np.sort(rng.permutation(len(trial.rows))[:PROBED_ROWS]))
+    swapped = probe.swapped([study.columns_of(name) for name in features], rng.permutation(len(probe.rows))[None])
+    moves = np.abs(swapped - probe.outputs).mean(axis=(1, 2, 3))
+    return [name for move, name in sorted(zip(-moves, features, strict=True)) if move < 0]
+
+
+def _earlier(study: Study, trial: Trial) -> Trial | None:
+    """The rows before the held-out ones, without which a feature that fails in every later period would pass."""
+    if study.time is None or (study.test is None and len(trial.rows) == len(study.rows)):
+        return None
+    return trial.on(study.models.holdout.folds[0].train, "the training rows")
+
+
+def _metrics(study: Study, trial: Trial) -> list[Metric]:
+    """A loss rises and falls with a group's share of events, so AUC stands beside it."""
+    ranks = study.positive is not None and trial.output != "label" and study.metric.name != "roc_auc"
+    return [study.metric, Metric("roc_auc")] if ranks else [study.metric]
+
+
+def _group(study: Study, trial: Trial, forecast: Forecast | None, features: Sequence[str], at: Array) -> Group:
+    actuals = forecast.among(at) if forecast else None
+    if not _can_be_scored(trial, at):
+        return Group(len(at), {}, actuals, {})
+    whole, importances = trial.take(at), {}
+    thinned = np.sort(study.rng("segment").permutation(at)[: study.sample_size // SHUFFLED_PART])
+    try:
+        scores = {metric: whole.score(metric) for metric in _metrics(study, trial)}
+        if _can_be_scored(trial, thinned):
+            part = whole if len(thinned) == len(at) else trial.take(thinned)
+            shuffled = study.models.shuffle(part, [(name,) for name in features], REPEATS)
+            importances = {name: each.score for (name,), each in shuffled.items()}
+    except InputError:  # The user's scorer needs a class that this group lacks.
+        scores = {}
+    return Group(len(at), scores, actuals, importances)
+
+
+def _can_be_scored(trial: Trial, at: Array) -> bool:
+    y = trial.rows.y[at]
+    return bool(np.ptp(y) > 0 and trial.rows.target.events(y) >= FEWEST_EVENTS)
+
+
+def _shown(metric: Metric, score: Estimate) -> Estimate:
+    return score.times(metric.sign).within(*metric.limits)
+
+
+def _method(study: Study, trial: Trial, splits: Sequence[Breakdown]) -> str:
+    text = (
+        f"How {trial.model} does in each group of {trial.where}. A feature is unstable in a group where, with the "
+        "other leading features held fixed, the target follows it less than a third as strongly as in the other "
+        "groups, by more than chance in so many comparisons."
+    )
+    if study.time and _earlier(study, trial):
+        text += " Periods are compared with the training rows too."
+    if not study.model and study.unsuspected is not study.models:
+        text += " The suspects were left out of this model."
+    if empty := [study.label(each.column) for each in splits if not each.groups]:
+        text += f" No group of {prose.listing(empty)} can be shown."
+    return text
+
+
+def _table(
+    study: Study, trial: Trial, forecast: Forecast | None, split: Breakdown, groups: Mapping[str, Group]
+) -> Table:
+    metrics = _metrics(study, trial)
+    columns = [Column("Period" if split.column == study.time else "Group"), Column("Rows", "count")]
+    columns += [Column(prose.capital(metric.label), "number") for metric in metrics]
+    notes = [f"{trial.source}."]
+    if forecast:
+        columns += [Column(title, "percent" if study.classes else "number") for title in ("Expected", "Actual")]
+        notes.append(f"Expected and actual: {forecast.label}.")
+    rows: list[list[Cell]] = []
+    for label, each in groups.items():
+        scores = [_shown(metric, each.scores[metric]).cell() if each.scores else None for metric in metrics]
+        means = [each.actuals.expected, each.actuals.actual.cell()] if each.actuals else []
+        rows.append([label, each.rows, *scores, *means])
+    if not all(each.scores for each in groups.values()):
+        notes.append(f"A score needs {FEWEST_EVENTS} rows of each outcome.")
+    if split.hidden:
+        notes.append(f"Fewer than {FEWEST_ROWS} rows, of smaller groups, are not shown.")
+    return Table(f"Results by {study.label(split.column)}", columns, rows, note=" ".join(notes))
+
+
+def _map(
+    study: Study, trial: Trial, column: str, groups: Mapping[str, Group], reversals: Sequence[Reversal]
+) -> Iterator[HeatMap]:
+    scored = {label: each.importances for label, each in groups.items() if each.importances}
+    if not (features := [name for name in next(iter(scored.values()), ()) if name != column]):
+        return
+    values = np.array([[each[name].value for each in scored.values()] for name in features])
+    largest = np.abs(values).max() or 1
+    decimals = max(2 - int(np.floor(np.log10(largest))), 0)
+    marks = {(each.feature, each.group): "*" for each in reversals if each.column == column}
+    labels = [
+        [
+            f"{each[name].value:z,.{decimals}f}".replace("-", "−") + marks.get((name, label), "")
+            for label, each in scored.items()
+        ]
+        for name in features
+    ]
+    notes = ["Each feature is shuffled within the group, so it also counts for less where it varies less."]
+    if marks:
+        notes.append("A star marks where it is unstable.")
+    if max(each.rows for each in groups.values()) > (most := study.sample_size // SHUFFLED_PART):
+        notes.append(f"A larger group is shuffled on a seeded sample of {most:,} rows, which --sample raises.")
+    yield HeatMap(
+        f"Importance by {study.label(column)}",
+        features,
+        list(scored),
+        (values / largest).tolist(),
+        labels=labels,
+        measure=prose.capital(study.metric.worsening),
+        source=trial.source,
+        note=" ".join(notes),
+    )
+
+
+def _measures(study: Study, results: Mapping[str, Mapping[str, Group]]) -> Iterator[Measure]:
+    for column, groups in results.items():
+        for label, each in groups.items():
+            where = f"{column} = {label}"
+            if each.scores:
+                yield each.scores[study.metric].measure(f"score: {where}")
+            if each.actuals:
+                yield each.actuals.actual.measure(f"actual: {where}")
+                yield Measure(f"expected: {where}", each.actuals.expected)
+            yield from (found.measure(f"importance: {where}", name) for name, found in each.importances.items())
+
+
+def _summary(
+    study: Study, trial: Trial, results: Mapping[str, Mapping[str, Group]], reversals: Sequence[Reversal], tests: int
+) -> str:
+    metric, sentences = _metrics(study, trial)[-1], []
+    scores = sorted(
+        (_shown(metric, each.scores[metric]).value, f"{study.label(column)} is {label}")
+        for column, groups in results.items()
+        for label, each in groups.items()
+        if each.scores
+    )
+    if len(scores) > 1:
+        low, high = (f"{prose.number(value)} where {where}" for value, where in (scores[0], scores[-1]))
+        sentences.append(f"The {metric.label} of {trial.model} runs from {low} to {high}.")
+    if names := dict.fromkeys(study.label(each.feature) for each in reversals):
+        sentences.append(f"Unstable: {prose.listing(names)}.")
+    elif tests:
+        sentences.append(
+            f"In {prose.count(tests, 'comparison')}, no leading feature clearly stops working or turns round."
+        )
+    else:
+        sentences.append("There are too few groups, or rows in them, to compare the features' effects.")
+    return " ".join(sentences)
+
+
+def _unstable(study: Study, trial: Trial, reversals: Sequence[Reversal]) -> Iterator[Finding]:
+    for feature in dict.fromkeys(each.feature for each in reversals):
+        own = sorted((each for each in reversals if each.feature == feature), key=lambda each: each.ratio)
+        worst = own[0]
+        places = [
+            f"where {study.label(column)} is {prose.listing((e.group for e in own if e.column == column), 4, 'or')}"
+            for column in dict.fromkeys(each.column for each in own)
+        ]
+        verbs = dict.fromkeys("turns round" if each.is_turned else "stops working" for each in own)
+        there = "There" if len(own) == 1 else f"In {worst.group}"
+        is_learnt = all(each.is_learnt for each in own)
+        yield Finding(
+            "unstable",
+            "low" if is_learnt else "medium",
+            [feature],
+            f"{study.label(feature)} {' or '.join(verbs)} {', and '.join(places)}. {there} its effect on "
+            f"{study.target} is {prose.number(worst.ratio, 2)} times that in the other rows, "
+            f"{'and' if is_learnt else 'but'} {trial.model} {'allows' if is_learnt else 'does not allow'} for that.",
+            "Check that it is recorded and means the same there. If so, the model should treat it apart there.",
+        )
+
+
+def _miscalibrated(
+    study: Study, trial: Trial, forecast: Forecast | None, results: Mapping[str, Mapping[str, Group]]
+) -> Iterator[Finding]:
+    """Only for a model that is about right overall, whose errors in groups would otherwise cancel unseen."""
+    if not (forecast and (study.model or study.estimator)) or forecast.is_material(forecast.overall.gap.value):
+        return
+    found = {
+        f"{study.label(column)} is {label}": each.actuals
+        for column, groups in results.items()
+        for label, each in groups.items()
+        if each.actuals
+    }
+    faults = [
+        f"{forecast.spell(each.actual.value)} against {forecast.spell(each.expected)} where {where}"
+        for where, each in sorted(found.items(), key=lambda item: item[1].p_value)
+        if each.p_value < MISCALIBRATION_LEVEL / len(found) and forecast.is_material(each.gap.value)
+    ]
+    if faults:
+        yield Finding(
+            "miscalibrated",
+            "medium",
+            [],
+            f"{prose.capital(trial.model)} is not calibrated in every group. {forecast.label}, actual against "
+            f"expected: {prose.listing(faults, 3)}.",
+            "Find what the model misses in these groups before its predictions are taken at face value there.",
+        )
+
+
+METHOD = Method("segments", "Results by segment", segments, kind="audit", position=330, applies=_applies)
