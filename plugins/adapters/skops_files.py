@@ -7,10 +7,21 @@ from typing import Any
 from featreport import InputError, prose
 
 # Types that skops does not trust by default, since crafted ones can crash a run or read memory out of bounds.
+# SciPy's distributions, which a randomised search may hold, stay out: they compile text when they are restored.
 TYPES = {
-    "builtins.object",
     "collections.OrderedDict",
+    "functools.partial",
     "numpy.dtype",
+    "numpy.mean",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+    "scipy._external.array_api_compat.numpy._aliases.asarray",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.cluster._bisect_k_means._BisectingTree",
+    "sklearn.cluster._kmeans._kmeans_single_lloyd",
+    "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
+    "sklearn.multiclass._ConstantPredictor",
+    "sklearn.utils._metadata_requests.MetadataRequest",
+    "sklearn.utils._metadata_requests.MethodMetadataRequest",
     "scipy.interpolate._bsplines.BSpline",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
@@ -24,7 +35,6 @@ TYPES = {
     "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
     "sklearn.utils.validation.check_array",
-    "functools.partial",
     "xgboost.core.Booster",
     *(f"xgboost.sklearn.XGB{kind}{task}" for kind in ("", "RF") for task in ("Classifier", "Regressor")),
     "lightgbm.basic.Booster",

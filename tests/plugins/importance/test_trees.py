@@ -1,5 +1,7 @@
 import re
 
+import catboost
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,3 +156,48 @@ def test_no_cut_is_one_rows_exact_value():
     cuts = re.findall(r"≤ (−?[\d.]+)", str(run(table, *SECTIONS).record.sections))
     assert cuts
     assert max(len(cut.replace(".", "").lstrip("−0")) for cut in cuts) <= 5
+
+
+def leaves(node):
+    return [leaf for child in node.children for leaf in leaves(child)] or [node]
+
+
+@pytest.mark.parametrize("kind", ["lightgbm", "SymmetricTree", "Depthwise"])
+def test_lightgbm_and_catboost_show_their_own_importances_and_first_tree(kind):
+    table = gappy().assign(y=lambda t: t.y + 4 * (t.home == "rent")).astype({"home": "category"})
+    if kind == "lightgbm":
+        model = fitted(lightgbm.LGBMRegressor(n_estimators=3, max_depth=3, verbose=-1), table)
+        theirs, describe = model.booster_.feature_importance("gain"), "{} rows"
+    else:
+        options = {"depth": 3, "verbose": 0, "allow_writing_files": False, "random_strength": 0, "grow_policy": kind}
+        model = fitted(catboost.CatBoostRegressor(3, cat_features=["home"], **options), table)
+        theirs, describe = model.feature_importances_, "weight {}"
+    report = run(table, "your-trees", "xgboost", model=model, held_out=True)
+    found = {score.feature: score.value for score in report["your-trees"].rankings[0].scores}
+    assert found == pytest.approx(dict(zip(table, theirs, strict=False)))
+    (tree,) = blocks(report["your-trees"], "tree")
+    assert "home is" in str(tree.root)
+    check_node(tree.root, table.astype({"home": str}), lambda rows: describe.format(len(rows)))
+    assert "not your model" in report["xgboost"].summary
+
+
+@pytest.mark.parametrize("objective", ["count:poisson", "reg:tweedie", "reg:gamma", "reg:squarederror"])
+@pytest.mark.parametrize("held_out", [False, True])
+def test_no_leaf_of_a_few_rows_is_drawn_whatever_its_cover(objective, held_out):
+    table = numbers().assign(y=lambda t: np.where(t.income.rank() > 398, 90_000, 50 + t.branch))
+    model = fitted(xgboost.XGBRegressor(n_estimators=1, max_depth=1, objective=objective, max_bin=512), table)
+    assert np.bincount(model.apply(table.drop(columns="y")).astype(int))[-1] == 2
+    others = numbers(seed=1).assign(income=lambda t: 3 * t.income, y=table.y)
+    rows = {"table": others, "held_out": True} if held_out else {"table": table, "test": others}
+    (tree,) = blocks(run(rows.pop("table"), "xgboost", model=model, **rows)["xgboost"], "tree")
+    assert not re.search("adds|cover", leaves(tree.root)[-1].detail)
+    assert ("adds" in leaves(tree.root)[0].detail) == (not held_out or objective == "reg:squarederror")
+
+
+@pytest.mark.skipif("categorical_features" not in DecisionTreeRegressor().get_params(), reason="From scikit-learn 1.10")
+def test_a_scikit_learn_tree_with_categories():
+    table = loans().assign(y=lambda t: t.y + 6 * (t.home == "parents"))
+    model = fitted(DecisionTreeRegressor(max_depth=2, categorical_features=["home"]), table)
+    report = run(table, "decision-tree", "permutation", model=model, held_out=True)
+    check_node(blocks(report["decision-tree"], "tree")[0].root, table, lambda rows: f"{len(rows)} rows")
+    assert scores(report, "permutation")["home"] > 0.8

@@ -1,0 +1,174 @@
+"""SHAP values on held-out rows, summed onto the features."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from featreport import (
+    FEWEST_SHOWN,
+    Array,
+    Bars,
+    Method,
+    NotApplicable,
+    Ranking,
+    Rows,
+    Score,
+    Section,
+    Study,
+    Text,
+    Trial,
+    hookimpl,
+    mean_among,
+    prose,
+)
+from featreport.models.contributions import exact_contributions
+from featreport.record.blocks import Strip, Swarm
+
+from .contributions_sampled import BACKGROUND_ROWS, sampled_contributions
+
+# In leaves times squared depth, of which a core does about 10⁹ a second. A reference is explained in every report.
+USERS_WORK, USERS_ROWS = 2e9, 5000
+REFERENCE_WORK, REFERENCE_ROWS = 1e8, 1000
+MOST_BINS = 48
+MOST_STRIPS = 10
+
+
+def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10) -> Section:
+    """SHAP values: how far each feature moves the model's predictions, and which way."""
+    trial, is_users = _explained(study), bool(study.model or study.estimator)
+    owner = {column: name for name in study.features for column in study.columns_of(name)}
+    if exact := _exact(study, trial, owner, *((USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS))):
+        (at, values, link), how = exact, "They are exact."
+    elif find_spec("shap"):
+        (at, values), link = sampled_contributions(study, trial), "identity"
+        how = f"They are estimated by the shap library's kernel method, against {BACKGROUND_ROWS} held-out rows."
+    else:
+        raise NotApplicable(f"SHAP values of {trial.model} need the shap library. Install it with: pip install shap")
+    rows, sizes = trial.rows.take(at), np.abs(values).mean(axis=1)
+    means = {name: mean_among(rows, size, np.arange(len(rows))) for name, size in zip(study.features, sizes.T, strict=True)}
+    where = trial.where if len(rows) == len(trial.rows) else f"a seeded sample of {len(rows):,} of {trial.where}"
+    scores = [Score(name, mean.value, mean.low and max(mean.low, 0), mean.high) for name, mean in means.items()]
+    ranking = Ranking("shap", scores, "Mean |SHAP value|", trial.model, where)
+    if not (leaders := [score.feature for score in ranking.scores[:top] if score.value > 0]):
+        raise NotApplicable(f"No feature moves the predictions of {trial.model}.")
+    output = int(np.argmax(rows.shares @ np.abs(values).sum(axis=2)))
+    measure = "SHAP values are " + _scale(study, trial, link, None)
+    named = prose.listing(f"{study.label(name)} ({prose.number(means[name].value)})" for name in leaders[:3])
+    stand_in = "" if is_users or trial is study.models.judged else f", which stands in for {study.models.judged.model},"
+    strips, step = _strips(study, rows, values[:, output], leaders[:MOST_STRIPS])
+    swarm = Swarm(
+        "SHAP values by the feature's value",
+        strips,
+        step,
+        measure="SHAP value, " + _scale(study, trial, link, output),
+        source=f"{prose.capital(trial.model)}; {where}",
+        note=f"A bar holds the rows with like SHAP values. One of under {FEWEST_SHOWN} rows joins its neighbour. "
+        "Categories and gaps are grey.",
+    )
+    return Section(
+        summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. {measure}.",
+        rankings=[ranking],
+        measures=[means[name].measure("shap", name) for name in leaders[:3]],
+        blocks=[
+            Bars(ranking, top=top, caption="How far each feature moves a prediction, on average"),
+            *([swarm] if strips else []),
+            Text(
+                "A SHAP value is a feature's part in how one prediction differs from the average one. "
+                f"{how} They describe the model and not the world: a feature can move predictions without making "
+                "them better, and associated features share their credit.",
+                label="How to read it.",
+                style="note",
+            ),
+        ],
+    )
+
+
+def _explained(study: Study) -> Trial:
+    """The judged model, or the reference XGBoost model in place of a reference that has no exact values."""
+    judged = study.models.judged
+    if study.model or study.estimator or judged.name in ("linear", "xgboost"):
+        return judged
+    return study.models.references(["xgboost"])[0]
+
+
+def _exact(
+    study: Study, trial: Trial, owner: dict[str, str], work: float, most: int
+) -> tuple[Array, Array, str] | None:
+    """The rows' positions, their values and the link. Each row is explained by the model that never saw it."""
+    positions, found, share = [], [], 1 / len(trial.parts)
+    backgrounds = [study.sample(most)] if study.model else [fold.train for fold in study.models.holdout.folds]
+    for (predictor, at), background in zip(trial.parts, backgrounds, strict=True):
+        at = study.rng("contributions").permutation(at)[: int(most * share)]
+        if (part := exact_contributions(predictor, trial.rows.take(at), background, owner, work * share)) is None:
+            return None
+        positions.append(at[: len(part.values)])
+        found.append(part)
+    return np.concatenate(positions), np.concatenate([each.values for each in found]), found[0].link
+
+
+def _scale(study: Study, trial: Trial, link: str, output: int | None) -> str:
+    """For example "in log-odds of “bad”"."""
+    if not study.classes:
+        target = study.target if study.exposure is None else f"{study.target} per unit of {study.exposure}"
+        plain = link == "identity" and not (study.model and study.model.wrong_scale)
+        return f"in units of {target}" if plain else f"in the logarithm of {target}" if link == "log" else _own(link)
+    name = study.positive if output is None else study.positive or study.classes[output]
+    event = "each class, averaged" if name is None else f"{study.target} = {name}"
+    if link in ("logit", "softmax"):
+        return f"in log-odds of {event}" if study.positive else f"in the score of {event}"
+    if link == "identity" and trial.output != "score":
+        return f"in the probability of {event}"
+    return f"{_own(link)}, towards {event}"
+
+
+def _own(link: str) -> str:
+    return "in the model's raw output" if link in ("raw", "margin", "identity") else f"on the model's {link} scale"
+
+
+def _strips(study: Study, rows: Rows, values: Array, features: list[str]) -> tuple[list[Strip], float]:
+    """Bins on one grid, which spans all but each feature's few most extreme rows."""
+    columns = values[:, [study.features.index(name) for name in features]]
+    ends = np.sort(columns, axis=0)[[FEWEST_SHOWN - 1, -FEWEST_SHOWN]] if len(rows) >= 2 * FEWEST_SHOWN else np.zeros(1)
+    step = float(f"{np.ptp(ends) / np.clip(len(rows) // 12, 8, MOST_BINS):.2g}")
+    strips = []
+    for name, column in zip(features if step else (), columns.T, strict=False):
+        places = _merged(np.rint(column / step).astype(int))
+        groups = pd.Series(_ranks(study, rows, name)).groupby(places)
+        sizes = groups.size()
+        shades = [
+            None if known < max(size / 2, FEWEST_SHOWN) else round(shade, 2)
+            for shade, known, size in zip(groups.mean(), groups.count(), sizes, strict=True)
+        ]
+        strips.append(Strip(name, list(sizes.index * step), sizes.tolist(), shades))
+    return strips, step
+
+
+def _merged(places: Array) -> Array:
+    """Each row's bin, once every bin that is too small has joined its neighbour on the side of the fullest."""
+    bins, counts = np.unique(places, return_counts=True)
+    places, fullest = places.copy(), int(counts.argmax())
+    for inward in (range(fullest + 1), range(len(bins) - 1, fullest - 1, -1)):
+        for outer, inner in zip(inward, inward[1:], strict=False):
+            if (members := places == bins[outer]).sum() < FEWEST_SHOWN:
+                places[members] = bins[inner]
+    if (members := places == bins[fullest]).sum() < FEWEST_SHOWN:
+        places[members] = places[~members][np.abs(places[~members] - bins[fullest]).argmin()]
+    return places
+
+
+def _ranks(study: Study, rows: Rows, feature: str) -> Array:
+    """Each row's value of a number, from 0 for the lowest to 1 for the highest. Anything else has none."""
+    column, *others = study.columns_of(feature)
+    if others or study.kind(column) == "category":
+        return np.full(len(rows), np.nan)
+    ranks = pd.Series(rows.values(column)).rank()
+    return np.asarray((ranks - ranks.min()) / (ranks.max() - ranks.min() or 1))
+
+
+@hookimpl
+def featreport_methods() -> Iterator[Method]:
+    yield Method("contributions", "SHAP values", contributions, kind="explanation", position=475)
