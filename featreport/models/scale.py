@@ -46,12 +46,19 @@ def find_wrong_scale(y: Array, predictions: Array) -> WrongScale | None:
             # On large values log and log1p cannot be told apart, and the plainer one is named.
             best = max(fits[name][0] for name in better)
             return next(name for name in better if fits[name][0] > best - 0.002)
-        order = np.corrcoef(np.argsort(np.argsort(y)), predictions)[0, 1] if np.ptp(predictions) else 0.0
-        slope = np.corrcoef(y, predictions)[0, 1] * y.std() / predictions.std()
-        middle = np.ptp(np.quantile(predictions, [0.25, 0.75]))
-        is_far = slope > FAR or middle > FAR * 2 * y.std() or abs(np.median(predictions) - y.mean()) > FAR * y.std()
-    knows = order * np.sqrt(len(y)) > FAR and order > 0.2
-    return WrongScale("a rescaled or transformed") if own < CLEAR_GAIN and level_is_off and knows and is_far else None
+        is_rescaled = level_is_off and own < CLEAR_GAIN and _is_rescaled(y, predictions)
+    return WrongScale("a rescaled or transformed") if is_rescaled else None
+
+
+def _is_rescaled(y: Array, predictions: Array) -> bool:
+    """Whether the predictions order the rows, and yet lie far from the values that the target takes."""
+    order = np.corrcoef(np.argsort(np.argsort(y)), predictions)[0, 1]
+    slope = np.corrcoef(y, predictions)[0, 1] * y.std() / predictions.std()
+    low, middle, high = np.quantile(predictions, [0.25, 0.5, 0.75])
+    least, most = np.quantile(y[y != 0], [0.05, 0.95])
+    is_far = slope > FAR or max((high - low) / 2, abs(middle - y.mean())) > FAR * y.std()
+    is_outside = middle > most or middle < min(least, least / FAR) or middle < y.mean() - FAR * y.std()
+    return bool(order > max(0.2, FAR / np.sqrt(len(y))) and is_far and is_outside)
 
 
 def _fit(y: Array, predictions: Array) -> tuple[float, float]:

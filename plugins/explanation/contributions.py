@@ -41,7 +41,9 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
     """SHAP values: how far each feature moves the model's predictions, and which way."""
     trial, is_users = _explained(study), bool(study.model or study.estimator)
     owner = {column: name for name in study.features for column in study.columns_of(name)}
-    if exact := _exact(study, trial, owner, *((USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS))):
+    if exact := _exact(
+        study, trial, owner, *((USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS))
+    ):
         (at, values, link), how = exact, "They are exact."
     elif find_spec("shap"):
         (at, values), link = sampled_contributions(study, trial), "identity"
@@ -49,7 +51,9 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
     else:
         raise NotApplicable(f"SHAP values of {trial.model} need the shap library. Install it with: pip install shap")
     rows, sizes = trial.rows.take(at), np.abs(values).mean(axis=1)
-    means = {name: mean_among(rows, size, np.arange(len(rows))) for name, size in zip(study.features, sizes.T, strict=True)}
+    means = {
+        name: mean_among(rows, size, np.arange(len(rows))) for name, size in zip(study.features, sizes.T, strict=True)
+    }
     where = trial.where if len(rows) == len(trial.rows) else f"a seeded sample of {len(rows):,} of {trial.where}"
     scores = [Score(name, mean.value, mean.low and max(mean.low, 0), mean.high) for name, mean in means.items()]
     ranking = Ranking("shap", scores, "Mean |SHAP value|", trial.model, where)

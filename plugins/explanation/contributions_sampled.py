@@ -37,7 +37,9 @@ def sampled_contributions(study: Study, trial: Trial) -> tuple[Array, Array]:
             positions.append(rng.permutation(at)[: -(-most // len(trial.parts))])
             predict = partial(_predict, predictor, rows.take(np.concatenate([background, positions[-1]])), columns)
             explainer = shap.KernelExplainer(predict, np.full((1, len(players)), -1.0))
-            numbers = np.repeat(BACKGROUND_ROWS + np.arange(len(positions[-1]), dtype=float)[:, None], len(players), axis=1)
+            numbers = np.repeat(
+                BACKGROUND_ROWS + np.arange(len(positions[-1]), dtype=float)[:, None], len(players), axis=1
+            )
             part = explainer.shap_values(numbers, nsamples=coalitions, l1_reg=False, silent=True)
             found.append(part.reshape(*numbers.shape, -1).swapaxes(1, 2))
     finally:

@@ -59,7 +59,9 @@ def test_a_model_of_a_transformed_target_is_told(transform, scale):
     assert study_of(prices(2), model=model, held_out=True).model.wrong_scale.scale == scale
 
 
-@pytest.mark.parametrize("model", [Ridge(), Ridge(1e5), DummyRegressor(), DecisionTreeRegressor(), QuantileRegressor(alpha=0)])
+@pytest.mark.parametrize(
+    "model", [Ridge(), Ridge(1e5), DummyRegressor(), DecisionTreeRegressor(), QuantileRegressor(alpha=0)]
+)
 @pytest.mark.parametrize("spread", [0.05, 1])
 def test_a_weak_or_overfitted_model_is_on_the_right_scale(model, spread):
     assert study_of(prices(2, spread), model=fitted(model, prices(1, spread)), held_out=True).model.wrong_scale is None

@@ -53,8 +53,12 @@ def test_class_weights_keep_their_labels():
 
 
 def test_a_booster_gets_categories_and_a_class_that_training_lacks_has_no_chance():
-    study = study_of(loans(classes=["a", "b", "c"]), estimator=xgboost.XGBClassifier(n_estimators=3, enable_categorical=True))
-    outputs = study.estimator.fit(study.rows.take(np.flatnonzero(study.rows.y != 1)), study.features).predict(study.rows)
+    study = study_of(
+        loans(classes=["a", "b", "c"]), estimator=xgboost.XGBClassifier(n_estimators=3, enable_categorical=True)
+    )
+    outputs = study.estimator.fit(study.rows.take(np.flatnonzero(study.rows.y != 1)), study.features).predict(
+        study.rows
+    )
     assert not outputs[:, 1].any()
     assert outputs[study.rows.y == 2, 2].mean() > 0.7
 

@@ -43,7 +43,9 @@ def customers(seed):
     amount = (signal + rng.normal(size=240) / 2).round(3)
     grades = pd.cut(amount, [-9, 0, 1, 9], labels=["low", "mid", "high"]).astype(str)
     counts = rng.poisson(np.exp(signal / 2))
-    return table.assign(amount=amount, late=amount > 1, word=np.where(amount > 1, "bad", "good"), grade=grades, n=counts)
+    return table.assign(
+        amount=amount, late=amount > 1, word=np.where(amount > 1, "bad", "good"), grade=grades, n=counts
+    )
 
 
 TRAIN, TEST = customers(1), customers(2)
@@ -126,7 +128,9 @@ CASES = {
         GridSearchCV(catboost.CatBoostRegressor(**CAT), {"depth": [2]}, cv=2), "amount", cat_features=["shop", "size"]
     ),
     "vote": lambda: fit(
-        VotingClassifier([("a", lightgbm.LGBMClassifier(**LIGHT)), ("b", one_hot(LogisticRegression()))], voting="soft"),
+        VotingClassifier(
+            [("a", lightgbm.LGBMClassifier(**LIGHT)), ("b", one_hot(LogisticRegression()))], voting="soft"
+        ),
         "word",
     ),
     "vote of boosters": lambda: fit(
@@ -134,7 +138,9 @@ CASES = {
         "amount",
         NUMBERS,
     ),
-    "stack": lambda: fit(StackingRegressor([("a", xgboost.XGBRegressor(**XGB)), ("b", one_hot(Ridge()))], cv=2), "amount"),
+    "stack": lambda: fit(
+        StackingRegressor([("a", xgboost.XGBRegressor(**XGB)), ("b", one_hot(Ridge()))], cv=2), "amount"
+    ),
     "formula": lambda: formula(smf.ols, "amount"),
     "formula of counts": lambda: formula(smf.negativebinomial, "n"),
     "formula of truths": lambda: first_level("late", "False"),

@@ -10,16 +10,22 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
+from featreport.plugins.adapters.scikit_learn import ScikitLearn
 from simulated import fitted, loans, numbers, run, study_of
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.linear_model import GammaRegressor, LinearRegression, LogisticRegression, PoissonRegressor, TweedieRegressor
+from sklearn.linear_model import (
+    GammaRegressor,
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+    TweedieRegressor,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from featreport import Adapter, InputError, hookimpl
 from featreport.models.adapter import import_library
-from featreport.plugins.adapters.scikit_learn import ScikitLearn
 
 LIGHT = {"n_estimators": 20, "verbose": -1, "n_jobs": 1}
 CAT = {"iterations": 20, "depth": 2, "verbose": 0, "thread_count": 1, "allow_writing_files": False}
@@ -139,7 +145,9 @@ def test_a_file_gives_the_model_what_it_was_trained_on(tmp_path, library, readin
 def test_a_model_that_was_trained_on_dates_gets_dates_from_a_file(tmp_path):
     table = numbers(100).assign(day=pd.date_range("2024-01-01", periods=100))
     table.to_csv(tmp_path / "t.csv", index=False)
-    model = fitted(make_pipeline(FunctionTransformer(lambda t: t.assign(day=t.day.dt.month)), LinearRegression()), table)
+    model = fitted(
+        make_pipeline(FunctionTransformer(lambda t: t.assign(day=t.day.dt.month)), LinearRegression()), table
+    )
     study = study_of(tmp_path / "t.csv", model=model, held_out=True)
     assert study.model.predict(study.rows)[:, 0] == pytest.approx(model.predict(table.drop(columns="y")))
 
@@ -167,7 +175,9 @@ def test_the_terms_of_several_classes_and_of_a_pipeline():
     logit = sm.MNLogit(table.y, sm.add_constant(table[["income", "debt"]])).fit(disp=0)
     terms = {(t.outcome, t.name): t for t in study_of(table, model=logit, held_out=True).model.coefficients.terms}
     assert (terms["c", "debt"].low, terms["c", "debt"].high) == pytest.approx(tuple(logit.conf_int().loc["c", "debt"]))
-    assert study_of(numbers(), model=fitted(RandomForestRegressor(2), numbers()), held_out=True).model.coefficients is None
+    assert (
+        study_of(numbers(), model=fitted(RandomForestRegressor(2), numbers()), held_out=True).model.coefficients is None
+    )
 
 
 def plugin_of(adapter):
@@ -182,7 +192,9 @@ def test_a_strangers_adapter_wins_over_ours():
             return 2 * model.predict(x)
 
     model = fitted(LinearRegression(), numbers())
-    ours, theirs = (run(numbers(), "data", model=model, held_out=True, plugins=p) for p in ([], [plugin_of(Doubling())]))
+    ours, theirs = (
+        run(numbers(), "data", model=model, held_out=True, plugins=p) for p in ([], [plugin_of(Doubling())])
+    )
     doubled = fitted(LinearRegression(), numbers().assign(y=lambda t: 2 * t.y))
     expected = run(numbers(), "data", model=doubled, held_out=True).record.provenance.model
     assert ours.record.provenance.model != theirs.record.provenance.model == expected
