@@ -1,6 +1,8 @@
 """The folder of figures beside a Markdown file. A list of hashes in it tells our files from the user's."""
 
 import hashlib
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,8 +13,14 @@ FIGURES = "figure-[0-9]*"
 
 
 def folder_of(page: Path) -> Path:
-    """For example card-figures for card.md."""
-    return page.with_name(f"{page.stem}-figures")
+    """For example card-figures for card.md.
+
+    Sphinx finds no picture whose address needs escaping. Such a name is made plain, and a hash keeps it distinct.
+    """
+    stem = re.sub(r"[^A-Za-z0-9_.-]+", "-", page.stem)
+    if stem != page.stem:
+        stem = f"{stem.strip('-')}-{hashlib.sha256(os.fsencode(page.stem)).hexdigest()[:6]}".lstrip("-")
+    return page.with_name(f"{stem}-figures")
 
 
 def earlier_figures(folder: Path) -> list[Path]:

@@ -94,14 +94,22 @@ def test_a_failure_after_any_step_changes_nothing(monkeypatch, error, owner, nam
 
 
 def test_markdown_replaces_only_its_own_figures(report):
-    report.save("my card.md")
-    links = re.findall(r"!\[.*?\]\((.+?)\)", Path("my card.md").read_text(encoding="utf-8"))
+    report.save("card.md")
+    links = re.findall(r"!\[.*?\]\((.+?)\)", Path("card.md").read_text(encoding="utf-8"))
     assert links
-    assert all(Path(link.replace("%20", " ")).is_file() for link in links)
-    Path("my card-figures/logo.svg").write_text("mine")
-    report.save("my card.md")
-    Report(replace(report.record, sections=())).save("my card.md")
-    assert sorted(snapshot()) == ["my card-figures", "my card-figures/logo.svg", "my card.md"]
+    assert all(Path(link).is_file() for link in links)
+    Path("card-figures/logo.svg").write_text("mine")
+    report.save("card.md")
+    Report(replace(report.record, sections=())).save("card.md")
+    assert sorted(snapshot()) == ["card-figures", "card-figures/logo.svg", "card.md"]
+
+
+def test_no_figure_s_address_needs_escaping(report):
+    names = ("my card.md", "my-card.md", "소득.md", "지출.md")
+    report.save(*names)
+    links = {re.search(r"!\[.*?\]\((.+?)\)", Path(name).read_text(encoding="utf-8"))[1] for name in names}
+    assert len(links) == 4
+    assert all(Path(link).is_file() and "%" not in link for link in links)
 
 
 def test_an_edited_figure_is_never_replaced(report):
