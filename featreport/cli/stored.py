@@ -1,5 +1,7 @@
 """The commands that start from a stored report: render, verify and diff."""
 
+import pkgutil
+import sys
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -52,7 +54,20 @@ def render(report: Path, outputs: tuple[Path, ...], only: tuple[str, ...], theme
     print_written(outputs, warnings)
 
 
-@click.command(params=_flags("model", "test", "trust_pickle", "theme", "options"))
+def _scorer(ctx: click.Context, flag: click.Parameter, name: str | None) -> object:
+    if name is None:
+        return None
+    sys.path.append(str(Path.cwd()))  # Last, so that no file here can stand in for a library.
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise click.BadParameter(f"it takes MODULE:NAME, such as scoring:my_scorer. {error}.") from None
+
+
+@click.command(
+    params=_flags("model", "estimator", "challenger", "test", "dictionary", "trust_pickle", "theme", "options")
+)
+@click.option("--metric", metavar="MODULE:NAME", callback=_scorer, help="The report's scorer object, to be imported.")
 @click.argument("report", type=PATH)
 @click.argument("data", type=PATH)
 def verify(report: Path, data: Path, trust_pickle: bool | None, **flags: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..record.results import Score
+from ..record.results import Measure, Score
 from ..record.section import Section
 
 RELATIVE_TOLERANCE = 1e-6
@@ -57,7 +57,10 @@ def results_of(section: Section) -> dict[str, Any]:
     return {
         "status": section.status,
         "selection": section.selection and asdict(section.selection),
-        "rankings": _by_name([(each.name, dict(map(_numbers, each.scores))) for each in section.rankings]),
+        "rankings": _by_name(
+            [(each.name, {s.feature: _estimate(s) for s in each.scores}) for each in section.rankings]
+        ),
+        "measures": _by_name([(" ".join((each.name, *each.features)), _estimate(each)) for each in section.measures]),
         "verdicts": _by_name([(each.feature, each.verdict) for each in section.verdicts]),
         "findings": [" ".join(finding) for finding in findings],
     }
@@ -67,13 +70,14 @@ def wording_of(section: Section) -> dict[str, Any]:
     """Everything else in a section."""
     plain = asdict(section)
     del plain["package"]  # A module that was given to analyze may since have become a package.
+    del plain["measures"]
     for ranking in plain["rankings"]:
         del ranking["scores"]
     return plain
 
 
-def _numbers(score: Score) -> tuple[str, dict[str, float | None]]:
-    return score.feature, {"value": score.value, "low": score.low, "high": score.high}
+def _estimate(number: Score | Measure) -> dict[str, float | None]:
+    return {"value": number.value, "low": number.low, "high": number.high}
 
 
 def _by_name(pairs: list[tuple[str, Any]]) -> Any:

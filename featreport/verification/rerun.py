@@ -1,7 +1,6 @@
 """The settings that repeat a stored run. Its record is untrusted, so they name no file and grant no trust."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -17,33 +16,36 @@ FROM_RECORD = (
     *("exposure", "family", "segments"),
     *("metric", "together", "protected", "cleared", "seed", "sample", "title", "about", *SPELLING),
 )
+FROM_CALLER = {
+    "model": "a model",
+    "estimator": "an estimator",
+    "challenger": "a challenger",
+    "test": "a test table",
+    "dictionary": "a dictionary",
+    "metric": "a scorer object",
+}
 
 
 def rerun_settings(
-    provenance: Provenance,
-    entries: list[Entry],
-    *,
-    model: Path | None,
-    test: Path | None,
-    trust_pickle: bool,
-    options: Mapping[str, Any],
+    provenance: Provenance, entries: list[Entry], given: Mapping[str, Any], options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Keywords for `analyze` that run `entries`. Files and trust come from the caller alone."""
-    files = (("--model", "model", model, provenance.model), ("--test", "test table", test, provenance.test))
-    lacking = {flag: then.file or f"a {name} in memory" for flag, name, given, then in files if then and not given}
-    if lacking:
-        whose = "its file" if len(lacking) == 1 else "their files"
-        raise InputError(f"The report was made with {listing(lacking.values())}. Name {whose} with {listing(lacking)}.")
-    for flag, _, given, recorded in files:
-        if given and not recorded:
-            raise InputError(f"The report was made without {flag}, so leave that out.")
+    """Keywords for `analyze` that run `entries`. Files, objects and trust come from the caller alone, in `given`."""
+    needed = {name: str(then) for name in FROM_CALLER if (then := provenance.settings.get(name)) is not None}
+    if not needed.get("metric", "<").startswith("<"):
+        del needed["metric"]
+    if lacking := [name for name in needed if given.get(name) is None]:
+        things = [f"{FROM_CALLER[name]} in memory" if needed[name][:1] == "<" else needed[name] for name in lacking]
+        flags = [f"--{name} MODULE:NAME" if name == "metric" else f"--{name}" for name in lacking]
+        whose = "it" if len(lacking) == 1 else "them"
+        raise InputError(f"The report was made with {listing(things)}. Name {whose} with {listing(flags)}.")
+    for name in FROM_CALLER.keys() - needed.keys():
+        if given.get(name) is not None:
+            raise InputError(f"The report was made without {FROM_CALLER[name]}, so leave out --{name}.")
     return {
         **{name: provenance.settings.get(name) for name in FROM_RECORD},
+        **{name: value for name, value in given.items() if value is not None},
         "options": _options(provenance.settings.get("options"), entries, options),
         "only": [entry.method.name for entry in entries],
-        "model": model,
-        "test": test,
-        "trust_pickle": trust_pickle,
     }
 
 

@@ -37,9 +37,11 @@ def check_sections(record: Record, rerun: Rerun) -> Iterator[Check]:
     """What differs in each section that could be run, and then which sections agree."""
     stored, fresh = {section.name: section for section in record.sections}, rerun.sections
     lost = [name for name in stored if name not in fresh or _failed_in_one(stored[name], fresh[name])]
+    lost += [name for name in record.excerpt_of if name not in stored and name not in fresh]
     numbers, texts = [], []
     for entry in rerun.entries:
-        name = entry.method.name
+        if (name := entry.method.name) not in stored:
+            continue
         if name in lost:
             why = (
                 f"fails here: {fresh[name].reason}" if fresh[name].status == "failed" else "failed then, and runs now."
@@ -68,6 +70,9 @@ def _failed_in_one(stored: Section, fresh: Section) -> bool:
 
 def _check(entry: Entry, stored: Section, fresh: Section, rerun: Rerun) -> Check | None:
     versions = " The versions differ, which may be the cause." if rerun.moved else ""
+    release = rerun.moved.get(entry.package) or rerun.moved.get("featreport")
+    if release and not stored.measures:  # An earlier release may have given none.
+        fresh = replace(fresh, measures=())
     if found := list(differences(results_of(stored), results_of(fresh))):
         return Check("Numbers", "changed", _describe(stored, found) + versions)
     if not (found := list(differences(wording_of(stored), wording_of(fresh)))):
@@ -79,7 +84,7 @@ def _check(entry: Entry, stored: Section, fresh: Section, rerun: Rerun) -> Check
             "Text", "remark", f"{stored.name}: pictures drawn by {rerun.moved['matplotlib']} were not checked."
         )
     # A sentence or a table holds numbers too, so a new release's wording cannot be told from an edit.
-    if release := rerun.moved.get(entry.package) or rerun.moved.get("featreport"):
+    if release:
         advice = f"It was made with {release}, which may word it differently: verify with that one."
         return Check("Text", "unconfirmed", f"{_describe(stored, found)} {advice}")
     numbers = [each for each in found if each.is_number]

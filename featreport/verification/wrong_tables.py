@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..building import as_path
 from ..errors import InputError
 from ..prose import count, listing
 from ..reading import Cells
@@ -13,10 +14,10 @@ from ..reading.table import fold
 from ..record.record import Record
 from ..settings import Settings
 from .checks import Check
-from .rerun import SPELLING
+from .input_checks import spellings
 
 
-def check_shapes(record: Record, data: Path, settings: dict[str, Any]) -> Iterator[Check]:
+def check_shapes(record: Record, data: Any, settings: dict[str, Any]) -> Iterator[Check]:
     """A check for each table that can be read, but lacks columns or rows that the report's had."""
     checked = Settings.of(settings)
     features = [feature.name for feature in record.study.features]
@@ -24,15 +25,14 @@ def check_shapes(record: Record, data: Path, settings: dict[str, Any]) -> Iterat
     named = [name for name in (*named_columns(checked), *checked.drop) if name not in checked.together]
     tables = (("Data", data, [*needed, *named], record.study.rows), ("Test data", checked.test, needed, 0))
     for topic, path, columns, rows in tables:
-        gaps = [_gap(cells, columns, rows) for cells in _readings(path, settings)] if path else []
+        gaps = [_gap(cells, columns, rows) for cells in _readings(path, settings)] if as_path(path) else []
         if gaps and all(gaps):
             yield Check(topic, "changed", f"{Path(path).name} is not the report's {topic.lower()}: {gaps[-1]}.")
 
 
 def _readings(path: Path, settings: dict[str, Any]) -> Iterator[Cells]:
     """The file as read with the recorded sheet or separator, and without."""
-    spellings = [settings, settings | dict.fromkeys(SPELLING)]
-    for spelling in spellings[: 1 + (spellings[0] != spellings[1])]:
+    for spelling in spellings(settings):
         with suppress(InputError):
             yield load(path, Settings.of(spelling), set())
 

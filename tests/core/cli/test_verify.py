@@ -3,9 +3,12 @@ from pathlib import Path
 
 import joblib
 import pytest
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import make_scorer, mean_pinball_loss
 
 import featreport
+from featreport.provenance import call_of
+from featreport.registry import discover
 from featreport.testing import small_table
 
 RUN = ("run", "t.csv", "--target", "y", "-o", "r.json")
@@ -93,6 +96,10 @@ def test_numbers_may_differ_within_the_tolerance(cli, uninstall, factor, status)
         (lambda r: r["sections"].pop(), "Sections: The report lacks score"),
         (lambda r: r["study"].update(rows=9000), "Numbers: study/rows"),
         (lambda r: r.update(title="Approved"), "Text: title"),
+        (lambda r: r["provenance"].update(call=r["provenance"]["call"] + " --drop weak"), "Call:"),
+        (lambda r: r["provenance"].update(call=r["provenance"]["call"].replace("t.csv", "u.csv")), "Call:"),
+        (lambda r: r["provenance"]["settings"].update(jobs=3), "Call:"),
+        (lambda r: r["sections"][1].update(measures=[{"name": "score", "value": 1}]), "Numbers: score: measures"),
     ],
 )
 def test_an_edit_is_named(cli, uninstall, change, expected):
@@ -142,7 +149,13 @@ def test_files_and_trust_come_only_from_flags(cli):
     for name, rows in (("m.joblib", table), ("other.joblib", table[:100])):
         joblib.dump(LinearRegression().fit(rows[["strong"]], rows.y), name)
     cli(*RUN, "--only", "data", "--model", "m.joblib", "--trust-pickle", "--test", "t.csv")
-    edit(lambda record: record["provenance"]["settings"].update(theme="absent", jobs=-5, strict="?"))
+
+    def plant(record):
+        run = record["provenance"]
+        run["settings"].update(theme="absent", jobs=-5, strict="?")
+        run["call"] = call_of("t.csv", run["settings"])
+
+    edit(plant)
     assert "--model and --test" in cli(*VERIFY, status=2)
     assert "--test" in cli(*VERIFY, "--model", "m.joblib", status=2)
     assert "--trust-pickle" in cli(*VERIFY, "--model", "m.joblib", "--test", "t.csv", status=2)
@@ -170,3 +183,77 @@ def test_the_page_is_checked_in_the_theme_of_the_flag(cli, uninstall):
     assert "--theme" in lines(cli("verify", "r.html", "t.csv", status=1), "unconfirmed")[0]
     cli("verify", "r.html", "t.csv", "--theme", "house")
     assert "would replace the input" in cli("render", "r.html", "-o", "r.html", status=2)
+
+
+def test_reordered_columns_are_put_back_and_the_numbers_come_out_again(cli):
+    table = small_table().assign(first=1, second=2, constant=3)
+    table.to_csv("t.csv", index=False)
+    cli(*RUN, "--only", "data", "--only", "random-forest", "--drop", "first", "--drop", "second")
+    table.iloc[:, ::-1].to_csv("t.csv", index=False)
+    said = cli(*VERIFY)
+    assert "columns in another order" in lines(said, "remark")[0]
+    assert "The results of data and random-forest come out again" in said
+    table.iloc[:, ::-1].assign(weak=-table.weak).to_csv("t.csv", index=False)
+    assert "other values" in cli(*VERIFY, status=1)
+    table.assign(more=table.weak).to_csv("t.csv", index=False)
+    assert "has 'more'" in cli(*VERIFY, status=1)
+
+
+def test_an_excerpt_is_checked_against_the_whole_run(cli):
+    cli(*RUN, "--only", "backward", "--only", "decision-tree", "--only", "agreement")
+    cli("render", "r.json", "--only", "agreement", "-o", "part.html")
+    assert "an excerpt: it holds agreement, of 3 sections" in cli("verify", "part.html", "t.csv")
+
+
+def test_only_a_section_that_applies_is_missed(cli, install):
+    every = [entry.method.name for entry in discover().entries]
+    install(install.source.replace("score)", "score, applies=lambda study: study.seed == 1)"))
+    skip = [word for name in every if name != "data" for word in ("--skip", name)]
+    cli(*RUN, *skip)
+    cli(*VERIFY)
+    cli(*RUN, *skip, "--seed", "1")
+    cli(*VERIFY)
+    edit(lambda record: record["sections"].pop())
+    assert "The report lacks score" in cli(*VERIFY, status=1)
+
+
+def test_a_challenger_and_a_dictionary_are_named_again_and_checked(cli):
+    table = small_table()
+    for name, columns in (("m.joblib", ["strong"]), ("c.joblib", ["strong", "weak"])):
+        joblib.dump(LinearRegression().fit(table[columns], table.y), name)
+    Path("d.csv").write_text("feature,label\nstrong,Strength\n")
+    Path("e.csv").write_text("feature,label\nstrong,Weakness\n")
+    model = ("--model", "m.joblib", "--trust-pickle")
+    cli(*RUN, *model, "--held-out", "--only", "models", "--challenger", "c.joblib", "--dictionary", "d.csv")
+    assert "--challenger and --dictionary" in cli(*VERIFY, *model, status=2)
+    cli(*VERIFY, *model, "--challenger", "c.joblib", "--dictionary", "d.csv")
+    said = cli(*VERIFY, *model, "--challenger", "m.joblib", "--dictionary", "e.csv", status=1)
+    assert [line.split(":")[0] for line in lines(said, "changed")] == ["Challenger", "Dictionary"]
+
+
+def test_exposure_family_and_segments_come_from_the_record(cli):
+    table = small_table()
+    table.assign(y=(table.y.abs() * 3).round(), years=1 + table.weak.abs()).to_csv("t.csv", index=False)
+    cli(*RUN, "--only", "backward", "--exposure", "years", "--family", "tweedie", "--segments", "region")
+    assert "The results of backward come out again" in cli(*VERIFY)
+
+
+PINBALL = make_scorer(mean_pinball_loss, alpha=0.9, greater_is_better=False)
+
+
+def test_objects_in_memory_are_given_again(cli):
+    def outcomes(estimator):
+        checks = featreport.verify("r.json", table, estimator=estimator, metric=PINBALL)
+        return {check.topic: check.outcome for check in checks}
+
+    table = small_table()[["strong", "weak", "y"]]
+    featreport.analyze(table, target="y", only="permutation", estimator=Ridge(), metric=PINBALL).save("r.json")
+    assert outcomes(Ridge()) == dict.fromkeys(["Data", "Estimator", "Numbers", "Text", "Versions"], "same")
+    assert outcomes(Ridge(alpha=9))["Estimator"] == "changed"
+
+    table.to_csv("t.csv", index=False)
+    joblib.dump(Ridge(), "e.joblib")
+    flags = (*VERIFY, "--estimator", "e.joblib", "--trust-pickle")
+    assert "--metric MODULE:NAME" in cli(*flags, status=2)
+    assert "MODULE:NAME" in cli(*flags, "--metric", "absent:scorer", status=2)
+    cli(*flags, "--metric", f"{__name__}:PINBALL")
