@@ -63,7 +63,7 @@ def _in_order(cells: Cells, record: Record) -> Cells:
     read, left_out = record.provenance.data.columns, [each.name for each in record.study.left_out]
     if not read or all([name for name in cells.names if name in order] == order for order in (list(read), left_out)):
         return cells
-    sorter: TopologicalSorter[str] = TopologicalSorter({name: () for name in read})
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(read, ()))
     for earlier, later in (*pairwise(read), *pairwise(dict.fromkeys(left_out))):
         sorter.add(later, earlier)
     with suppress(CycleError):  # Only an edited record contradicts itself.

@@ -91,7 +91,8 @@ def _check_call(then: Provenance, moved: Mapping[str, str]) -> Iterator[Check]:
     """The call is what a reader would repeat, so it must say what the settings that were run again say."""
     expected = call_of(then.data.file, then.settings)
     if then.call != expected:
-        message = f"The call does not follow from the settings: it has {first_difference(then.call.split(), expected.split())}."
+        where = first_difference(then.call.split(), expected.split())
+        message = f"The call does not follow from the settings: it has {where}."
         if "featreport" in moved:
             yield Check(
                 "Call", "unconfirmed", f"{message} It was made with {moved['featreport']}: verify with that one."

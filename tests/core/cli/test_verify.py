@@ -218,7 +218,8 @@ def test_only_a_section_that_applies_is_missed(cli, install):
 
 
 def test_a_challenger_and_a_dictionary_are_named_again_and_checked(cli):
-    table = small_table()
+    table = small_table().dropna()
+    table.to_csv("t.csv", index=False)
     for name, columns in (("m.joblib", ["strong"]), ("c.joblib", ["strong", "weak"])):
         joblib.dump(LinearRegression().fit(table[columns], table.y), name)
     Path("d.csv").write_text("feature,label\nstrong,Strength\n")
@@ -233,7 +234,7 @@ def test_a_challenger_and_a_dictionary_are_named_again_and_checked(cli):
 
 def test_exposure_family_and_segments_come_from_the_record(cli):
     table = small_table()
-    table.assign(y=(table.y.abs() * 3).round(), years=1 + table.weak.abs()).to_csv("t.csv", index=False)
+    table.assign(y=(table.y.abs() * 3).round(), years=1 + table.strong.abs()).to_csv("t.csv", index=False)
     cli(*RUN, "--only", "backward", "--exposure", "years", "--family", "tweedie", "--segments", "region")
     assert "The results of backward come out again" in cli(*VERIFY)
 
@@ -246,7 +247,7 @@ def test_objects_in_memory_are_given_again(cli):
         checks = featreport.verify("r.json", table, estimator=estimator, metric=PINBALL)
         return {check.topic: check.outcome for check in checks}
 
-    table = small_table()[["strong", "weak", "y"]]
+    table = small_table()[["strong", "weak", "y"]].dropna()
     featreport.analyze(table, target="y", only="permutation", estimator=Ridge(), metric=PINBALL).save("r.json")
     assert outcomes(Ridge()) == dict.fromkeys(["Data", "Estimator", "Numbers", "Text", "Versions"], "same")
     assert outcomes(Ridge(alpha=9))["Estimator"] == "changed"

@@ -13,7 +13,7 @@ def path(awkward, tmp_path_factory):
 
 def test_the_first_sheet_has_every_result_of_every_feature(stored, tmp_path):
     stored.save(tmp_path / "r.xlsx")
-    sheet = pd.read_excel(tmp_path / "r.xlsx", index_col="Feature")
+    sheet = pd.read_excel(tmp_path / "r.xlsx", index_col="Feature", engine="openpyxl")
     assert sorted(sheet.index) == sorted(feature.name for feature in stored.record.study.features)
     assert sheet.Verdict.to_dict() == stored.verdicts.set_index("feature").verdict.to_dict()
     for section in stored.record.sections:
@@ -51,4 +51,4 @@ def test_every_head_is_frozen_and_filters_every_row(path):
 
 def test_every_measure_is_there(awkward, path):
     values = [each.value for section in awkward.record.sections for each in section.measures]
-    assert pd.read_excel(path, "Measures").Value.tolist() == values != []
+    assert pd.read_excel(path, "Measures", engine="openpyxl").Value.tolist() == values != []
