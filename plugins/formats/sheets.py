@@ -144,7 +144,7 @@ def _contents(document: Document, chapters: Sequence[Chapter], tables: set[str])
     rows = [("Report", "Title", document.record.title), *(("Report", *pair) for pair in cover(document))]
     for chapter in chapters:
         section = chapter.section
-        lines = [("Summary", section.summary)] if section.status == "ok" else [(section.status, section.reason or "")]
+        lines = [("Summary", section.summary)] if section.status == "ok" else [(section.status.capitalize(), section.reason or "")]
         for item in chapter.items:
             if isinstance(block := item.block, Facts):
                 lines += [(fact.label, sentences(fact.value, fact.detail)) for fact in block.facts]
