@@ -91,7 +91,7 @@ def _fingerprint(source: Any, content: str) -> Fingerprint:
 
 def _table_fingerprint(table: TypedTable) -> Fingerprint:
     name, sha256 = (table.file.name, table.file.sha256) if table.file else (None, None)
-    return Fingerprint(name, sha256, _table_hash(table.tidy))
+    return Fingerprint(name, sha256, _table_hash(table.tidy), list(map(str, table.tidy)))
 
 
 def _table_hash(table: pd.DataFrame) -> str:

@@ -25,10 +25,12 @@ class Signature:
     gives a class through `predict`. It is `parallel` if several threads may use it, and gain by that.
 
     A wrapper passes rows through its `steps` to each of its `members`, which have adapters of their own. It `adjusts`
-    if it changes what its one member predicts. `notes` are printed in the report.
+    if it changes what its one member predicts. `notes` are printed in the report, each after "The model", and so is the
+    `outline` of one that has no `get_params`.
     """
 
     title: str
+    outline: str = ""
     names: Sequence[str] | None = None
     width: int | None = None
     underscores: bool = False

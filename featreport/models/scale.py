@@ -56,9 +56,10 @@ def _is_rescaled(y: Array, predictions: Array) -> bool:
     slope = np.corrcoef(y, predictions)[0, 1] * y.std() / predictions.std()
     low, middle, high = np.quantile(predictions, [0.25, 0.5, 0.75])
     least, most = np.quantile(y[y != 0], [0.05, 0.95])
-    is_far = slope > FAR or max((high - low) / 2, abs(middle - y.mean())) > FAR * y.std()
-    is_outside = middle > most or middle < min(least, least / FAR) or middle < y.mean() - FAR * y.std()
-    return bool(order > max(0.2, FAR / np.sqrt(len(y))) and is_far and is_outside)
+    is_smaller = slope > FAR and middle < min(least, least / FAR)
+    is_larger = (high - low) / 2 > FAR * y.std() and middle > most
+    is_shifted = abs(middle - y.mean()) > FAR * y.std()
+    return bool(order > max(0.2, FAR / np.sqrt(len(y))) and (is_smaller or is_larger or is_shifted))
 
 
 def _fit(y: Array, predictions: Array) -> tuple[float, float]:

@@ -59,7 +59,10 @@ class UsersModel(Predictor):
     @property
     def outline(self) -> str:
         """Its steps, each with the settings that differ from the defaults."""
-        return ", then ".join(map(outline_of, (*self._adapted.steps, self._adapted.final.model)))
+        final = self._adapted.final
+        return ", then ".join(
+            [*map(outline_of, self._adapted.steps), final.signature.outline or outline_of(final.model)]
+        )
 
     @property
     def goes_by_position(self) -> bool:

@@ -31,7 +31,7 @@ class Statsmodels(Adapter):
         if not hasattr(model, "params"):
             raise InputError(f"The model, a {type(model).__name__}, is not fitted. Give what its fit method returns.")
         inner = model.model
-        signature = Signature(title=f"statsmodels {type(inner).__name__}", task="regression")
+        signature = Signature(title=f"statsmodels {type(inner).__name__}", outline=_outline(inner), task="regression")
         if formula := getattr(inner, "formula", None):
             names = _formula_columns(str(formula), inner.data.frame)
             signature = replace(signature, names=names, width=len(names))
@@ -77,6 +77,12 @@ class Statsmodels(Adapter):
             terms = list(names) if (at := _constant(model)) is None else [*names[:at], "const", *names[at:]]
         low, high = ends or (None, None)
         return Linear(terms, design, values, intercept=_constant(model), low=low, high=high, link=_link(model.model))
+
+
+def _outline(inner: Any) -> str:
+    family = f", {_kind(inner)} family with the {_link(inner)} link" if hasattr(inner, "family") else ""
+    formula = getattr(inner, "formula", None)
+    return f"{type(inner).__name__}{family}" + (f": {formula}" if formula else "")
 
 
 def _kind(inner: Any) -> str:

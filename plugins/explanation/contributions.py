@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -156,7 +157,7 @@ def _merged(places: Array) -> Array:
     bins, counts = np.unique(places, return_counts=True)
     places, fullest = places.copy(), int(counts.argmax())
     for inward in (range(fullest + 1), range(len(bins) - 1, fullest - 1, -1)):
-        for outer, inner in zip(inward, inward[1:], strict=False):
+        for outer, inner in pairwise(inward):
             if (members := places == bins[outer]).sum() < FEWEST_SHOWN:
                 places[members] = bins[inner]
     if (members := places == bins[fullest]).sum() < FEWEST_SHOWN:

@@ -162,6 +162,7 @@ def test_a_formulas_terms_have_its_names_intervals_and_features():
         assert (terms[name].low, terms[name].value, terms[name].high) == pytest.approx((low, model.params[name], high))
     assert (terms["income:debt"].features, terms["home[T.rent]"].features) == (("debt", "income"), ("home",))
     assert (found.link, terms["income"].outcome, terms["Intercept"].is_intercept) == ("logit", "False", True)
+    assert study.model.outline == "GLM, Binomial family with the logit link: y ~ income * debt + home"
     assert found.design(study.rows) == pytest.approx(model.model.exog)
 
 
