@@ -19,7 +19,6 @@ from .evidence.suspects import Suspect, find_suspects
 from .evidence.verdicts import Judgement, judge
 from .models.encoding import fit_encoding
 from .models.fitting import Learner
-from .models.levels import unseen_rows
 from .models.users import UsersModel
 from .record.record import Feature, Kind, Subject
 from .record.section import Section
@@ -85,7 +84,7 @@ class Study(Dataset):
                 codes = self.test.values(column)
                 found[column] = int((~np.isnan(codes) & ~np.isin(codes, self.rows.values(column))).sum())
         if self.model:
-            found |= unseen_rows(self.model, self.rows if self.test is None else self.test)
+            found |= self.model.unseen_rows(self.rows if self.test is None else self.test)
         return MappingProxyType({column: rows for column, rows in found.items() if rows})
 
     @cached_property

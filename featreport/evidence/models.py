@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.rows import Array, Rows
+from ..data.rows import Rows
 from ..data.sampling import draw
 from ..data.splits import Holdout
+from ..errors import unknown
 from ..models.fitting import Learner
 from ..models.learners import DEFAULT_REFERENCES, RECIPES, ReferenceName
 from ..models.predictor import Predictor
 from ..models.references import Reference, fit_reference
-from ..models.trees import TreeKind, Trees, kind_of, reference_trees, users_trees
+from ..models.trees import TreeKind, Trees, reference_trees, users_trees
 from ..models.users import UsersModel
 from ..prose import count
 from .metrics import Metric
@@ -84,15 +86,9 @@ class Models:
         """A reference model by its name, ready to fit. By default the user's estimator, or else the best reference."""
         if self._estimator and name in (None, self._estimator.name):
             return self._estimator
-        (known,) = (each for each in RECIPES if each == (name or self.best.name))
-        recipe, columns = RECIPES[known], self._data._layout.features
-        return Learner(
-            known,
-            f"the reference {recipe.title}",
-            recipe.settings,
-            columns,
-            partial(fit_reference, known, len(self.holdout.folds)),
-        )
+        if name is not None and name not in RECIPES:
+            raise unknown("reference model", name, RECIPES)
+        return self._reference(cast(ReferenceName, name or self.best.name), len(self.holdout.folds))
 
     def cross_validate(self, wanted: Sequence[tuple[Learner, Sequence[Sequence[str]]]]) -> list[Trial]:
         """For each learner, with the features that it may see in each fold, its fits on the held-out rows."""
@@ -148,31 +144,24 @@ class Models:
             self._importances.update({(trial, repeats, each): one for each, one in zip(missing, found, strict=True)})
         return {each: self._importances[trial, repeats, each] for each in sets}
 
-    def with_values_of(self, trial: Trial, feature: str, sources: Array, most: int) -> Array:
-        """For each row in `sources`, the mean prediction if up to `most` rows all had that row's value of a feature."""
-        total, weight = np.zeros((len(sources), trial.outputs.shape[1])), 0.0
-        for predictor, at in trial.parts:
-            at = np.sort(self._data.rng("values").permutation(at)[: max(most // len(trial.parts), 1)])
-            given = np.repeat(sources[:, None], len(at), axis=1)
-            (changes,) = predictor.changes(trial.rows, at, [self._columns([feature])], given)
-            shares = trial.rows.shares[at]
-            total, weight = total + shares @ (trial.outputs[at] + changes), weight + shares.sum()
-        return total / weight
-
     def trees(self, kind: TreeKind) -> Trees:
         """The user's model if it is of this kind, or else a reference fitted on all the rows there are to train on."""
-        data, learner = self._data, self.learner(kind)
-        rows, owner = data._grouped, {column: name for name in self.features for column in data.columns_of(name)}
-        if self._model and self.yours and kind_of(self._model) == kind:
-            return users_trees(self._model, self.yours.model, rows, owner, data.spell)
-        (fold, *others), seed = self.holdout.folds, data._runner.seed_for("fit", 0)
+        if self._model and self.yours and self._model.tree_kind == kind:
+            return users_trees(self._model, self.yours.model)
+        data, name = self._data, cast(ReferenceName, kind)
+        rows, owner = data._grouped, {column: each for each in self.features for column in data.columns_of(each)}
+        (fold, *others), seed, learner = self.holdout.folds, data._runner.seed_for("fit", 0), self._reference(name, 1)
         train = draw(rows, data.sample_size, data.rng("all")) if others else fold.train
-        reference = learner.fit(train, self.features, seed) if others else self.references([kind])[0].parts[0][0]
+        reference = learner.fit(train, self.features, seed) if others else self.references([name])[0].parts[0][0]
         assert isinstance(reference, Reference)
         where = f"all {count(len(train), 'row')}" if len(train) == len(rows) else count(len(train), "training row")
         if len(train) < len(rows) if others else fold.is_sample:
             where = f"a seeded sample of {where}, which --sample raises"
-        return reference_trees(reference, learner.title, train, where, owner, data.spell)
+        return reference_trees(reference, learner.title, train, where, owner)
+
+    def _reference(self, name: ReferenceName, folds: int) -> Learner:
+        recipe, fit = RECIPES[name], partial(fit_reference, name, folds)
+        return Learner(name, f"the reference {recipe.title}", recipe.settings, self._data._layout.features, fit)
 
     def _as_fitted(self, model: UsersModel, name: str, title: str) -> Trial:
         holdout = self._data._users_holdout

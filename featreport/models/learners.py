@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import xgboost
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV, TweedieRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ..data.rows import Array
 from ..data.target import Target, Tweedie
+from .adapter import import_library
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
@@ -106,7 +106,7 @@ def _criterion(training: Training) -> dict[str, str]:
 
 
 def _xgboost(training: Training) -> Any:
-    rows, inputs = training.x.shape
+    xgboost, (rows, inputs) = import_library("xgboost"), training.x.shape
     bins, trees = int(np.clip(rows // 8, 16, 64)), training.classes if training.classes > 2 else 1
     work = training.folds * trees * inputs * (rows + 16 * bins)
     rate = float(np.clip(SLOWEST_RATE * work / BOOSTING_WORK, SLOWEST_RATE, FASTEST_RATE))

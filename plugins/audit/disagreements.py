@@ -10,7 +10,7 @@ from .votes import choices_of, ranks_of
 
 MANY_VALUES = 10
 SEARCHES = ("backward", "forward", "stepwise")
-TREE_SECTIONS = ("decision-tree", "random-forest", "xgboost")
+TREE_SECTIONS = ("decision-tree", "random-forest", "xgboost", "your-trees")
 KEPT_BY_LUCK = (
     "Every search kept it, but shuffling it costs nothing clear. A search keeps some pure noise, and it can also find "
     "a small straight-line effect that the judged model misses."
