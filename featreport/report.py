@@ -39,7 +39,7 @@ class Report(Mapping[str, Section]):
         for section in self.record.sections:
             if section.name == name:
                 return section
-        raise KeyError(str(unknown("section", name, (section.name for section in self.record.sections))))
+        raise KeyError(str(unknown("section", str(name), self)))
 
     def __iter__(self) -> Iterator[str]:
         return (section.name for section in self.record.sections)
@@ -112,9 +112,13 @@ class Report(Mapping[str, Section]):
         return frame.astype({"low": float, "high": float})
 
     def _why_no_shortlist(self) -> str:
-        if section := self.get("shortlist"):
-            return section.reason or section.summary
-        return "The section that makes one was not run."
+        tried = [section for section in self.values() if any(each.name == "full_score" for each in section.measures)]
+        without = [f"{name}: {section.reason}" for name, section in self.items() if section.status != "ok"]
+        if tried:
+            return tried[0].summary
+        return (
+            f"These sections gave no result. {' '.join(without)}" if without else "No section that makes one was run."
+        )
 
     def _repr_html_(self) -> str:
         return self._renderer.iframe()

@@ -255,6 +255,8 @@ def _widths(group: Sequence[Field]) -> list[float]:
         share = min(max(PAGE_WIDTH - sum(widths), 0) / (sum(lacks) or 1), 1)
         widths = [have + share * lack for have, lack in zip(widths, lacks, strict=True)]
     # An interval stays close to its estimate, and leading figures close to the margin.
-    loose = [field.kind not in ("interval", "bar") and (place > 0 or not field.numeric) for place, field in enumerate(group)]
+    loose = [
+        field.kind not in ("interval", "bar") and (place > 0 or not field.numeric) for place, field in enumerate(group)
+    ]
     spare = min((PAGE_WIDTH - sum(widths)) / (sum(loose) or 1), MOST_SPARE)
     return [have + spare * gets for have, gets in zip(widths, loose, strict=True)]

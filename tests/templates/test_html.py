@@ -43,7 +43,7 @@ def test_the_embedded_record_gives_the_same_page_again():
 def test_names_stay_text():
     page = Renderer(every_block(AWKWARD, title=AWKWARD[0], about={AWKWARD[4]: AWKWARD[0]}, target=AWKWARD[4])).html()
     tags = [tag for tag, _ in elements(page)]
-    assert (tags.count("script"), tags.count("img")) == (1, 1)
+    assert (tags.count("script"), tags.count("img")) == (2, 1)
     assert all(name in visible(page) for name in [*AWKWARD[:5], r"bell\x07"])
     assert "\x07" not in page
 
@@ -56,7 +56,7 @@ def test_the_page_points_only_to_itself_and_describes_its_pictures():
     descriptions = [
         attributes.get("alt") or attributes["aria-label"] for tag, attributes in found if tag in ("img", "svg")
     ]
-    assert len(descriptions) == 8 + 4  # A chart that is no panel is drawn again for a phone.
+    assert len(descriptions) == 8 + 4 + 1  # A chart is drawn again for a phone, or for its feature's view.
     assert "AIC runs from 4,159 at + Income to 3,809 at + Assets" in descriptions[6]
 
 
@@ -74,7 +74,7 @@ def test_empty_blocks_render_in_every_format():
 def test_the_frame_holds_the_whole_page_in_a_sandbox():
     renderer = Renderer(every_block(AWKWARD, title='"><b>'))
     ((tag, attributes),) = elements(renderer.iframe())
-    assert (tag, attributes["sandbox"]) == ("iframe", None)
+    assert (tag, attributes["sandbox"]) == ("iframe", "allow-scripts")
     assert attributes["srcdoc"].replace('<base href="about:srcdoc">', "") == renderer.html()
 
 
@@ -84,7 +84,7 @@ def test_the_example_theme_brands_the_page():
     assert '--logo: url("data:image/svg+xml;base64,' in page
     assert "Head of Model Risk" in visible(page)
     assert "Approved by" not in visible(page)
-    assert "stroke: #14604f" in page
+    assert 'stroke="#14604f"' in page
 
 
 def test_a_theme_template_that_fails_is_an_input_error(tmp_path):

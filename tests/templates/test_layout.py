@@ -24,15 +24,17 @@ def texts_of(record):
     return [visible(renderer.html()), " ".join(pages(renderer.pdf())), renderer.markdown("figures")[0]]
 
 
-def test_a_repeated_table_points_to_the_first():
-    long, short = table_of(8), table_of(2)
-    record = showing(long, short, replace(long, caption="Again"), short, replace(long, note="On other rows."))
-    for text in texts_of(record):
-        assert re.findall(r"Table (\d)\W+Again\s+The same as \[?Table (\d)", text) == [("3", "1")]
-        assert (text.count("cell7"), text.count("cell0")) == (2, 4)
-    for source in (Renderer(record).html(), Renderer(record).markdown("figures")[0]):
-        assert "#table-1" in source
-        assert 'id="table-1"' in source
+def test_sections_of_one_kind_say_each_thing_once():
+    shared = {"blocks": [Text("Method"), table_of(8)], "findings": [Finding("odd", "low", [], "Caveat")]}
+    record = record_of(
+        Section(name="first", kind="selection", **shared),
+        Section(name="second", kind="selection", **shared),
+        Section(name="third", kind="selection", blocks=[table_of(8, note="On other rows.")]),
+        Section(name="fourth", kind="audit", **shared),
+    )
+    for text in texts_of(record)[:2]:
+        assert [text.count(words) for words in ("Method", "Caveat", "cell7", "Table 4")] == [2, 2, 3, 0]
+        assert re.search("second Table 1 holds for this section too.*third", text)
 
 
 def test_the_sign_off_names_every_input():

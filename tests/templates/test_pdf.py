@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import re
@@ -7,6 +8,7 @@ import pypdf
 import pypdfium2
 import pytest
 from fontTools.ttLib import TTFont
+from PIL import Image
 
 from featreport.record.blocks import Column, Heading, HeatMap, Node, Table, Text, Tree
 from featreport.render import Renderer
@@ -31,6 +33,31 @@ def test_the_pdf_is_an_archive_with_its_record_contents_and_bookmarks():
     assert "This file carries" in texts[marks["A Provenance"]]
     assert f"Provenance{marks['A Provenance'] + 1}" in "".join(texts).replace(" ", "").replace(".", "")
     assert pages(Renderer(record).pdf()) == texts
+
+
+def test_the_pdf_is_tagged_with_headings_tables_and_described_figures():
+    def elements(element):
+        if isinstance(element := element.get_object(), dict) and "/S" in element:
+            yield element
+            yield from (each for child in element["/K"] for each in elements(child))
+
+    root = pypdf.PdfReader(io.BytesIO(Renderer(every_block()).pdf())).root_object
+    found = list(elements(root["/StructTreeRoot"]["/K"][0]))
+    assert {"/H1", "/H2", "/Table", "/TH", "/Figure"} <= {element["/S"] for element in found}
+    assert all(element["/Alt"] for element in found if element["/S"] == "/Figure")
+    assert gc.isenabled()
+
+
+@pytest.mark.parametrize("size", [(3000, 200), (200, 3000)])
+def test_a_large_logo_shrinks_into_its_corner(tmp_path, size):
+    Image.new("RGB", size).save(tmp_path / "logo.png")
+    (tmp_path / "theme.css").write_text(":root { --logo: url(logo.png) }")
+    page = pypdfium2.PdfDocument(Renderer(showing(), tmp_path).pdf())[0]
+    (logo,) = (each for each in page.get_objects() if isinstance(each, pypdfium2.PdfImage))
+    left, bottom, right, top = logo.get_bounds()
+    assert 400 < left < right < page.get_width() - 45
+    assert top - bottom < 40
+    assert (right - left) / (top - bottom) == pytest.approx(size[0] / size[1], rel=0.01)
 
 
 def test_awkward_names_are_whole_and_korean_is_drawn_in_its_own_font():
@@ -85,4 +112,4 @@ def test_trees_too_tall_or_deep_for_a_page_lose_nothing_silently():
         deep = Node(f"level{level}", "", children=[deep])
     text = " ".join(pages(Renderer(showing(Tree("Tall", tall("n", 3)), Tree("Deep", deep))).pdf()))
     assert (len(re.findall(r"n[ab]*!", text)), text.count("word")) == (15, 15 * 45)
-    assert re.search(r"level12\s*→", text)
+    assert re.search(r"level12\s*splits further", text)

@@ -1,17 +1,18 @@
+import io
 import re
 from itertools import pairwise
-from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
-from featreport.record.blocks import Bars, Boxes, Lines, Panels, Sample, Series
+from featreport.record.blocks import Bars, Boxes, Lines, Panels, Sample, Series, Strip, Swarm
 from featreport.record.results import Ranking, Score
 from featreport.render.figures import chart, panels
 from featreport.render.fonts import width
+from featreport.render.scale import Extent
 from featreport.render.theme import Theme
 
 PALETTE = Theme.read(None).palette
@@ -20,9 +21,9 @@ ANY_NUMBERS = st.lists(st.floats(-1e308, 1e308), min_size=1, max_size=6)
 
 def shapes(drawing):
     """For each painted path, the points of each of its pieces."""
-    paths = ElementTree.fromstring(f"<svg>{drawing.marks}</svg>")
+    paths = [shape.path.split("M")[1:] for shape in drawing.shapes]
     return [
-        [np.array(re.findall(r"-?[\d.]+", piece), float).reshape(-1, 2) for piece in path.get("d").split("M")[1:]]
+        [np.array(re.findall(r"-?[\d.]+", piece), float).reshape(-1, 2).cumsum(axis=0) for piece in path]
         for path in paths
     ]
 
@@ -58,14 +59,14 @@ def test_series_with_one_label_share_a_look_and_a_key():
     (drawing,) = chart(Lines("", [*series, Series("Model", [2, 3], [0, 1], style="marks")]), PALETTE).drawings
     assert [label.text for label in drawing.labels].count("Model") == 1
     # The key's line and marker, the series' line and markers, and the unjoined markers.
-    assert drawing.marks.count("stroke: #c25a12") == 5
+    assert [shape.stroke for shape in drawing.shapes].count(PALETTE.contrast) == 5
 
 
 def test_a_box_spans_the_quartiles():
     values = [1, 2, 3, 4, 5, 6, 7, 8, 30]
     (drawing,) = chart(Boxes("", [Sample("a", values)]), PALETTE).drawings
     _, _, (box,), (median,), (outlier,), (zero,) = shapes(drawing)
-    places = [box[0, 0], median[0, 0], box[1, 0], outlier[0, 0], zero[0, 0]]
+    places = [box[0, 0], median[0, 0], box[1, 0], outlier[:, 0].mean(), zero[0, 0]]
     assert read_off(drawing, places, "0", "10") == pytest.approx([*np.percentile(values, [25, 50, 75]), 30, 0], abs=0.1)
 
 
@@ -118,7 +119,7 @@ def test_any_numbers_and_names_stay_on_the_canvas(values, name):
         Lines("", [Series(name, values, values[::-1]), Series(name, [], [])], counts=[1] * len(values), y_label=name),
     ]
     for (drawing,) in (chart(block, PALETTE).drawings for block in blocks):
-        assert not re.search("nan|inf", drawing.marks)
+        assert not re.search("nan|inf", "".join(shape.path for shape in drawing.shapes))
         for label in drawing.labels:
             length = width(label.text, label.size)
             left = label.x - length * {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
@@ -127,9 +128,33 @@ def test_any_numbers_and_names_stay_on_the_canvas(values, name):
             assert label.size >= 7
 
 
-def test_the_callers_matplotlib_settings_neither_matter_nor_change():
-    block = Bars(Ranking("r", {"a": 1}), line=0.5)
-    plain = chart(block, PALETTE)
-    with matplotlib.rc_context({"path.sketch": (1, 100, 2), "lines.scale_dashes": False, "figure.autolayout": True}):
-        assert chart(block, PALETTE) == plain
-        assert matplotlib.rcParams["figure.autolayout"]
+def test_a_swarm_puts_each_bin_at_its_place_and_sizes_it_by_its_count():
+    (drawing,) = chart(Swarm("", [Strip("a", [-1, 3], [100, 25], [0, 1])], 2), PALETTE).drawings
+    (low,), (high,) = shapes(drawing)[-3:-1]
+    assert read_off(drawing, [*low[:2, 0], *high[:2, 0]], "0", "2") == pytest.approx([-2, 0, 2, 4], abs=0.02)
+    assert np.ptp(low[:, 1]) == pytest.approx(2 * np.ptp(high[:, 1]), abs=0.2)
+    assert [shape.fill for shape in drawing.shapes[-3:-1]] == [
+        pytest.approx(PALETTE.accent),
+        pytest.approx(PALETTE.contrast),
+    ]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(2, 8))
+def test_an_axis_has_two_ticks_or_more_that_say_their_values(low, length, most):
+    ticks = Extent.of([low, low + length]).ticks(most)
+    assert 2 <= len(ticks) <= 2.5 * most + 1
+    for value, label in ticks.items():
+        assert float(label.replace(",", "").replace("−", "-")) == pytest.approx(value, abs=length / 1000)
+
+
+def test_a_png_shows_the_shapes_and_labels_where_the_drawing_has_them():
+    (drawing,) = chart(Bars(Ranking("r", {"소득 a": 1, "b": 0.1})), PALETTE).drawings
+    pixels = np.asarray(Image.open(io.BytesIO(drawing.png(dpi=288)))) / 255
+    assert pixels.shape[:2] == (4 * drawing.height, 4 * drawing.width)
+    long, short = ((4 * bar.mean(axis=0)).astype(int) for bar in shapes(drawing)[1])
+    assert pixels[long[1], long[0]] == pytest.approx(PALETTE.bar, abs=0.01)
+    assert pixels[short[1], long[0] + 20].tolist() == [1, 1, 1]
+    name = drawing.labels[0]
+    inked = np.flatnonzero(pixels[long[1] - 12 : long[1] + 12, : int(4 * name.x) + 4].min(axis=(0, 2)) < 0.5) / 4
+    assert [inked[0], inked[-1]] == pytest.approx([name.x - width(name.text, name.size), name.x], abs=2)

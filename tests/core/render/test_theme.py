@@ -57,6 +57,6 @@ def test_libraries_load_only_when_they_are_needed():
 import sys, featreport.render
 assert not {"matplotlib", "jinja2", "weasyprint"} & set(sys.modules)
 import featreport.render.formats
-assert not {"matplotlib.pyplot", "sklearn", "weasyprint"} & set(sys.modules)
+assert not {"matplotlib", "sklearn", "weasyprint"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
