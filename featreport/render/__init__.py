@@ -1,7 +1,9 @@
 """A record as HTML, PDF or Markdown. The libraries that draw and typeset load on first use."""
 
 import contextlib
+import gc
 import io
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +24,18 @@ A PDF needs the Pango library, which could not be loaded. HTML works without it.
   Windows:         pacman -S mingw-w64-ucrt-x86_64-pango in MSYS2, with its bin folder in WEASYPRINT_DLL_DIRECTORIES"""
 
 
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Typesetting makes millions of objects that live to its end, and looking them over takes a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Renderer:
     """Writes one record in any format, drawing each chart once. The same record and theme give the same text."""
 
@@ -34,12 +48,14 @@ class Renderer:
         """The record arranged for the page, with its figures and tables numbered."""
         return self._formats.document
 
+    @_without_garbage_collection()
     def html(self) -> str:
         """One offline page, with the record embedded."""
         return self._formats.html()
 
+    @_without_garbage_collection()
     def pdf(self) -> bytes:
-        """A PDF/A-3u file, with the record attached."""
+        """A tagged PDF/A-3u file, with the record attached."""
         check_pdf_support()
         return self._formats.pdf()
 

@@ -35,7 +35,6 @@ class Item:
     titles: Mapping[str, str] = field(default_factory=dict)
     number: int = 0
     front: bool = False
-    same_as = 0
 
     @property
     def name(self) -> str:
@@ -103,7 +102,8 @@ class Item:
 class Chapter:
     """A section, with its place in the document. Those of the front page have no number.
 
-    What an earlier section of the same kind has shown is left out of `findings` and `items`.
+    What an earlier section of the same kind has shown is left out of `findings` and `items`, as are the front
+    page's figures and tables.
     `repeats` holds the figures and tables that stand for those left out.
     """
 
@@ -183,13 +183,13 @@ class Document:
 def chapters_of(sections: Sequence[Section], palette: Palette, titles: Mapping[str, str]) -> Iterator[Chapter]:
     """The sections in page order, numbered."""
     numbers, figure_numbers, table_numbers = count(1), count(1), count(1)
-    shown: dict[tuple[str, Block], Item] = {}
+    shown: dict[tuple[str | None, Block], Item] = {}
     found: set[tuple[str, Finding]] = set()
     for section in sorted(sections, key=lambda section: section.position != FRONT_PAGE):
         kind, front = section.kind, section.position == FRONT_PAGE
         items, repeats = [], []
         for block in map(_pruned, section.blocks):
-            if (earlier := shown.get((kind, block))) and not isinstance(block, Heading):
+            if (earlier := shown.get((kind, block)) or shown.get((None, block))) and not isinstance(block, Heading):
                 repeats += [earlier] if earlier.number else []
             elif isinstance(block, Table):
                 items.append(Item(block, palette, titles, next(table_numbers), front))
@@ -199,7 +199,7 @@ def chapters_of(sections: Sequence[Section], palette: Palette, titles: Mapping[s
                 )
         findings = [finding for finding in section.findings if (kind, finding) not in found]
         yield Chapter(section, 0 if front else next(numbers), findings, _without_bare_headings(items), repeats)
-        shown.update(((kind, item.block), item) for item in items)
+        shown.update(((None if front else kind, item.block), item) for item in items if item.number or not front)
         found.update((kind, finding) for finding in findings if not front)
 
 

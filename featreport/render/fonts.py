@@ -156,6 +156,8 @@ def _file(name: str) -> bytes:
 @cache
 def _advances(weight: int) -> dict[str, float]:
     font = TTFont(io.BytesIO(_file(LATIN[weight])))
+    # Numbering the glyphs spares reading their outlines for their names.
+    font.setGlyphOrder([str(glyph) for glyph in range(font["maxp"].numGlyphs)])
     em, metrics = font["head"].unitsPerEm, font["hmtx"]
     return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
 

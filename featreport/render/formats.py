@@ -1,12 +1,9 @@
 """Writes an arranged document as HTML, as a PDF or as Markdown."""
 
 import base64
-import gc
 import gzip
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from importlib.resources import files
@@ -55,15 +52,14 @@ class Formats:
 
     def pdf(self) -> bytes:
         """Tagged PDF/A-3u, with the record attached."""
-        with _without_garbage_collection():
-            from weasyprint import HTML, Attachment
-            from weasyprint.urls import URLFetcher
+        from weasyprint import HTML, Attachment
+        from weasyprint.urls import URLFetcher
 
-            description = "The record from which this report was made"
-            record = Attachment(string=self._json, name=ATTACHMENT, description=description, relationship="Source")
-            text = self._page(self._fill(self._markup, "body.html.j2", paged=True), paged=True)
-            page = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
-            return bytes(page.write_pdf(pdf_variant="pdf/a-3u", pdf_tags=True, attachments=[record]))
+        description = "The record from which this report was made"
+        record = Attachment(string=self._json, name=ATTACHMENT, description=description, relationship="Source")
+        text = self._page(self._fill(self._markup, "body.html.j2", paged=True), paged=True)
+        page = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        return bytes(page.write_pdf(pdf_variant="pdf/a-3u", pdf_tags=True, attachments=[record]))
 
     def markdown(self, folder: str) -> tuple[str, dict[str, bytes]]:
         """The text, and its figures by file name."""
@@ -126,15 +122,3 @@ def part_in_frame(part: Section | Block) -> str:
 
     body = fill("part.html.j2", chapter=replace(chapter, number=0))
     return fill("iframe.html.j2", page=fill("report.html.j2", body=Markup(body), faces=fonts.faces(body)), whole=False)
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Typesetting makes millions of objects that live to its end, and looking them over takes a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -17,7 +17,7 @@ from .theme import Colour, Palette, tint
 
 PLOT_HEIGHT = 96.0
 # For panels and the front page.
-LOW_PLOT_HEIGHT = 68.0
+LOW_PLOT_HEIGHT = 76.0
 WIDE = 300.0
 COUNTS_HEIGHT = 14.0
 SLANT = 45

@@ -11,7 +11,7 @@ _RIGHT_TO_LEFT_NAME = re.compile(f"{_RIGHT_TO_LEFT}(?:[ _-]?{_RIGHT_TO_LEFT}|_?[
 LEFT_TO_RIGHT_MARK = "\u200e"
 
 # Entities are the one escape that every dialect reads alike. An underscore inside a word is safe in all of them.
-_MARKDOWN = re.compile(r"[&<>$|{}\[\]\\`*~#^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=!:]|^ ")
+_MARKDOWN = re.compile(r"[&<>$|{}\[\]\\`*~#^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=!:%]|(?<=\))=|^ ")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
