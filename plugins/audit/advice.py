@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from featreport import Lines, Measure, Section, prose
+from featreport import Lines, Measure, Ranking, Section, prose
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Advice:
     """The features to keep, strongest first, and the measures behind them by name and first feature."""
 
     kept: tuple[str, ...]
+    ranking: Ranking | None
     chart: Lines | None
     _measures: Mapping[tuple[str, ...], list[Measure]]
 
@@ -25,7 +26,7 @@ class Advice:
         for each in section.measures:
             measures.setdefault((each.name, *each.features[:1]), []).append(each)
         chart = next((block for block in section.blocks if isinstance(block, Lines)), None)
-        return cls(tuple(section.selection.selected), chart, measures)
+        return cls(tuple(section.selection.selected), next(iter(section.rankings), None), chart, measures)
 
     def measure(self, name: str) -> Measure:
         """One of the headline numbers."""
@@ -40,7 +41,7 @@ class Advice:
         """What there is to say of keeping or dropping a feature."""
         partners = prose.listing(self.partners(feature), 2, "or" if feature in self.kept else "and")
         if feature not in self.kept:
-            return f"Covered by {partners}." if partners else ""
+            return f"Covered by {partners}." if partners else "Adds little to the list."
         shares = [each.value for each in self._measures.get(("kept_in_folds", feature), []) if each.value < 1]
         notes = [f"Kept in {share:.0%} of folds." for share in shares]
         return " ".join([*notes, f"Could be swapped for {partners}."] if partners else notes)

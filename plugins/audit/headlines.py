@@ -1,10 +1,12 @@
 """The sentences and figures that open page one."""
 
+import numpy as np
+
 from featreport import SEVERITIES, Fact, Facts, Finding, Measure, Metric, Study, Trial, prose
 
 from .advice import Advice
 from .reasons import doubt_about
-from .scores import shown, spelled
+from .scores import spelled
 
 NAMED = 12
 
@@ -55,37 +57,57 @@ def _relies_on(study: Study, named: dict[str, list[str]]) -> list[str]:
 
 def facts(study: Study, findings: list[Finding], advice: Advice | None) -> Facts:
     """The held-out scores beside a constant guess's, and the count of findings."""
-    judged, metric, tests = study.models.judged, study.metric, study.reliance
-    scores = [_score(f"{prose.capital(metric.label)} on unseen rows", metric, judged)]
-    if tests and tests.trial is not judged:
-        scores.append(_score("Without the suspects", metric, tests.trial))
-    if advice:
-        scores.append(_shortlisted(metric, advice.measure("score"), advice.measure("full_score")))
-    comparison = f"{'Lower' if metric.sign < 0 else 'Higher'} is better{_comparison(metric, judged)}"
-    scores.append(Fact("A constant guess", spelled(metric, judged.guess_score(metric)), comparison))
-    if len(scores) < 4 and study.positive is not None and metric.name != "roc_auc" and judged.output != "label":
-        scores.append(Fact("AUC", prose.number(judged.score(Metric("roc_auc")).value), "0.5 is chance, 1 is perfect"))
+    judged, metric = study.models.judged, study.metric
     severities = [finding.severity for finding in findings]
-    detail = ", ".join(f"{severities.count(each)} {each}" for each in SEVERITIES)
-    return Facts([*scores, Fact("Findings", str(len(findings)), detail)])
+    counts = ", ".join(f"{severities.count(each)} {each}" for each in SEVERITIES)
+    comparison = f"{'Lower' if metric.sign < 0 else 'Higher'} is better{_comparison(study, advice)}"
+    guess = Fact("A constant guess", spelled(metric, judged.guess_score(metric)), comparison)
+    return Facts([*_scores(study, advice), guess, Fact("Findings", str(len(findings)), counts)])
 
 
-def _shortlisted(metric: Metric, score: Measure, full: Measure) -> Fact:
-    few, every = (prose.number(metric.sign * each.value) for each in (score, full))
-    return Fact("With the shortlist", few, f"The same refitted model has {every} with all")
+def _scores(study: Study, advice: Advice | None) -> list[Fact]:
+    """The judged model's score, unless it is only a stand-in and the shortlist's two say it better."""
+    judged, metric, clean = study.models.judged, study.metric, study.reliance.trial if study.reliance else None
+    label, has_suspects = prose.capital(metric.label), clean not in (None, judged)
+    own = _score(f"{label} {'with the suspects' if has_suspects else 'on unseen rows'}", study, judged)
+    if advice is None:
+        return [own, _score("Without the suspects", study, clean)] if clean and has_suspects else [own]
+    few, every = advice.measure("score"), advice.measure("full_score")
+    if study.model or study.estimator:
+        detail = f"{_spelled(metric, every.value)} with all, both {'by a stand-in' if study.model else 'refitted'}"
+        return [own, Fact("With the shortlist", _spelled(metric, few.value), detail)]
+    return [
+        Fact(f"{label} with the shortlist", _spelled(metric, few.value), _interval(metric, few)),
+        own if has_suspects else Fact("With all features", _spelled(metric, every.value), _interval(metric, every)),
+    ]
 
 
-def _score(label: str, metric: Metric, trial: Trial) -> Fact:
-    score, detail = shown(metric, trial.score(metric)), prose.capital(trial.model.removeprefix("the "))
-    if score.low is not None and score.high is not None:
-        detail += f"; 95% interval {prose.number(score.low)} to {prose.number(score.high)}"
-    return Fact(label, prose.number(score.value), detail)
+def _score(label: str, study: Study, trial: Trial) -> Fact:
+    score = trial.score(study.metric).measure("score")
+    details = [prose.capital(trial.model.removeprefix("the ")), _interval(study.metric, score)]
+    if study.positive is not None and study.metric.name != "roc_auc" and trial.output != "label":
+        details.append(f"AUC {prose.number(trial.score(Metric('roc_auc')).value)}")
+    return Fact(label, _spelled(study.metric, score.value), "; ".join(filter(None, details)))
 
 
-def _comparison(metric: Metric, trial: Trial) -> str:
-    score, guess = trial.score(metric).value, trial.guess_score(metric).value
+def _spelled(metric: Metric, score: float) -> str:
+    return prose.number(metric.sign * score)
+
+
+def _interval(metric: Metric, score: Measure) -> str:
+    if score.low is None or score.high is None:
+        return ""
+    low, high = np.clip(sorted([metric.sign * score.low, metric.sign * score.high]), *metric.limits)
+    return f"95% interval {prose.number(low)} to {prose.number(high)}"
+
+
+def _comparison(study: Study, advice: Advice | None) -> str:
+    metric, judged = study.metric, study.models.judged
+    who, score, guess = "model", judged.score(metric).value, judged.guess_score(metric).value
+    if advice and not (study.model or study.estimator):
+        who, score = "shortlist", advice.measure("score").value
     if score <= guess:
-        return ", and the model is not"
+        return f", and the {who} is not"
     if metric.name == "r2" or (metric.sign < 0 and guess < 0):
-        return f": the model makes {prose.percent(score if metric.name == 'r2' else 1 - score / guess)} less error"
+        return f": the {who} makes {prose.percent(score if metric.name == 'r2' else 1 - score / guess)} less error"
     return ""

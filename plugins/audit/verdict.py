@@ -98,39 +98,50 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
 def _table(
     study: Study, reasons: Mapping[str, Reason], importances: Mapping[str, Estimate], advice: Advice | None
 ) -> Table:
+    bars: dict[str, Cell] = {name: each.cell() for name, each in importances.items()}
     columns = [Column("Feature", "name"), Column("Importance", "bar"), Column("Verdict", "tag"), Column("Reason")]
+    if advice and advice.ranking:
+        # Twins halve each other's importance when shuffled, which would turn the priorities round.
+        bars = {each.feature: 100 * each.value for each in advice.ranking.scores}
+        columns[1:2] = [Column("Advice", "tag"), Column("Importance, %", "bar", 1)]
     rows: list[list[Cell]] = []
     for name, reason in reasons.items():
-        each, text = study.verdicts[name], reason.brief
-        if advice and (advised := advice.reason(name)):
-            text = advised if each.verdict == "shared" and advice.partners(name) else f"{text} {advised}".strip()
-        rows.append([name, importances[name].cell() if name in importances else None, each.verdict, text])
-        if advice:
+        rows.append([name, bars.get(name), study.verdicts[name].verdict, _reason(study, name, reason.brief, advice)])
+        if advice and advice.ranking:
             rows[-1].insert(1, "keep" if name in advice.kept else "drop")
-    if advice:
-        columns.insert(1, Column("Advice", "tag"))
-    return Table(
-        "What to do with each feature" if advice else "A verdict for each feature",
-        columns,
-        rows,
-        top=PRINTED,
-        searchable=True,
-        note=_note(study, advice),
-    )
+    caption = "What to do with each feature" if advice else "A verdict for each feature"
+    return Table(caption, columns, rows, top=PRINTED, searchable=True, note=_note(study, advice))
+
+
+def _reason(study: Study, name: str, for_verdict: str, advice: Advice | None) -> str:
+    each = study.verdicts[name]
+    if advice is None or each.ground in ("suspect", "not-an-input"):
+        return for_verdict
+    if advice.partners(name):
+        is_said = each.verdict == "shared" and name not in study.cleared
+        return advice.reason(name) if is_said else f"{for_verdict} {advice.reason(name)}".strip()
+    # That a feature without evidence adds little goes without saying.
+    is_plain = name not in advice.kept and each.verdict == "no-evidence"
+    return for_verdict if is_plain else f"{for_verdict} {advice.reason(name)}".strip()
 
 
 def _note(study: Study, advice: Advice | None) -> str:
     trial = study.reliance.trial if study.reliance else study.models.judged
     given = {each.verdict for each in study.verdicts.values()}
-    without = "" if trial is study.models.judged else ", without the suspects"
+    importance = f"the {study.metric.worsening} when the feature is shuffled"
+    if advice and advice.ranking:
+        importance = f"{advice.ranking.measure[:1].lower()}{advice.ranking.measure[1:]}, in the shortlist's model"
+    without = "" if trial is study.models.judged else " without the suspects"
     notes = [
-        f"Importance is the {study.metric.worsening} when one feature is shuffled, and “loss” the rise in "
-        f"{tested_loss(study)} that was tested. {trial.source}{without}.",
+        f"Importance: {importance}.",
+        f"Verdicts: {trial.model}{without}, on {trial.where}. “Loss” is the rise in its {tested_loss(study)} when one "
+        "feature is shuffled.",
         *(meaning for name, meaning in MEANINGS.items() if name in given),
-        "A verdict is about one feature among all, and the advice about the set." if advice else "",
-        "Neither shows cause." if advice else "No verdict shows cause.",
+        "A verdict is about one feature among all, and the advice about the set. Neither shows cause."
+        if advice
+        else "No verdict shows cause.",
     ]
-    return " ".join(filter(None, notes))
+    return " ".join(notes)
 
 
 @hookimpl
