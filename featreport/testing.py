@@ -9,7 +9,10 @@ from typing import Any, Literal, get_args
 import matplotlib
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from .analysis import describe_failure, run_section
 from .building import build_study
@@ -30,6 +33,7 @@ __all__ = ["check_plugin", "small_study", "small_table"]
 
 Task = Literal["regression", "binary", "multiclass"]
 ROWS = 240
+RARE_LEVEL = "Lonely Isle"
 
 
 def small_table(task: Task = "regression") -> pd.DataFrame:
@@ -59,7 +63,8 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     """Raise AssertionError unless each section of the module keeps the contract.
 
     On each task, and with a user's model, it must return a valid Section or raise NotApplicable, name only known
-    features, repeat itself, leave its input alone, and render in every format. `options` is as for `analyze`.
+    features, repeat itself, leave its input alone, print no rare level, and render in every format. `options` is as for
+    `analyze`.
     """
     try:
         entries = offered_by(plugin, "plugin", "").entries
@@ -72,6 +77,7 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     for entry in entries:
         made = [_check_case(entry, case, checked, *given) for case, given in _cases().items()]
         _require(any(each.status == "ok" for each in made), f"{entry.method.name} applies to none of the small tables.")
+        _check_privacy(entry, checked)
         sections += made
     _check_rendering([replace(section, name=f"{section.name}-{place}") for place, section in enumerate(sections)])
 
@@ -98,6 +104,20 @@ def _check_case(entry: Entry, case: str, options: dict[str, Any], task: Task, se
     found = next(differences(asdict(again), asdict(section)), None)
     _require(found is None, f"{who} is not repeatable: a second run's {found}. Take random numbers from study.rng().")
     return section
+
+
+def _check_privacy(entry: Entry, options: dict[str, Any]) -> None:
+    """Two rows get a level of their own and stand out, so that a section which lists or ranks levels would show it."""
+    table = small_table().fillna({"region": "north"})
+    table.loc[:1, ["region", "y"]] = RARE_LEVEL, table["y"].max() + 5
+    encode = make_column_transformer((OneHotEncoder(), ["region"]), remainder="passthrough")
+    model = make_pipeline(encode, LinearRegression()).fit(table[["region", "strong"]], table["y"])
+    for settings in ({}, {"model": model, "held_out": True, "segments": ["region"]}):
+        study = build_study(table, Settings.of({"target": "y", "jobs": 1, **settings}))[0]
+        who = f"With a level of two rows, {entry.method.name}"
+        printed = json.dumps(asdict(_run(who, entry, study, options)), default=str)
+        for name in (RARE_LEVEL, *filter(study.is_masked, study.rows.levels("region"))):
+            _require(name not in printed, f"{who} prints that rare level, as {name!r}. Take levels from study.bins().")
 
 
 def _run(who: str, entry: Entry, study: Study, options: dict[str, Any]) -> Section:

@@ -1,7 +1,7 @@
 """The table as a study holds it: its rows, the roles of its columns, and what may be printed."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
@@ -15,16 +15,18 @@ from ..runner import Runner
 from ..settings import Settings
 from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
-from .bins import Bin, level_bins, range_bins, split_point
+from .bins import Bin, decimals_for, level_bins, percentile, range_bins, rounded, split_point
 from .cleaning import Repairs
+from .dependence.ordering import Ordering, find_ordering
 from .dependence.overlap import Overlap, find_overlap, unnamed_links
 from .dependence.repeats import Repeats, find_repeats
 from .dictionary import Definition
 from .identifiers import find_identifier
+from .people import FEWEST_PEOPLE
 from .roles import Layout
 from .rows import Array, Rows
 from .sampling import draw
-from .splits import Holdout, all_held_out, hold_out
+from .splits import LATEST, Holdout, all_held_out, hold_out, latest_share
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -128,11 +130,6 @@ class Dataset:
         """The reasons that a person gave for keeping suspects."""
         return MappingProxyType(self._layout.cleared)
 
-    def label(self, feature: str) -> str:
-        """A feature in a sentence: the dictionary's label with the column's own name, or that name alone."""
-        label = self.dictionary.get(feature, Definition()).label
-        return f"{label} ({feature})" if label and label != feature else feature
-
     # What may be printed
 
     def is_masked(self, level: str) -> bool:
@@ -141,8 +138,15 @@ class Dataset:
 
     def is_identifier(self, column: str) -> bool:
         """Whether a number column's values identify rows or people, so that none may be printed."""
+        if column == self.target:
+            return False
         named = privacy.is_named_like_key(column) and self._distinct(column) >= privacy.FEWEST_KEYS
-        return named or column in self._identifiers or (self.repeats is not None and self.repeats.key == column)
+        return (
+            named
+            or column in self._layout.personal
+            or column in self._identifiers
+            or (self.repeats is not None and self.repeats.key == column)
+        )
 
     def spell(self, column: str, value: float) -> str | None:
         """A value of a number or date column as text, or None if it may not be printed."""
@@ -164,6 +168,15 @@ class Dataset:
             return []
         return range_bins(rows.values(column), most, partial(self.spell, column), self.kind(column) == "date")
 
+    def spell_percentiles(self, column: str, shares: Iterable[float], values: Array | None = None) -> list[str | None]:
+        """Percentiles of a column, or of some of its `values`, as text that is no single row's value."""
+        ordered = self._ordered(column) if values is None else np.sort(values[~np.isnan(values)])
+        if len(ordered) < privacy.FEWEST_SHOWN:
+            return [None for _ in shares]
+        decimals, points = decimals_for(ordered), [percentile(ordered, share) for share in shares]
+        dated = self.kind(column) == "date"
+        return [self.spell(column, np.floor(each) if dated else rounded(each, decimals, ordered)) for each in points]
+
     def spell_split(self, column: str, threshold: float) -> str | None:
         """The number in `column ≤ threshold` as text that is no single row's value, or None if it cannot be."""
         point = split_point(self._ordered(column), threshold)
@@ -174,7 +187,7 @@ class Dataset:
     @cached_property
     def repeats(self) -> Repeats | None:
         """Rows of DATA that belong together though no `group` says so."""
-        return self._find_repeats(self.rows, self._keys[0])
+        return self._find_repeats(self.rows, self._ties[0])
 
     @cached_property
     def overlap(self) -> Overlap | None:
@@ -182,10 +195,18 @@ class Dataset:
         rows, test = self.rows, self.test
         if test is None:
             return None
-        links = list(unnamed_links(rows, test, self._keys, self.repeats, self.cleared)) if self.group is None else []
+        links = list(unnamed_links(rows, test, self._ties, self.repeats)) if self.group is None else []
         if self.group is not None and rows.units is not None and test.units is not None:
             links.append(((self.group,), rows.units, test.units))
         return find_overlap(rows, test, list(self._owner), self.repeats, links)
+
+    @cached_property
+    def ordering(self) -> Ordering | None:
+        """The order in time of DATA's rows, where they have one though no `time` says so."""
+        if self.time is not None:
+            return None
+        kinds = {column: self.kind(column) for column in self._owner if column not in self.cleared}
+        return find_ordering(self._in_units, kinds, by_place=self.target not in self.cleared)
 
     @cached_property
     def doubt(self) -> str | None:
@@ -196,6 +217,8 @@ class Dataset:
                 return "Some held-out rows were made up by oversampling, and cannot be told from the real ones."
             if self._settings.model is not None:
                 return "The rows were oversampled before they were split, so your model has seen the held-out ones."
+        if self.test is None and not self._settings.held_out and self._latest_share is None and self.ordering:
+            return "The rows follow each other in time, and the earlier or the later ones have one value of the target."
         return None
 
     @cached_property
@@ -244,17 +267,39 @@ class Dataset:
         return {column: name for name, columns in self._layout.features.items() for column in columns}
 
     @cached_property
-    def _grouped(self) -> Rows:
+    def _in_units(self) -> Rows:
         return self.rows.with_units(self.repeats.units) if self.repeats else self.rows
+
+    @cached_property
+    def _grouped(self) -> Rows:
+        """The rows with the units and the times that were found in them."""
+        return replace(self._in_units, times=self.ordering.times) if self.ordering else self._in_units
+
+    @cached_property
+    def _latest_share(self) -> float | None:
+        if self.ordering:
+            return latest_share(self._grouped, self.rng)
+        return None if self.time is None else LATEST
+
+    @cached_property
+    def _ties(self) -> list[pd.DataFrame]:
+        """In DATA and in any test table, the keys that tie rows together."""
+
+        def ties(name: str, column: pd.Series) -> bool:
+            personal = name in self._layout.personal and column.nunique() >= FEWEST_PEOPLE
+            return name not in self.cleared and (personal or privacy.is_key(name, column.nunique(), column.count()))
+
+        names = sorted(str(name) for name, column in self._keys[0].items() if ties(str(name), column))
+        return [keys[[name for name in names if name in keys]] for keys in self._keys]
 
     @cached_property
     def _holdout(self) -> Holdout:
         """The folds on which models are fitted and scored."""
         rows, test, overlap = self._grouped, self.test, self.overlap
-        if test is not None and (repeats := self._find_repeats(test, self._keys[1])):
+        if test is not None and (repeats := self._find_repeats(test, self._ties[1])):
             test = test.with_units(repeats.units)
         apart = rows.take(np.flatnonzero(~overlap.in_data)) if overlap and overlap.can_be_removed else rows
-        return hold_out(apart, test, self.group is not None, self.sample_size, self.rng)
+        return hold_out(apart, test, self._latest_share, self.sample_size, self.rng)
 
     @cached_property
     def _users_holdout(self) -> Holdout:
@@ -265,8 +310,8 @@ class Dataset:
 
     @cached_property
     def _identifiers(self) -> dict[str, str]:
-        columns = list(self._owner)
-        return {name: evidence for name in columns if (evidence := find_identifier(self.rows, name, self.kind(name)))}
+        found = {name: find_identifier(self.rows, name, self.kind(name)) for name in self._owner}
+        return {name: evidence for name, each in found.items() if (evidence := each or self._layout.personal.get(name))}
 
     def _distinct(self, column: str) -> int:
         return self.shared(("distinct", column), lambda: self.rows.table[column].nunique())
@@ -276,7 +321,7 @@ class Dataset:
         return self.shared(("ordered", column), lambda: np.sort(values[~np.isnan(values)]))
 
     def _holds_years(self, column: str) -> bool:
-        values = self.rows.values(column)[:1000]
+        values = (self.rows.y if column == self.target else self.rows.values(column))[:1000]
         return not np.any((values < 1800) | (values > 2300))
 
     def _find_repeats(self, rows: Rows, keys: pd.DataFrame) -> Repeats | None:

@@ -44,7 +44,9 @@ def _check_roles(table: TypedTable, roles: Roles, usable: Array, noun: str) -> N
         if column is None:
             continue
         if table.kinds[column] == "category":
-            raise InputError(f"The {role} column {column!r} must hold numbers{' or dates' * (role == 'time')}.")
+            raise InputError(
+                f"The {role} column {column!r} must hold {'numbers or dates' if role == 'time' else 'numbers'}."
+            )
         if gaps := int(table.tidy[column][usable].isna().sum()):
             raise InputError(f"The {role} column {column!r} is empty in {count(gaps, noun)}. Fill or remove them.")
     if roles.exposure is not None and (wrong := int((table.tidy[roles.exposure][usable] <= 0).sum())):
@@ -60,8 +62,9 @@ def part_of(frame: pd.DataFrame, usable: Array) -> pd.DataFrame:
 
 
 def key_columns(table: TypedTable, layout: Layout, usable: Array) -> pd.DataFrame:
-    """Columns that are named like keys. Even one that was dropped tells which rows belong together."""
-    named = [i for i, name in enumerate(table.names) if is_named_like_key(name) and name != layout.roles.target]
+    """Columns that name people or are named like keys. Even one that was dropped tells which rows belong together."""
+    keys = {name for name in table.names if name in layout.personal or is_named_like_key(name)} - {layout.roles.target}
+    named = [i for i, name in enumerate(table.names) if name in keys]
     return part_of(table.own.iloc[:, named].set_axis([table.names[i] for i in named], axis=1), usable)
 
 
@@ -77,7 +80,7 @@ def prepare_rows(
     shown = [frame[columns] for frame in frames]
     for column in columns:
         if layout.kinds[column] == "category":
-            names = masked_levels(column, [frame[column] for frame in frames])
+            names = masked_levels(column, [frame[column] for frame in frames], column in layout.personal)
             for frame in shown:
                 frame[column] = pd.Categorical.from_codes(frame[column].cat.codes, pd.Index(names))
     units: Sequence[Array | None] = (

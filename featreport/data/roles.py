@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..reading import TypedTable, find_column
 from ..record.record import Kind, LeftOut
 from ..settings import Settings
+from .people import personal_evidence
 
 ROLES = {
     "group": "It says which rows belong together.",
@@ -47,6 +48,8 @@ class Layout:
     left_out: tuple[LeftOut, ...]
     naming_rows: tuple[str, ...]
     cleared: Mapping[str, str]
+    # The evidence against each column that names people.
+    personal: Mapping[str, str]
 
 
 def assign_roles(table: TypedTable, settings: Settings) -> Roles:
@@ -105,6 +108,8 @@ def lay_out(
         why = " ".join(f"{name}: {reason}" for name, reason in list(reasons.items())[:5])
         raise InputError(f"The table has no usable feature beside the target. {why}".strip())
     known = tuple(dict.fromkeys([*features, *table.names]))
+    shown = {*(column for columns in features.values() for column in columns), *roles.protected, *roles.segments}
+    tried = (name for name in tidy if name in shown and table.kinds[name] != "date")
     return Layout(
         roles=roles,
         features=features,
@@ -112,6 +117,7 @@ def lay_out(
         left_out=tuple(LeftOut(name, reasons[name]) for name in table.names if name in reasons),
         naming_rows=tuple(naming_rows),
         cleared={find_column(name, known): reason for name, reason in cleared.items()},
+        personal={name: evidence for name in tried if (evidence := personal_evidence(name, tidy[name]))},
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..prose import count
+from ..prose import count, percent
 from .rows import Array, Rows
 from .sampling import deal, draw
 
@@ -15,6 +15,9 @@ ONE_SPLIT_FROM = 8000
 # One split holds out a quarter, which must still hold enough events and units to test on.
 ONE_SPLIT_NEEDS = 500
 LATEST = 0.2
+# What a verdict needs among the held-out rows.
+ENOUGH_ROWS = 30
+ENOUGH_EVENTS = 10
 
 Seeded = Callable[..., np.random.Generator]
 
@@ -38,15 +41,15 @@ class Holdout:
     method: str
 
 
-def hold_out(rows: Rows, test: Rows | None, grouped: bool, most: int, rng: Seeded) -> Holdout:
-    """Choose the held-out rows. `grouped` tells the user's own groups from units that we found."""
+def hold_out(rows: Rows, test: Rows | None, latest: float | None, most: int, rng: Seeded) -> Holdout:
+    """Choose the held-out rows: the test rows, the `latest` share, or rows at random."""
     everything = np.arange(len(rows))
     if test is not None:
         return _one_split(rows, everything, test, None, "test row", "Models are scored on the test rows.", most, rng)
     whole = "" if rows.units is None else " Rows that belong together stay on one side."
-    if rows.times is not None:
-        train, held = _latest_groups(rows, rows.times, rng) if grouped else _latest_rows(rows, rows.times, rng)
-        method = f"The latest fifth of the {'groups, by their first row,' if grouped else 'rows'} is held out.{whole}"
+    if latest is not None:
+        train, held = _latest_rows(rows, latest, rng)
+        method = f"The latest {'fifth' if latest == LATEST else percent(latest)} of the rows is held out.{whole}"
         if spare := len(rows) - len(train) - len(held):
             method += f" To keep both rules, {count(spare, 'row')} are neither fitted on nor held out."
         return _one_split(rows, train, rows, held, "latest row", method, most, rng)
@@ -58,6 +61,18 @@ def hold_out(rows: Rows, test: Rows | None, grouped: bool, most: int, rng: Seede
         method = f"A random quarter of the rows is held out.{whole}"
         return _one_split(rows, everything[~out], rows, everything[out], "held-out row", method, most, rng)
     return _folds(rows, min(FOLDS, units), whole, most, rng)
+
+
+def latest_share(rows: Rows, rng: Seeded) -> float | None:
+    """A fifth, or up to half if it takes that to hold enough to test on. None if no cut leaves both sides varied."""
+    usable = []
+    for share in (LATEST, 0.3, 0.4, 0.5):
+        sides = [rows.y[side] for side in _latest_rows(rows, share, rng)]
+        if all(len(y) > 1 and np.ptp(y) for y in sides):
+            usable.append(share)
+            if len(sides[1]) >= ENOUGH_ROWS and min(map(rows.target.events, sides)) >= ENOUGH_EVENTS:
+                return share
+    return min(usable, default=None)
 
 
 def all_held_out(rows: Rows, most: int, rng: Seeded) -> Holdout:
@@ -105,29 +120,19 @@ def _folds(rows: Rows, parts: int, whole: str, most: int, rng: Seeded) -> Holdou
     return Holdout(held, tuple(folds), f"{_label(len(held), len(rows), 'held-out row')} ({parts} folds)", method)
 
 
-def _latest_rows(rows: Rows, times: Array, rng: Seeded) -> tuple[Array, Array]:
-    cut = np.quantile(times, 1 - LATEST, method="higher")
+def _latest_rows(rows: Rows, share: float, rng: Seeded) -> tuple[Array, Array]:
+    times = rows.times
+    assert times is not None
+    cut = np.quantile(times, 1 - share, method="higher")
     late = times >= cut if cut > times.min() else times > cut
     if not late.any():
         raise InputError("The --time column has one value in every row, so no rows are the latest.")
     if rows.units is None:
         return np.flatnonzero(~late), np.flatnonzero(late)
-    held = np.unique(rows.units[late])
-    if np.isin(rows.units[~late], held).mean() > 0.5:
-        # Most units span both periods, so half of them must be left to learn from.
-        held = rng("latest").permutation(held)[: (len(held) + 1) // 2]
-    out = np.isin(rows.units, held)
-    return np.flatnonzero(~late & ~out), np.flatnonzero(late & out)
-
-
-def _latest_groups(rows: Rows, times: Array, rng: Seeded) -> tuple[Array, Array]:
-    units = rows.unit_codes()
-    first, last = np.full(units.max() + 1, np.inf), np.full(units.max() + 1, -np.inf)
-    np.minimum.at(first, units, times)
-    np.maximum.at(last, units, times)
-    order = np.lexsort((rng("latest").random(len(first)), last, first))
-    out = np.isin(units, order[-max(round(LATEST * len(order)), 1) :])
-    return np.flatnonzero(~out), np.flatnonzero(out)
+    # Units in both periods are dealt to both sides. To learn only from those that ended early would be a bias.
+    spanning = rng("latest").permutation(np.intersect1d(rows.units[late], rows.units[~late]))
+    held, taught = (np.isin(rows.units, half) for half in np.array_split(spanning, 2))
+    return np.flatnonzero(~late & ~held), np.flatnonzero(late & ~taught)
 
 
 def _varied(rows: Rows, side: str) -> Rows:

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterator
 
-from featreport import Cell, Column, Finding, Method, NotApplicable, Section, Study, Table, Text, hookimpl, prose
+from featreport import Cell, Column, Finding, Measure, Method, NotApplicable, Section, Study, Table, Text, hookimpl, prose
 
-from . import column_checks, protected, row_checks
-
-SAMPLED = " Leaks and associations were sought in a seeded sample of about 5,000 rows that keeps rare classes."
+from . import column_checks, protected, row_checks, value_checks
 
 Check = Callable[[Study], Iterator[Finding]]
 
 CHECKS: dict[str, tuple[Check, str]] = {
-    "leak": (column_checks.leaks, "A feature that gives the target away by its value, its level or by being empty"),
-    "identifier": (column_checks.identifiers, "A column that names or numbers the rows"),
+    "leak": (column_checks.leaks, "Features that give the target away: alone, by a formula or as its encoding"),
+    "identifier": (column_checks.identifiers, "A column that names people, or names or numbers the rows"),
     "collinear": (column_checks.collinear, "Features that nearly restate each other"),
     "informative-gaps": (column_checks.informative_gaps, "A feature whose gaps go with the target"),
-    "sentinel": (column_checks.sentinels, "A number such as −999 that stands for a gap"),
+    "sentinel": (value_checks.sentinels, "A number such as −999 that stands for a gap"),
+    "outlier": (value_checks.outliers, "A few wild values that would drown all others"),
     "repeated-rows": (row_checks.repeated_rows, "Copies of a row, or several rows of one customer"),
+    "ordered-rows": (row_checks.ordered_rows, "Rows that follow each other in time"),
+    "synthetic-rows": (row_checks.synthetic_rows, "Rows that oversampling made up"),
     "overlap": (row_checks.overlap, "Test rows that are also in the training data"),
     "drift": (row_checks.drift, "Features that differ between training and held-out rows, and new levels"),
     "protected": (protected.reliance, "A protected column that the model takes"),
@@ -36,9 +37,7 @@ def checks(study: Study) -> Section:
             continue
         findings += found
         names = dict.fromkeys(name for finding in found for name in finding.features)
-        rows.append(
-            [code, looks_for, "found" if found else "clean", prose.listing(names, 4) or "See above." * bool(found)]
-        )
+        rows.append([code, looks_for, *(("found", prose.listing(names, 4) or "See above.") if found else ("clean", ""))])
     results = [row[2] for row in rows]
     summary = (
         f"Of {len(rows)} checks, {results.count('found')} found something and {results.count('clean')} were clean."
@@ -48,6 +47,7 @@ def checks(study: Study) -> Section:
     return Section(
         summary=summary,
         findings=findings,
+        measures=[Measure(name, results.count(name)) for name in ("found", "clean")],
         blocks=[
             Table(
                 "The checks",
@@ -55,16 +55,21 @@ def checks(study: Study) -> Section:
                 rows,
             ),
             *protected.table(study),
-            Text(
-                "A clean check means that this test found nothing, and no more. In particular, only a person who knows "
-                "when each column is filled in can rule out a leak that is partial or spread over several columns."
-                + SAMPLED
-                * (len(study.rows) > study.associations.rows),
-                label="What it does not show.",
-                style="note",
-            ),
+            Text(_limits(study), label="What it does not show.", style="note"),
         ],
     )
+
+
+def _limits(study: Study) -> str:
+    notes = [
+        "A clean check means that this test found nothing, and no more. In particular, only a person who knows when "
+        "each column is filled in can rule out a leak."
+    ]
+    if len(study.rows) > study.associations.rows:
+        notes.append("Leaks and associations were sought in a seeded sample of about 5,000 rows that keeps rare classes.")
+    if (most := column_checks.most_searches(study)) < len(study.features):
+        notes.append(f"Whether a feature follows from several others was asked of the {most} likeliest.")
+    return " ".join(notes)
 
 
 @hookimpl

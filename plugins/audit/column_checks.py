@@ -6,31 +6,35 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import norm, rankdata
 
-from featreport import FEWEST_SHOWN, Array, Estimate, Finding, NotApplicable, Rows, Study, Suspect, prose
+from featreport import Array, Estimate, Finding, NotApplicable, Rows, Study, Suspect, prose
 
 NEARLY_THE_SAME = 0.9
 NEARLY_DERIVED = 0.97
 GAP_ROWS = 50_000
 FEWEST_GAPS = 10
-NINES = [sign * (10.0**digits - less) for digits in range(1, 11) for sign in (1, -1) for less in (1, 0.1, 0.01)]
+# Each search for the features that one follows from reads the whole sample. Together they may read so many cells.
+SEARCHED_CELLS = 15_000_000
+FEWEST_SEARCHES = 20
 
 
 def leaks(study: Study) -> Iterator[Finding]:
     """Features that give the target away."""
     if len(study.rows) < 30:
         raise NotApplicable("It needs 30 rows.")
+    alike: dict[str, list[str]] = {}
     for suspect in (each for each in study.suspects if each.code == "leak"):
-        yield _cleared(suspect) or Finding(
-            "leak",
-            "high",
-            [suspect.feature],
-            f"The feature {suspect.feature} {suspect.evidence}.",
-            "Check that it is known before the outcome. If not, drop it; if so, record that with --cleared.",
-        )
+        if suspect.cleared is None:
+            alike.setdefault(suspect.evidence, []).append(suspect.feature)
+        else:
+            yield _cleared(suspect)
+    for evidence, names in alike.items():
+        who, it = (f"Each of {prose.listing(names, 12)}", "each") if names[1:] else (f"The feature {names[0]}", "it")
+        advice = f"Check that {it} is known before the outcome. If not, drop it; if so, record that with --cleared."
+        yield Finding("leak", "high", names, f"{who} {evidence}.", advice)
 
 
 def identifiers(study: Study) -> Iterator[Finding]:
-    """Columns that name or number the rows."""
+    """Columns that name people, or name or number the rows."""
     trial = study.models.yours if study.model and study.naming_rows else None
     for name in study.naming_rows:
         message = f"{name} has a different text in nearly every row, so it is not a feature here."
@@ -42,13 +46,14 @@ def identifiers(study: Study) -> Iterator[Finding]:
         else:
             yield Finding("identifier", "low", [name], message, "If it is a key, keep it out of any model.")
     for suspect in (each for each in study.suspects if each.code == "identifier"):
-        yield _cleared(suspect) or Finding(
-            "identifier",
-            "medium",
-            [suspect.feature],
-            f"The feature {suspect.feature} {suspect.evidence}.",
-            "If it only numbers the rows, drop it. If it measures something, record that with --cleared.",
+        if suspect.cleared is not None:
+            yield _cleared(suspect)
+            continue
+        advice = (
+            "If it is a key, drop it, or name it with --group where it repeats. "
+            "If it describes something, record that with --cleared."
         )
+        yield Finding("identifier", "medium", [suspect.feature], f"The feature {suspect.feature} {suspect.evidence}.", advice)
 
 
 def collinear(study: Study) -> Iterator[Finding]:
@@ -56,7 +61,9 @@ def collinear(study: Study) -> Iterator[Finding]:
     features, associations = study.features, study.associations
     strength = associations.strength[: len(features), : len(features)] - np.eye(len(features))
     linked = strength >= NEARLY_THE_SAME
-    for i in np.flatnonzero(strength.max(axis=1) >= 0.3):
+    closest = strength.max(axis=1)
+    likely = sorted(np.flatnonzero((closest >= 0.3) & (closest < 0.99)), key=lambda i: (-closest[i], features[i]))
+    for i in likely[: most_searches(study)]:
         carriers, fit = associations.carriers(features[i], features)
         if fit >= NEARLY_DERIVED:
             linked[i, [features.index(name) for name in carriers]] = True
@@ -72,6 +79,11 @@ def collinear(study: Study) -> Iterator[Finding]:
             f"{'; '.join(prose.listing(names, 5) for names in sets[:3])}{more}.",
             "Judge each set as a whole. Its members' separate coefficients and importances are unstable.",
         )
+
+
+def most_searches(study: Study) -> int:
+    """For how many features `collinear` seeks a few others that they follow from."""
+    return max(SEARCHED_CELLS // (max(study.associations.rows, 1000) * len(study.features)), FEWEST_SEARCHES)
 
 
 def informative_gaps(study: Study) -> Iterator[Finding]:
@@ -97,30 +109,7 @@ def informative_gaps(study: Study) -> Iterator[Finding]:
         yield Finding("informative-gaps", "low", names, found[0][2] + also, advice)
 
 
-def sentinels(study: Study) -> Iterator[Finding]:
-    """Number columns whose lowest or highest value is a well-known code that stands far from the rest."""
-    found = [
-        (name, f"{column} is {study.spell(column, value)} in {prose.count(rows, 'row')}")
-        for name in study.features
-        for column in study.columns_of(name)
-        if study.kind(column) == "number"
-        for value, rows in _sentinels(study.rows.values(column))
-        if not study.is_identifier(column)
-    ]
-    if found:
-        yield Finding(
-            "sentinel",
-            "medium",
-            list(dict.fromkeys(name for name, _ in found)),
-            f"{prose.listing((text for _, text in found), 4)}. "
-            "Such a value, apart from the others, often means “unknown”.",
-            "If it does, make those cells empty and run again: every method here took it for an amount.",
-        )
-
-
-def _cleared(suspect: Suspect) -> Finding | None:
-    if suspect.cleared is None:
-        return None
+def _cleared(suspect: Suspect) -> Finding:
     message = f"The feature {suspect.feature} {suspect.evidence}. A person cleared it: “{suspect.cleared}”."
     return Finding(suspect.code, "low", [suspect.feature], message, "It is judged like any other feature.")
 
@@ -144,24 +133,7 @@ def _gap_sentence(study: Study, column: str, code: int) -> str:
     where = f"Where {column} is empty ({prose.count(int(gaps.sum()), 'row')}),"
     if study.classes:
         return f"{where} {prose.percent(empty)} are “{study.classes[code]}”, against {prose.percent(filled)} elsewhere."
-    return f"{where} {study.target} averages {prose.number(empty)}, against {prose.number(filled)} elsewhere."
+    per = f" per unit of {study.exposure}" if study.exposure else ""
+    return f"{where} {study.target}{per} averages {prose.number(empty)}, against {prose.number(filled)} elsewhere."
 
 
-def _sentinels(values: Array) -> Iterator[tuple[float, int]]:
-    for value in (np.nanmin(values), np.nanmax(values)):
-        if value != -1 and value not in NINES:
-            continue
-        rows, rest = int((values == value).sum()), values[(values != value) & ~np.isnan(values)]
-        if len(rest) < FEWEST_SHOWN or not np.ptp(rest):
-            continue
-        distance, alone_below_zero = np.abs(rest - value).min() / np.ptp(rest), value < 0 <= rest.min()
-        if value == -1:
-            likely = (
-                alone_below_zero and len(np.unique(rest)) >= 10 and rows >= max(3 * (rest == 0).sum(), FEWEST_SHOWN)
-            )
-        else:
-            likely = distance > 5 or (
-                rows >= FEWEST_SHOWN and (distance > (0.5 if abs(value) > 90 else 1) or alone_below_zero)
-            )
-        if likely:
-            yield float(value), rows

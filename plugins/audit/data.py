@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, Array, Block, Cell, Column, Method, Section, Study, Table, Text, hookimpl, prose
+from featreport import FEWEST_SHOWN, Array, Block, Cell, Column, Measure, Method, Section, Study, Table, Text, hookimpl, prose
 
 LISTED = 100
 SPREAD_ROWS = 100_000
@@ -26,17 +26,24 @@ def data(study: Study) -> Section:
         blocks.append(Table("How the input was read", [Column("Column", "name"), Column("Reading")], rows, top=LISTED))
     summary = f"{prose.count(subject.rows, 'row')} and {prose.count(len(kinds), 'feature')}: {makeup}.{test}"
     if unused := study.rows_read - subject.rows:
-        summary += f" Left out for want of a target or a weight: {prose.count(unused, 'more row')}."
-    return Section(summary=summary, blocks=blocks)
+        summary += f" Left out, for the reasons below: {prose.count(unused, 'more row')}."
+    measures = [Measure("rows", subject.rows), Measure("features", len(kinds))]
+    return Section(summary=summary, blocks=blocks, measures=measures)
 
 
 def _target(study: Study) -> str:
     rows = study.rows
+    if rows.exposure is not None:
+        return (
+            f"{study.target} was counted over {study.exposure}: {prose.number(float(rows.counted().y.sum()), 4)} over "
+            f"{prose.number(float(rows.exposure.sum()), 4)} in all. The models predict the rate, whose mean"
+            f"{_weighed(study)} is {prose.number(float(rows.y @ rows.shares), 4)} for each unit of {study.exposure}."
+        )
     if not study.classes:
         mean = float(rows.y @ rows.shares)
         spread = np.sqrt(np.square(rows.y - mean) @ rows.shares * len(rows) / (len(rows) - 1))
         moments = f"a mean of {prose.number(mean, 4)} and a standard deviation of {prose.number(spread, 4)}"
-        return f"{study.target} is a number, with {moments}{' under the weights' * (rows.weights is not None)}."
+        return f"{study.target} is a number, with {moments}{_weighed(study)}."
     counts = np.bincount(rows.y)
     classes = prose.listing(
         (
@@ -51,12 +58,16 @@ def _target(study: Study) -> str:
     return f"{study.target} has the classes {classes}.{event}"
 
 
+def _weighed(study: Study) -> str:
+    return "" if study.weight is None else " under the weights"
+
+
 def _roles(study: Study) -> list[Block]:
     notes, rows = [], study.rows
     if rows.units is not None:
         notes.append(f"{study.group} puts the rows in {prose.count(int(rows.unit_codes().max()) + 1, 'group')}.")
-    if rows.weights is not None:
-        effective = round(1 / np.square(rows.shares).sum())
+    if study.weight is not None and rows.counted().weights is not None:
+        effective = round(1 / np.square(rows.counted().shares).sum())
         notes.append(f"Weighed by {study.weight}, the rows tell as much as about {effective:,} equal ones would.")
     if study.model and study.model.goes_by_position:
         columns = prose.listing(study.model.columns, 30)
@@ -72,7 +83,8 @@ def _features(study: Study) -> Table:
         for each in study.subject.features
     ]
     columns = [Column("Feature", "name"), Column("Kind"), Column("Gaps", "count"), Column("Share empty", "percent")]
-    note = f"Levels with under {FEWEST_SHOWN} rows and the values of identifiers are masked throughout the report."
+    note = f"Levels with under {FEWEST_SHOWN} rows and the values of identifiers are masked throughout the report. "
+    note += f"A percentile is the mean of the {FEWEST_SHOWN} values around it, so it is no single row's."
     if step > 1:
         note += f" Percentiles are those of a seeded sample of one row in {step}."
     return Table("The features", [*columns, Column("Spread")], rows, top=LISTED, note=note)
@@ -89,19 +101,16 @@ def _spread(study: Study, feature: str, sampled: slice | Array) -> str:
         shares = [f"{levels[code]} {prose.percent(counts[code] / len(values))}" for code in named if counts[code]]
         more = ", …" if len(shares) < np.count_nonzero(counts) else ""
         return prose.count(int(np.count_nonzero(counts)), "level") + (f": {', '.join(shares)}{more}" if shares else "")
-    known = values[sampled][~np.isnan(values[sampled])]
-    if study.is_identifier(column) or len(known) < 2 * FEWEST_SHOWN:
+    values = values[sampled]
+    known = np.count_nonzero(~np.isnan(values))
+    if study.is_identifier(column) or known < 2 * FEWEST_SHOWN:
         return "not shown"
     # The ends stay clear of the few most extreme rows, whose values could be recognised.
-    tail = 0.05 if len(known) >= 100 else 0.25
-    low, middle, high = (_rounded(study, column, value, known) for value in np.quantile(known, [tail, 0.5, 1 - tail]))
+    tail = 0.05 if known >= 100 else 0.25
+    low, middle, high = study.spell_percentiles(column, [tail, 0.5, 1 - tail], values)
+    if known < 4 * FEWEST_SHOWN:
+        return f"median {middle}"
     return f"median {middle}; middle {1 - 2 * tail:.0%} from {low} to {high}"
-
-
-def _rounded(study: Study, column: str, value: float, known: Array) -> str | None:
-    if study.kind(column) == "date":
-        return study.spell(column, np.floor(value))
-    return study.spell(column, round(value, 2 - int(np.floor(np.log10(known.std() or 1)))))
 
 
 @hookimpl

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from featreport import Finding, NotApplicable, Study, prose
-from featreport.data.drift import LARGE_SHIFT, population_stability
+import numpy as np
+
+from featreport import LARGE_SHIFT, Finding, NotApplicable, Severity, Study, population_stability, prose
 
 
 def repeated_rows(study: Study) -> Iterator[Finding]:
@@ -20,12 +21,57 @@ def repeated_rows(study: Study) -> Iterator[Finding]:
         message = f"{sets} share their {prose.listing(repeats.columns, 4)}, as one customer's rows would."
         names = list(dict.fromkeys(name for column in repeats.columns if (name := study.feature_of(column))))
         advice = (
-            "Our folds keep each set whole, but selection counts its rows as independent. Name the key with --group, "
+            "Our folds keep each set whole. Name the key with --group, "
             "or if the rows are independent, say so with --cleared on one of these columns."
         )
     yield Finding(
         "repeated-rows", "medium" if repeats.rows >= 0.05 * len(study.rows) else "low", names, message, advice
     )
+
+
+def ordered_rows(study: Study) -> Iterator[Finding]:
+    """Rows that follow each other in time."""
+    if study.time is not None:
+        raise NotApplicable(f"{study.time} already puts the rows in order of time.")
+    if len(study.rows) < 30:
+        raise NotApplicable("It needs 30 rows.")
+    if (found := study.ordering) is None:
+        return
+    column, order = found.column, "in the table's order" if found.column is None else f"by {found.column}"
+    message = (
+        f"The rows follow each other in time, {order}: {study.target} has a correlation of {found.correlation:.2f} "
+        "with its last value, so rows held out at random would flatter any feature that changes slowly."
+    )
+    advice = (
+        "Selection still counts the rows as independent, so go by the verdicts. Name the time column with --time, or "
+        f"if the rows are independent, say so with --cleared on {column or study.target}."
+    )
+    severity: Severity = "medium"
+    if study.test is None:
+        is_latest = len(study.models.holdout.folds) == 1 and not study.doubt
+        done = "Every model that is fitted here is tested on the latest rows." if is_latest else ""
+    elif column is None:
+        severity, done, advice = "low", "Models are scored on the test rows.", "Check that those are all later."
+    elif np.mean(study.test.values(column) < np.quantile(found.times, 0.95)) > 0.2:
+        severity, done = "high", "The test rows are not later than the others, so their score is flattered."
+        advice = f"Split the data again, so that the test rows are the latest by {column}."
+    else:
+        severity, done, advice = "low", "The test rows are later, as they should be.", ""
+    yield Finding("ordered-rows", severity, [], f"{message} {done}".strip(), advice)
+
+
+def synthetic_rows(study: Study) -> Iterator[Finding]:
+    """Rows that oversampling made up."""
+    if (found := study.repairs.synthetic) is None:
+        return
+    parts = [prose.count(rows, noun) for rows, noun in ((found.in_data, "row"), (found.in_test, "test row")) if rows]
+    message = (
+        f"{'' if found.removed else 'About '}{prose.listing(parts)} lie on a straight line between two others, as "
+        "oversampling by SMOTE makes them. On such rows, even noise looks useful."
+    )
+    done = "They were left out of this report." if found.removed else "They cannot all be told from the real rows."
+    advice = "Give the table as it was before oversampling. A pipeline can oversample its own training rows."
+    yield Finding("synthetic-rows", "high" if study.doubt else "medium", [], f"{message} {done}", advice)
 
 
 def overlap(study: Study) -> Iterator[Finding]:
@@ -34,7 +80,9 @@ def overlap(study: Study) -> Iterator[Finding]:
         raise NotApplicable("No test rows were given.")
     if (found := study.overlap) is None:
         return
-    parts = [f"{found.copies:,} {'is' if found.copies == 1 else 'are'} also in the training data"] * bool(found.copies)
+    parts = []
+    if found.copies:
+        parts.append(f"{found.copies:,} {'is' if found.copies == 1 else 'are'} also in the training data")
     if found.related:
         verb = "shares its" if found.related == 1 else "share their"
         parts.append(f"{found.related:,} {verb} {prose.listing(found.by, 3)} with a training row")
@@ -64,19 +112,20 @@ def drift(study: Study) -> Iterator[Finding]:
             f"Held-out rows have levels that the model never saw, in {columns}.",
             "Check that the model treats a new level sensibly, and that these are not misspellings.",
         )
-    if study.test is None and study.rows.times is None:
+    if study.test is None and study.time is None and study.ordering is None:
         if unseen:
             return
         raise NotApplicable("It needs test rows or a time column.")
     holdout = study.models.holdout
-    columns_of = [(name, column) for name in study.features for column in study.columns_of(name)]
+    clock = study.ordering.column if study.ordering else None
+    columns_of = [(name, column) for name in study.features for column in study.columns_of(name) if column != clock]
     shifts: dict[str, float] = {}
     for name, column in columns_of:
         index, p_value = population_stability(holdout.folds[0].train, holdout.rows, column)
         if index >= LARGE_SHIFT and p_value < 0.001 / len(columns_of):
             shifts[name] = max(index, shifts.get(name, 0))
     if shifts:
-        names = sorted(shifts, key=lambda name: -shifts[name])
+        names = sorted(shifts, key=lambda name: (-shifts[name], name))
         yield Finding(
             "drift",
             "medium",

@@ -1,12 +1,11 @@
 """Test rows that DATA already holds, as copies or as other rows of the same group."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..privacy import is_key
 from ..rows import Array, Rows
 from .repeats import Repeats, row_hashes
 
@@ -55,14 +54,14 @@ def find_overlap(
 
 
 def unnamed_links(
-    rows: Rows, test: Rows, keys: Sequence[pd.DataFrame], repeats: Repeats | None, cleared: Collection[str]
+    rows: Rows, test: Rows, keys: Sequence[pd.DataFrame], repeats: Repeats | None
 ) -> Iterator[tuple[tuple[str, ...], Array, Array]]:
     """What ties test rows to DATA's where the user named no group: keys, and the columns that repeated rows share."""
     if rows.times is not None and test.times is not None and test.times.min() >= rows.times.max():
         return  # In a test on later rows, the same customers return by design.
-    for name in (name for name in keys[0] if name in keys[1] and name not in cleared):
+    for name in (name for name in keys[0] if name in keys[1]):
         own, other = (each[name] for each in keys)
-        if is_key(str(name), own.nunique(), own.count()) and not (_counts_rows(own) and _counts_rows(other)):
+        if not (_counts_rows(own) and _counts_rows(other)):
             codes = joint_codes([own, other])
             yield (str(name),), codes[0], codes[1]
     if repeats and not repeats.copies and all(name in rows.table and name not in keys[0] for name in repeats.columns):

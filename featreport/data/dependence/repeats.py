@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ...record.record import Kind
-from ..privacy import FEWEST_KEYS, is_key
+from ..privacy import FEWEST_KEYS
 from ..rows import Array, Rows
 from .shared_columns import LARGEST_UNIT, shared_columns
 
-SCREENED_CELLS = 2_500_000
+SCREENED_CELLS = 1_000_000
 COLUMNS_COMPARED = 60
 
 
@@ -39,14 +39,12 @@ class Repeats:
 def find_repeats(
     rows: Rows, columns: Sequence[str], kinds: Mapping[str, Kind], keys: pd.DataFrame, cleared: Collection[str]
 ) -> Repeats | None:
-    """Rows that share a key, many-valued columns, or every value. A column that a person has `cleared` is no key."""
-    for name, column in keys.items():
-        if (
-            name not in cleared
-            and is_key(str(name), column.nunique(), column.count())
-            and not column.dropna().is_unique
-        ):
-            return Repeats(_gapless_units(column.to_frame()), (str(name),), False, str(name))
+    """Rows that share one of the `keys`, many-valued columns, or every value. A `cleared` column ties no rows."""
+    repeating = [(column.nunique(), str(name)) for name, column in keys.items() if not column.dropna().is_unique]
+    if repeating:
+        name = min(repeating)[1]
+        return Repeats(_gapless_units(keys[[name]]), (name,), False, name)
+    columns = sorted(columns)
     screened = np.random.default_rng(0).permutation(len(rows))[: max(SCREENED_CELLS // len(columns), 2000)]
     values = np.column_stack([np.nan_to_num(rows.values(name)[screened], nan=np.inf) for name in columns])
     names = tuple(columns[i] for i in shared_columns(values, [kinds[name] for name in columns]))

@@ -1,0 +1,75 @@
+"""A value or a level that only events have, such as a recovery fee, even if most events lack it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...data.rows import Array, Rows
+from ...prose import count, percent
+
+FEWEST_MARKED = 10
+FEWEST_AMOUNTS = 10
+PURITY = 0.99
+# Rows that are likely to be events anyway must not explain the marks: not even if each had these odds of being one.
+LIKELY = 4
+UNLIKELY = 1e-4
+
+
+def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str]) -> dict[str, str]:
+    """Columns that mark some events and next to no other rows. What the sample suggests is confirmed on all rows."""
+    found: dict[str, str] = {}
+    for (inside, which), (everywhere, _) in zip(_events(sample), _events(rows), strict=True):
+        if inside.mean() > 0.65:
+            continue
+        for column in columns:
+            if _marks(sample, column, inside) is not None and (marks := _marks(rows, column, everywhere)) is not None:
+                share = percent(rows.shares @ (marks & everywhere) / (rows.shares @ everywhere))
+                others = int((marks & ~everywhere).sum())
+                fellows = f"only {count(others, 'other row')}" if others else "no other row"
+                found[column] = f"marks {share} of {which} with values found in {fellows}"
+    return found
+
+
+def _events(rows: Rows) -> Iterator[tuple[Array, str]]:
+    if not rows.classes:
+        yield rows.y != 0, f"the rows where {rows.target.name} is not 0"
+    for code, label in enumerate(rows.target.classes):
+        yield rows.y == code, f"the “{label}” rows"
+
+
+def _marks(rows: Rows, column: str, inside: Array) -> Array | None:
+    values, rate = rows.values(column), inside.mean()
+    head = values[np.flatnonzero(~inside[:200])[:20]]
+    category = bool(rows.levels(column))
+    if rows.classes != 2 and (category or len(np.unique(head)) > 2):
+        return None
+    odds = LIKELY * rate / (1 - rate)
+    needed = max(FEWEST_MARKED, np.log(UNLIKELY) / np.log(odds / (1 + odds)) if rate else np.inf)
+    for marks in _candidates(values, category, inside, needed, rows.classes == 2):
+        hits = marks & inside
+        independent = hits.sum() if rows.units is None else len(np.unique(rows.units[hits]))
+        if independent >= needed and hits.sum() >= PURITY * marks.sum():
+            return marks
+    return None
+
+
+def _candidates(values: Array, category: bool, inside: Array, needed: float, binary: bool) -> Iterator[Array]:
+    """Among more classes, or amounts, honest levels often lie within one, so only an amount's presence counts there."""
+    ordered = np.sort(values)
+    span = int(min(needed, len(values)))
+    if not (ordered[span - 1 :] == ordered[: len(values) - span + 1]).any() and not np.isnan(ordered[-span]):
+        return
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    others = np.bincount(codes[~inside], minlength=len(distinct))
+    if binary or len(distinct) > FEWEST_AMOUNTS:
+        yield codes != others.argmax()
+    if not binary:
+        return
+    yield np.isnan(values)
+    pure = (others <= (1 - PURITY) * counts) & (counts >= needed)
+    if not category:
+        # The top of an honest scale may hold only events, but then so do most of the values beside it.
+        nearby = pd.DataFrame({"others": others * ~pure, "rows": counts * ~pure}).rolling(5, 1, center=True).sum()
+        pure &= (nearby["others"] > nearby["rows"] / 2).to_numpy()
+    yield pure[codes]

@@ -1,0 +1,173 @@
+"""A target that was worked out from a few columns, by sums, differences, products and ratios."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+
+import numpy as np
+
+from ...data.digits import last_digit
+from ...data.rows import Array, Rows
+from ...prose import number, percent
+from .terms import Term, best_terms, robust_fit
+
+SEARCHED_ROWS = 400
+FEWEST_ROWS = 25
+MOST_FORMULAS = 3
+COMBINED = 10
+# The share of the rows in which a formula must hold, and how closely, as a share of the target's spread.
+HOLDS = 0.8
+EXACT = 0.002
+COARSEST_ROUNDING = 0.15
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Its `text`, the `columns` in it, and the share of rows in which it `holds`."""
+
+    text: str
+    columns: tuple[str, ...]
+    holds: float
+
+
+def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
+    """The columns of each formula that gives the target to within rounding, or that decides between two classes."""
+    rows, found = rows.counted(), {}
+    at = np.random.default_rng(0).permutation(len(rows))
+    if rows.classes == 2:  # As many of each class as there are, up to half.
+        at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
+    elif np.mean(usual := rows.y[at] == np.median(rows.y)) > 0.2:  # A constant would fit these.
+        at = at[~usual]
+    at = at[:SEARCHED_ROWS]
+    columns = {name: rows.values(name)[at] for name in numbers}
+    while rows.classes <= 2 and len(at) >= FEWEST_ROWS and columns and len(set(found.values())) < MOST_FORMULAS:
+        search = _rules(rows, columns, rows.y[at]) if rows.classes else _formulas(rows.target.name, columns, rows.y[at])
+        if (formula := next(search, None)) is None:
+            break
+        where = "every row" if formula.holds == 1 else f"{percent(formula.holds)} of the rows"
+        for name in formula.columns:
+            found[name] = f"gives the target away by a formula: {formula.text}, in {where} tried"
+            del columns[name]
+    return found
+
+
+def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
+    """Sums of columns, then products as sums of logarithms, then sums of the likeliest columns' products and ratios."""
+    amounts, logarithms = _plain_terms(columns)
+    response, likely = Term(target, (), y), []
+    for left, terms in ((response, amounts), (response.logarithm(), logarithms), (response, logarithms)):
+        path = best_terms(left.values, terms)
+        likely.append([name for term in path for name in term.columns])
+        yield from _exact(left, path)
+    names = sorted(dict.fromkeys(name for rank in range(COMBINED) for each in likely for name in each[rank : rank + 1]))
+    few = {name: columns[name] for name in names[: 2 * COMBINED]}
+    yield from _exact(response, best_terms(y, [*_plain_terms(few)[0], *_products(few)]))
+
+
+def _plain_terms(columns: dict[str, Array]) -> tuple[list[Term], list[Term]]:
+    amounts = [Term(name, (name,), values) for name, values in columns.items()]
+    rates = [each for each in amounts if np.fmin.reduce(each.values) >= 0 and np.fmax.reduce(each.values) < 1]
+    rests = [
+        Term(f"(1 {sign} {each.text})", each.columns, 1 + way * each.values)
+        for each in rates[:COMBINED]
+        for sign, way in (("−", -1), ("+", 1))
+    ]
+    return amounts, [each.logarithm() for each in (*amounts, *rests)]
+
+
+def _products(columns: dict[str, Array]) -> Iterator[Term]:
+    for a, b in combinations(columns, 2):
+        yield Term(f"{a} × {b}", (a, b), columns[a] * columns[b])
+    for a, b in permutations(columns, 2):
+        if np.mean(columns[b] == 0) < 0.1:
+            yield Term(f"{a} / {b}", (a, b), columns[a] / np.where(columns[b] == 0, np.nan, columns[b]))
+
+
+def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
+    """The formula in the shortest start of a path that fits, without the terms that it does not need."""
+    sizes = range(1, len(path) + 1)
+    terms = next((path[:size] for size in sizes if _misses(left, path[:size])[1] <= 1), None)
+    if terms is None:
+        return
+    for term in terms[::-1]:
+        if (rest := [each for each in terms if each is not term]) and _misses(left, rest)[1] <= 2:
+            terms = rest
+    terms = sorted(terms, key=lambda term: term.text)
+    slopes, _, holds = _misses(left, terms)
+    text = _spelled(left, terms, slopes[1:], slopes[0])
+    yield Formula(text, tuple(dict.fromkeys(name for term in terms for name in term.columns)), holds)
+
+
+def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
+    """The constant and the slopes, the usual miss in units of what is allowed, and the share of rows that fit."""
+    inputs = np.column_stack([term.values for term in terms])
+    known = ~np.isnan(inputs.sum(axis=1) + left.values)
+    y = left.values[known]
+    if len(y) < max(FEWEST_ROWS, 4 * len(terms), len(known) / 4) or len(np.unique(y)) < 5:
+        return np.zeros(len(terms) + 1), np.inf, 0.0
+    slopes, misses = robust_fit(inputs[known], y, HOLDS)
+    low, high = np.sort(y)[[len(y) // 4, 3 * len(y) // 4]]
+    spread = (high - low) / 1.35 or np.inf
+    allowed = np.full(len(y), EXACT * spread if high > low else 0)
+    # Rounding may account for more, where the slopes are those that a person would write.
+    sizes = np.abs(slopes[1:])
+    if np.all(np.abs(sizes - np.maximum(sizes.round(), 1)) < 0.03) or (
+        len(terms) > 1 and np.ptp(sizes) < 0.03 * sizes.max()
+    ):
+        rounding = left.rounding() + sum(size * term.rounding() for size, term in zip(sizes, terms, strict=True))
+        if len(terms) > 1 and np.median(rounding[known]) < COARSEST_ROUNDING * spread:
+            allowed = np.maximum(allowed, rounding[known])
+    ratios = misses / np.maximum(allowed, 1e-300)
+    return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.mean(ratios <= 2))
+
+
+def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> str:
+    def figure(value: float) -> str:
+        return f"{value:.0f}" if abs(value - round(value)) < 0.03 * min(abs(value), 1) else number(value)
+
+    parts = sorted(zip(slopes, terms, strict=True), key=lambda part: part[0] < 0)
+    if left.inner is not None:
+        factor = figure(np.exp(constant))
+        text = "" if factor == "1" and parts[0][0] > 0 else factor
+        for slope, term in parts:
+            power = "" if figure(abs(slope)) == "1" else f"^{figure(abs(slope))}"
+            text += f" {'×' if slope > 0 else '/'} {(term.inner or term).text}{power}"
+        return f"{left.inner.text} = {text.removeprefix(' × ')}"
+    text = ""
+    for slope, term in parts:
+        factor = "" if figure(abs(slope)) == "1" else f"{figure(abs(slope))} × "
+        text += f" {'+' if slope > 0 else '−'} {factor}{term.text}"
+    if abs(constant) > max(0.02 * np.nanstd(left.values), last_digit(left.values)) / 2:
+        text += f" {'+' if constant > 0 else '−'} {figure(abs(constant))}"
+    return f"{left.text} = {text.removeprefix(' + ').strip()}"
+
+
+def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
+    """Two columns whose sum, difference, product or ratio decides the class, with rows right up to the line."""
+    paths = (best_terms(y * 1.0, terms)[:3] for terms in _plain_terms(columns))
+    names = sorted({name for path in paths for term in path for name in term.columns})
+    for a, b in combinations(names, 2):
+        first, second = rows.values(a), rows.values(b)
+        ratio = first / np.where(second == 0, np.nan, second)
+        for sign, values in (("−", first - second), ("+", first + second), ("×", first * second), ("/", ratio)):
+            holds = _split_holds(values, rows.y)
+            if holds and not _split_holds(first, rows.y) and not _split_holds(second, rows.y):
+                yield Formula(f"the class follows from whether {a} {sign} {b} is above a limit", (a, b), holds)
+
+
+def _split_holds(values: Array, y: Array) -> float:
+    """The share of rows that the best cut sorts rightly, or 0 unless that is nearly all and no gap lies at the cut."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    values, y = values[order], y[order]
+    rarer, cuts = min(y.sum(), len(y) - y.sum()), np.flatnonzero(np.diff(values))
+    if rarer < FEWEST_ROWS or not len(cuts):
+        return 0.0
+    wrong = (2 * np.cumsum(y) - np.arange(1, len(y) + 1) + len(y) - y.sum())[cuts]
+    wrong = np.minimum(wrong, len(y) - wrong)
+    cut, reach = cuts[wrong.argmin()], int(rarer) // 5
+    if wrong.min() > 0.005 * rarer:
+        return 0.0
+    # Two distinct kinds, such as species, leave a thinly filled gap between them. A rule cuts through the crowd.
+    across = np.diff(values.take(cut + reach * np.array([-3, -1, 1, 3]), mode="clip"))
+    crowded = across[1] <= max(1.2 * max(across[0], across[2]), last_digit(values) * 1.01)
+    return float(1 - wrong.min() / len(y)) if crowded else 0.0

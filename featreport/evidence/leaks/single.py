@@ -1,0 +1,89 @@
+"""A column that alone predicts the target nearly without error."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from ...data.rows import Array, Rows
+from ...data.sampling import deal
+from ...prose import percent
+
+# The share of a constant guess's held-out loss that one column must remove, by the number of classes. Honest columns
+# come closest where there are several well-separated classes, or a number measured twice.
+CUTS = {0: 0.95, 2: 0.75}
+CUT_FOR_MORE = 0.85
+PARTS = 5
+
+
+def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
+    """Columns that give the target away by their value, their level or by being empty."""
+    rng, classes = np.random.default_rng(seed), rows.classes
+    part, shuffled = deal(rows, PARTS, rng), rng.permutation(len(rows))
+    in_time = None if rows.times is None else np.argsort(rows.times, kind="stable")
+    if in_time is not None and classes:  # Or any slow series would look up the class of the day before.
+        part[in_time] = np.arange(len(rows)) * PARTS // len(rows)
+    # Ranks, so that a leak in another scale, such as the target's logarithm, is found too.
+    y = rows.y if classes else rankdata(rows.y) / len(rows)
+    chance, found = _roughness(y[shuffled], classes), {}
+    for column in columns:
+        values, category = rows.values(column), bool(rows.levels(column))
+        evidence = _by_being_empty(rows, np.isnan(values), part) if classes else None
+        along = y[shuffled[np.argsort(values[shuffled])]]
+        if not evidence and _roughness(along, classes) < (0.6 if classes else 0.3) * chance:
+            removed = loss_removed(values, category, y, classes, rows.shares, part)
+            by_trend = in_time is not None and not classes and not _move_together(values[in_time], rows.y[in_time])
+            if removed >= CUTS.get(classes, CUT_FOR_MORE) and not by_trend:
+                evidence = (
+                    f"nearly gives the target away: alone, it removes {percent(removed)} of a constant guess's error"
+                )
+        if evidence:
+            found[column] = evidence
+    return found
+
+
+def loss_removed(values: Array, category: bool, y: Array, classes: int, shares: Array, part: Array) -> float:
+    """The share of a constant guess's loss that one column removes, each part being predicted from the others."""
+    targets = np.eye(classes)[y] if classes else y[:, None]
+    prior, predicted = shares @ targets, np.empty(targets.shape)
+    for held in (part == each for each in range(part.max() + 1)):
+        cells = pd.factorize(values, use_na_sentinel=False)[0] if category else _leaves(values, y, classes, ~held)
+        weights = shares * len(y) * ~held
+        sums = np.array([np.bincount(cells, weights * each) for each in targets.T]).T
+        predicted[held] = ((sums + prior / 2) / (np.bincount(cells, weights) + 0.5)[:, None])[cells[held]]
+    if classes:
+        return float(1 + np.log(predicted[np.arange(len(y)), y]) @ shares / (-np.log(prior[y]) @ shares))
+    return float(1 - np.square(predicted[:, 0] - y) @ shares / (np.square(y - prior) @ shares))
+
+
+def _roughness(y: Array, classes: int) -> float:
+    """How much neighbours differ. Along a leak's values they hardly do, which makes a quick screen."""
+    steps = y[1:] - y[:-1]
+    return float(np.count_nonzero(steps) if classes else steps @ steps)
+
+
+def _move_together(values: Array, y: Array) -> bool:
+    """Any two series with a trend agree in their levels. A leak also agrees in its changes."""
+    return bool(abs(pd.DataFrame({"x": values, "y": y}).diff().corr("spearman").to_numpy()[0, 1]) >= 0.9)
+
+
+def _leaves(values: Array, y: Array, classes: int, train: Array) -> Array:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor  # Slow to import.
+
+    ranks = rankdata(values, nan_policy="omit")[:, None]
+    tree = DecisionTreeClassifier(criterion="entropy") if classes else DecisionTreeRegressor()
+    tree.set_params(max_leaf_nodes=max(4, 2 * classes) if classes else 64, min_samples_leaf=3, random_state=0)
+    return np.asarray(tree.fit(ranks[train], y[train]).apply(ranks))
+
+
+def _by_being_empty(rows: Rows, gaps: Array, part: Array) -> str | None:
+    for code in np.flatnonzero(np.bincount(rows.y) >= 10)[::-1] if gaps.any() else ():
+        inside = rows.y == code
+        if inside.all():
+            break
+        here, elsewhere = (np.average(gaps[side], weights=rows.shares[side]) for side in (inside, ~inside))
+        if abs(here - elsewhere) > 0.5 and loss_removed(gaps * 1.0, True, inside * 1, 2, rows.shares, part) >= CUTS[2]:
+            label = rows.target.classes[code]
+            return f"is empty in {percent(here)} of the “{label}” rows and {percent(elsewhere)} of the others"
+    return None
