@@ -2,7 +2,20 @@
 
 from collections.abc import Callable, Iterator
 
-from featreport import Cell, Column, Finding, Measure, Method, NotApplicable, Section, Study, Table, Text, hookimpl, prose
+from featreport import (
+    Cell,
+    Column,
+    Finding,
+    Measure,
+    Method,
+    NotApplicable,
+    Section,
+    Study,
+    Table,
+    Text,
+    hookimpl,
+    prose,
+)
 
 from . import column_checks, protected, row_checks, value_checks
 
@@ -37,7 +50,9 @@ def checks(study: Study) -> Section:
             continue
         findings += found
         names = dict.fromkeys(name for finding in found for name in finding.features)
-        rows.append([code, looks_for, *(("found", prose.listing(names, 4) or "See above.") if found else ("clean", ""))])
+        rows.append(
+            [code, looks_for, *(("found", prose.listing(names, 4) or "See above.") if found else ("clean", ""))]
+        )
     results = [row[2] for row in rows]
     summary = (
         f"Of {len(rows)} checks, {results.count('found')} found something and {results.count('clean')} were clean."
@@ -66,7 +81,9 @@ def _limits(study: Study) -> str:
         "each column is filled in can rule out a leak."
     ]
     if len(study.rows) > study.associations.rows:
-        notes.append("Leaks and associations were sought in a seeded sample of about 5,000 rows that keeps rare classes.")
+        notes.append(
+            "Leaks and associations were sought in a seeded sample of about 5,000 rows that keeps rare classes."
+        )
     if (most := column_checks.most_searches(study)) < len(study.features):
         notes.append(f"Whether a feature follows from several others was asked of the {most} likeliest.")
     return " ".join(notes)

@@ -53,7 +53,9 @@ def identifiers(study: Study) -> Iterator[Finding]:
             "If it is a key, drop it, or name it with --group where it repeats. "
             "If it describes something, record that with --cleared."
         )
-        yield Finding("identifier", "medium", [suspect.feature], f"The feature {suspect.feature} {suspect.evidence}.", advice)
+        yield Finding(
+            "identifier", "medium", [suspect.feature], f"The feature {suspect.feature} {suspect.evidence}.", advice
+        )
 
 
 def collinear(study: Study) -> Iterator[Finding]:
@@ -135,5 +137,3 @@ def _gap_sentence(study: Study, column: str, code: int) -> str:
         return f"{where} {prose.percent(empty)} are “{study.classes[code]}”, against {prose.percent(filled)} elsewhere."
     per = f" per unit of {study.exposure}" if study.exposure else ""
     return f"{where} {study.target}{per} averages {prose.number(empty)}, against {prose.number(filled)} elsewhere."
-
-

@@ -4,7 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, Array, Block, Cell, Column, Measure, Method, Section, Study, Table, Text, hookimpl, prose
+from featreport import (
+    FEWEST_SHOWN,
+    Array,
+    Block,
+    Cell,
+    Column,
+    Measure,
+    Method,
+    Section,
+    Study,
+    Table,
+    Text,
+    hookimpl,
+    prose,
+)
 
 LISTED = 100
 SPREAD_ROWS = 100_000

@@ -22,7 +22,11 @@ def too_good(study: Study) -> Iterator[Finding]:
         f"{prose.capital(trial.model)}{', without the suspects,' if suspected else ''} removes "
         f"{prose.percent(trial.skill)} of a constant guess's loss on {trial.where}, which may be too good to be true."
     )
-    if reasons := [study.cleared[name] for name in (study.target, *(each.feature for each in study.suspects)) if name in study.cleared]:
+    if reasons := [
+        study.cleared[name]
+        for name in (study.target, *(each.feature for each in study.suspects))
+        if name in study.cleared
+    ]:
         yield Finding("leak", "low", [], f"{message} A person cleared it: “{reasons[0]}”.")
         return
     advice = (

@@ -9,32 +9,33 @@ AS_THEY_ARE = "A person cleared the column, so they were taken as they are."
 
 def sentinels(study: Study) -> Iterator[Finding]:
     """Codes for “unknown” among numbers or dates."""
-    found = study.repairs.sentinels
-    texts = {}
-    for each in found:
-        codes = [study.spell(each.column, code) for code in each.codes]
-        spelled = prose.listing(filter(None, codes), word="or") or "a code"
-        texts[each.column] = f"{each.column} is {spelled} in {prose.count(each.rows, 'row')}"
     for mended in (True, False):
-        if columns := [each.column for each in found if each.mended == mended]:
-            message = f"{prose.listing(map(texts.__getitem__, columns), 4)}. Such a value, apart from the others, often means “unknown”."
-            if not mended:
-                yield Finding("sentinel", "low", _features(study, columns), f"{message} {AS_THEY_ARE}")
-                continue
-            done = "read as gaps" if study.target not in columns else "read as gaps, which leaves out rows without a target"
+        found = [each for each in study.repairs.sentinels if each.mended == mended]
+        if not found:
+            continue
+        columns = [each.column for each in found]
+        where = prose.listing((_coded(study, each.column, each.codes, each.rows) for each in found), 4)
+        done, advice = AS_THEY_ARE, ""
+        if mended:
+            dropped = ", and rows without a target were left out" if study.target in columns else ""
+            done = f"Those cells were read as gaps{dropped}.{_for_your_model(study, columns)}"
             advice = "If one is a real amount, record that with --cleared on its column."
-            yield Finding("sentinel", "medium", _features(study, columns), f"{message} These cells were {done}.{_for_your_model(study, columns)}", advice)
+        message = f"{where}. Such a value, apart from the others, often means “unknown”. {done}"
+        yield Finding("sentinel", "medium" if mended else "low", _features(study, columns), message, advice)
 
 
 def outliers(study: Study) -> Iterator[Finding]:
     """A few values so far out that they hold most of a column's variance. They are never printed."""
     for is_target, mended in ((True, True), (False, True), (True, False), (False, False)):
-        found = [each for each in study.repairs.outliers if (each.column == study.target, each.mended) == (is_target, mended)]
+        found = [
+            each for each in study.repairs.outliers if (each.column == study.target, each.mended) == (is_target, mended)
+        ]
         if not found:
             continue
         columns = [each.column for each in found]
         where = prose.listing((f"{each.column} ({prose.count(each.rows, 'row')})" for each in found), 4)
-        message = f"Wild values, far beyond all others, hold most of the variance of {'the target ' if is_target else ''}{where}."
+        where = f"the target {where}" if is_target else where
+        message = f"Wild values, far beyond all others, hold most of the variance of {where}."
         advice = "Correct them if they are errors. If they are real, record that with --cleared on the column."
         severity: Severity = "high" if is_target and mended else "medium" if is_target or mended else "low"
         if not mended:
@@ -44,6 +45,11 @@ def outliers(study: Study) -> Iterator[Finding]:
         else:
             done = f"They were drawn in to the range of the others.{_for_your_model(study, columns)}"
         yield Finding("outlier", severity, _features(study, columns), f"{message} {done}", advice)
+
+
+def _coded(study: Study, column: str, codes: tuple[float, ...], rows: int) -> str:
+    spelled = prose.listing(filter(None, (study.spell(column, code) for code in codes)), word="or")
+    return f"{column} is {spelled or 'a code'} in {prose.count(rows, 'row')}"
 
 
 def _features(study: Study, columns: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations, permutations, zip_longest
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .terms import Term, best_terms, robust_fit
 SEARCHED_ROWS = 400
 FEWEST_ROWS = 25
 MOST_FORMULAS = 3
-COMBINED = 10
+COMBINED = 14
 # The share of the rows in which a formula must hold, and how closely, as a share of the target's spread.
 HOLDS = 0.8
 EXACT = 0.002
@@ -59,8 +59,8 @@ def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Form
         path = best_terms(left.values, terms)
         likely.append([name for term in path for name in term.columns])
         yield from _exact(left, path)
-    names = sorted(dict.fromkeys(name for rank in range(COMBINED) for each in likely for name in each[rank : rank + 1]))
-    few = {name: columns[name] for name in names[: 2 * COMBINED]}
+    names = dict.fromkeys([*(name for ranked in zip_longest(*likely) for name in ranked if name), *columns])
+    few = {name: columns[name] for name in sorted(list(names)[:COMBINED])}
     yield from _exact(response, best_terms(y, [*_plain_terms(few)[0], *_products(few)]))
 
 

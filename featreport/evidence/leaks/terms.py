@@ -8,8 +8,6 @@ from ...data.digits import last_digit
 from ...data.rows import Array
 
 MOST_TERMS = 12
-# Unless the terms leave less of the response's variance than this, no formula is among them.
-PROMISING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ def best_terms(y: Array, terms: list[Term]) -> list[Term]:
         inputs -= np.outer(inputs @ direction, direction)
         left -= (left @ direction) * direction
         path.append(best)
-    return [terms[i] for i in path] if left @ left < PROMISING or len(np.unique(y)) == 2 else []
+    return [terms[i] for i in path]
 
 
 def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:

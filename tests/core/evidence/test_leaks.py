@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from simulated import study_of
+from sklearn.preprocessing import TargetEncoder
+
+
+def leaks(table, **settings):
+    return {each.feature: each.evidence for each in study_of(table, **settings).suspects if each.code == "leak"}
+
+
+def amounts(rows=400, columns="abcdefgh", seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.lognormal(3, 0.5, (rows, len(columns))), columns=list(columns)).round(2)
+
+
+@pytest.mark.parametrize(
+    ("formula", "spelled"),
+    [
+        ("a + b", "y = a + b,"),
+        ("c - a", "y = c − a,"),
+        ("a + b + c - d + e", "y = a + b + c + e − d,"),
+        ("(a + b + c) / 3", "y = 0.333 × a + 0.333 × b + 0.333 × c,"),
+        ("a * b", "y = a × b,"),
+        ("100 * a / b", "y = 100 × a / b,"),
+        ("703 * a / b**2", "y = 703 × a / b^2,"),
+        ("a * b + c", "y = a × b + c,"),
+        ("100 * (a - b) / b", "y = 100 × a / b − 100,"),
+        ("10 * (a + b) / c", "y = 10 × a / c + 10 × b / c,"),
+    ],
+)
+def test_a_formula_is_spelled_out(formula, spelled):
+    table = amounts()
+    found = leaks(table.assign(y=table.eval(formula).round(2)))
+    assert set(found) == set(formula) & set("abcde")
+    assert all(spelled in evidence for evidence in found.values())
+
+
+def test_a_formula_is_found_through_rounding_gaps_errors_and_many_columns():
+    table, rng = amounts(300, [f"x{i}" for i in range(400)]), np.random.default_rng(1)
+    table["end"] = (1000 * table.x0 + rng.gamma(2, 10, 300)).round(1)
+    table["start"], table["x0"] = 1000 * table.x0, rng.random(300)
+    table["y"] = (table.end - table.start).round()
+    table.loc[:9, "y"], table.loc[20:40, "end"] = rng.integers(60, size=10), np.nan
+    assert set(leaks(table.drop(index=range(20, 41)))) == {"start", "end"}
+    table = amounts()
+    table["y"] = (table.a + table.b).where(rng.random(400) > 0.05, table.c)
+    assert set(leaks(table.assign(a=table.a.mask(rng.random(400) < 0.3)))) == {"a", "b"}
+
+
+def test_a_discounted_total_and_a_signed_product():
+    table = amounts().assign(off=np.random.default_rng(1).integers(0, 40, 400) / 100)
+    assert "y = (1 − off) × a × b" in leaks(table.assign(y=table.eval("a * b * (1 - off)").round(2)))["off"]
+    assert set(leaks((table - 20).assign(y=lambda t: t.a * t.b))) == {"a", "b"}
+
+
+@pytest.mark.parametrize("rule", ["a - b > 3", "a + b > 50", "a / b > 1.2", "a * b > 500"])
+def test_a_class_that_a_rule_decides(rule):
+    table = amounts()
+    assert set(leaks(table.assign(y=table.eval(rule)))) == {"a", "b"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_strong_law_with_noise_is_no_leak(seed):
+    table, noise = amounts(seed=seed), np.random.default_rng(seed + 9).normal(size=400)
+    for y in (table.a + table.b + noise, table.a * table.b * np.exp(0.05 * noise), table.a - table.b + 4 * noise > 0):
+        assert not leaks(table.assign(y=y))
+
+
+def shops(levels, binary, seed=0, rows=900):
+    rng = np.random.default_rng(seed)
+    shop, x = rng.integers(levels, size=rows), rng.normal(size=rows)
+    latent = x + 0.3 * rng.normal(size=levels)[shop]
+    y = (rng.random(rows) < expit(latent - 0.5)) * 1 if binary else 10 + latent + rng.normal(size=rows)
+    return pd.DataFrame({"x": x, "y": y}), shop
+
+
+def encode(y, shop, how):
+    total, size = y.groupby(shop).transform("sum"), y.groupby(shop).transform("size")
+    if how == "scikit-learn":
+        return TargetEncoder().fit(shop[:, None], y).transform(shop[:, None])[:, 0]
+    return {
+        "mean": total / size,
+        "rounded": (total / size).round(3),
+        "smoothed": (total + 10 * y.mean()) / (size + 10),
+        "left out": ((total - y) / (size - 1)).fillna(y.mean()),
+    }[how]
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("levels", [8, 50, 300])
+@pytest.mark.parametrize("how", ["mean", "rounded", "smoothed", "left out", "scikit-learn"])
+def test_a_target_encoding_fitted_on_these_rows(how, levels, binary):
+    table, shop = shops(levels, binary)
+    assert set(leaks(table.assign(shop=encode(table.y, shop, how)))) == {"shop"}
+
+
+def test_weights_of_evidence_and_a_noisy_leave_one_out():
+    table, shop = shops(30, True)
+    assert set(leaks(table.assign(woe=logit(encode(table.y, shop, "mean"))))) == {"woe"}
+    noisy = encode(table.y, shop, "left out") * np.random.default_rng(1).normal(1, 0.01, 900)
+    assert "within each level of shop" in leaks(table.assign(rate=noisy, shop=[f"s{i}" for i in shop]))["rate"]
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("levels", [8, 50, 300])
+def test_an_encoding_from_other_rows_is_honest(levels, binary):
+    table, shop = shops(levels, binary, rows=1800)
+    earlier = table.y[:900].groupby(shop[:900]).mean()
+    assert not leaks(table.assign(shop=earlier.reindex(shop).fillna(earlier.mean()).to_numpy())[900:])
+
+
+@pytest.mark.parametrize("mark", ["fee", "level", "gap", "code", "filled"])
+def test_what_only_a_few_events_have(mark):
+    rng = np.random.default_rng(0)
+    table = shops(8, True, rows=1500)[0]
+    marked = (table.y == 1) & (rng.random(1500) < 0.1)
+    column = {
+        "fee": np.where(marked, rng.gamma(1, 200, 1500), 0),
+        "level": np.where(marked, "collections", rng.choice(["post", "web"], 1500)),
+        "gap": np.where(marked, np.nan, rng.normal(size=1500)),
+        "code": np.where(marked, 3, rng.choice([1, 2, 4, 5], 1500)),
+        "filled": np.where(marked, rng.normal(size=1500), np.nan),
+    }[mark]
+    assert set(leaks(table.assign(after=column))) == {"after"}
+
+
+def test_a_fee_among_three_classes_and_beside_an_amount():
+    rng = np.random.default_rng(0)
+    table = amounts(900).assign(y=rng.choice(["paid", "late", "lost"], 900))
+    table["fee"] = np.where((table.y == "lost") & (rng.random(900) < 0.3), table.a, 0)
+    assert set(leaks(table)) == {"fee"}
+    assert set(leaks(table.assign(y=(table.y == "lost") * rng.gamma(2, 100, 900)))) == {"fee"}
+
+
+def test_the_top_of_an_honest_scale_may_hold_only_events():
+    rng = np.random.default_rng(0)
+    grade = rng.integers(1, 11, 1000)
+    assert not leaks(pd.DataFrame({"grade": grade, "y": rng.random(1000) < expit(1.3 * (grade - 6))}))
+
+
+def test_a_common_trend_is_no_leak_and_a_copy_still_is():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(0.5, 1, (400, 3)).cumsum(axis=0), columns=["a", "b", "y"])
+    table["day"] = pd.date_range("2020-01-01", periods=400)
+    assert set(leaks(table.assign(copy=np.sqrt(table.y + 50)))) == {"copy"}
+
+
+def test_the_order_of_the_columns_changes_nothing():
+    table = amounts().assign(twin=lambda t: t.a, y=lambda t: t.a + t.b)
+    assert leaks(table) == leaks(table[table.columns[::-1]])
