@@ -4,11 +4,14 @@ import numpy as np
 
 from .rows import Array
 
-_DIGITS = 10.0 ** -np.arange(7)
+_DIGITS = 10.0 ** -np.arange(16)
 
 
 def last_digit(values: Array) -> float:
-    """The unit of the last digit of values without gaps: 1 for whole numbers, and at least single precision's."""
-    head = values[:: len(values) // 100 + 1, None] / _DIGITS
-    fits = np.abs(head - head.round()).max(axis=0) < 1e-4
-    return float(max(_DIGITS[fits].max(initial=0), 2e-7 * np.abs(head[:, 0]).max(), 1e-300))
+    """The usual unit of the last digit of values without gaps: 1 for whole numbers, and never below their precision."""
+    some = np.unique(values[:: len(values) // 100 + 1])
+    largest, units = max(-some[0], some[-1], 1e-290), some[:, None] / _DIGITS
+    fits = np.abs(units - units.round()) <= 1e-14 * np.abs(units)
+    digit = np.sort((fits * _DIGITS).max(axis=1))[(len(some) - 1) // 2]
+    is_single = digit > 1e-10 * largest or np.array_equal(some, some.astype(np.float32))
+    return float(max(digit, largest * (2e-7 if is_single else 1e-11)))

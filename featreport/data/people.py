@@ -99,7 +99,7 @@ def _of_texts(name: str, levels: Sequence[str]) -> str | None:
     ):
         return "holds people's names"
     if is_named_like_person_key(name) and (
-        len(words) > 1 or len(levels) >= FEWEST_KEYS or (many and _are_numbered(levels))
+        len(words) > 1 or (len(levels) >= FEWEST_KEYS and words != ["subject"]) or (many and _are_numbered(levels))
     ):
         return "is named like a person's key"
     return "holds codes such as customer or patient numbers" if many and share(_CODE) >= 0.8 else None

@@ -19,6 +19,8 @@ FEWEST_ROWS = 30
 MOST_ROWS = 50_000
 FEWEST_STRETCHES = 12
 FEATURES_TRIED = 20
+# A slow feature has this correlation with its last value.
+SLOW = 0.6
 _TIME = re.compile(r"(?i)t|(.*[\W_])?(time|timestamp|date|year|yr|quarter|month|week|day|hour|period)s?")
 _BIRTH = re.compile(r"(?i)birth|born|dob")
 
@@ -81,14 +83,15 @@ def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Itera
             continue
         columns = {name: np.nan_to_num(rows.values(name)[at]) for name in sorted(kinds) if name not in clocks}
         blocks = _blocks(target, columns)
-        numbers = [
-            each for name, each in columns.items() if kinds[name] == "number" and np.mean(np.diff(each) != 0) > 0.5
-        ]
+        numbers = [each for name, each in columns.items() if kinds[name] == "number" and len(np.unique(each)) > 10]
         free = [each for each in numbers if _turns(each, blocks)]
-        wandering = [_wanders(_tamed(each), blocks) for each in free[:FEATURES_TRIED]]
+        tried = sorted(((_persistence(each), i) for i, each in enumerate(free)), reverse=True)[:FEATURES_TRIED]
+        slow = sum(persistence >= SLOW and _wanders(_tamed(free[i]), blocks) for persistence, i in tried)
         # In a table that is sorted by a measurement, the target may follow any curve of it.
         by_measurement = any(not _turns(each, blocks) and np.median(np.abs(np.diff(each))) != 1 for each in numbers)
-        if (wandering and np.mean(wandering) > 0.5) or (not by_measurement and _wanders(target, blocks)):
+        by_itself = correlation >= SLOW / 2 and not by_measurement and _wanders(target, blocks)
+        # Without a slow feature to tell the time by, rows held out at random flatter nothing.
+        if slow > max(len(tried) / 2, 1) or (by_itself and (slow or clocks)):
             yield Ordering(*_times_of_places(rows, kinds, clocks), correlation)
 
 

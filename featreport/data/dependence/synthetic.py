@@ -48,11 +48,13 @@ class _Cloud:
         first, second = offsets[near] / self.digits, offsets[opposite] / self.digits
         line = second - first
         way = -(first * line).sum(axis=1) / np.maximum(np.square(line).sum(axis=1), 1e-300)
-        on_line = (np.abs(first + way[:, None] * line).max(axis=1) <= TOLERANCE) & (way > 0) & (way < 1)
+        misses = np.abs(first + way[:, None] * line).max(axis=1, keepdims=True)
+        on_line = (misses[:, 0] <= TOLERANCE) & (way > 0) & (way < 1)
         if not on_line.any():
             return None
         reach = np.sort(np.minimum(np.abs(first), np.abs(second)), axis=1)[:, :-1]
-        luck = np.prod(2 * TOLERANCE / np.maximum(reach, 2 * TOLERANCE), axis=1) * len(among) * len(near)
+        width = np.maximum(misses, 0.5)
+        luck = np.prod(width / np.maximum(reach, width), axis=1) * len(among) * len(near)
         best = np.argmin(np.where(on_line, luck, np.inf))
         return int(among[near[best]]), int(among[opposite[best]]), float(luck[best])
 
@@ -126,8 +128,7 @@ def _probe(cloud: _Cloud) -> float:
 def _tell_apart(cloud: _Cloud) -> Array | None:
     """Which rows lie between two others. None if rounding is too coarse to tell, or if real rows are missing."""
     rows = np.arange(len(cloud.points))
-    luck = np.array([found[2] if (found := cloud.flanks(row, rows, 12)) else np.nan for row in rows])
-    between = ~np.isnan(luck)
+    between = np.array([cloud.flanks(row, rows, 12) is not None for row in rows])
     # Among the rows that are left, a line's ends are near enough to be found.
     lines = {row: found for row in rows if (found := cloud.flanks(row, rows[~between], 48))}
     between[list(lines)] = True

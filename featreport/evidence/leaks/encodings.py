@@ -11,6 +11,8 @@ from ...data.rows import Array, Rows
 from .single import PARTS, loss_removed
 
 MOST_CLASSES = 10
+MOST_CATEGORIES = 20
+MOST_ROWS = 20_000
 FEWEST_LEVELS = 3
 UNLIKELY = 1e-7
 FITTED = "looks like a target encoding that was fitted on these rows"
@@ -72,17 +74,17 @@ def _matches_its_levels(values: Array, y: Array, on_scale: bool) -> str | None:
     steps = np.diff(np.sort(distinct))
     if not on_scale and np.ptp(steps) < 0.5 * steps.max():
         return None  # In a designed experiment, even doses give means that lie closer to a line than chance allows.
-    scales = [(means, counts / within)]
+    scales = [(means, counts / within, 1e-4)]
     if y.min() == 0 and y.max() == 1:  # Weights of evidence are log odds.
         shares = (means * counts + 0.5) / (counts + 1)
-        scales.append((logit(shares), counts * shares * (1 - shares) * (means % 1 > 0)))
-    for response, weights in scales:
+        scales.append((logit(shares), counts * shares * (1 - shares) * (means % 1 > 0), 0.02))
+    for response, weights, ratio in scales:
         roots = np.sqrt(weights)
         design = np.column_stack([roots, roots * (distinct - distinct.mean()) / distinct.std()])
         slope = (fit := np.linalg.lstsq(design, roots * response)[0])[1]
         residuals = response - fit[0] - slope * (distinct - distinct.mean()) / distinct.std()
         explains = slope**2 * np.square(design[:, 1]).sum() > 4 * np.square(residuals) @ weights
-        if explains and _is_too_close(residuals, weights, 2, 0.4 if on_scale else 0.02):
+        if explains and _is_too_close(residuals, weights, 2, 0.4 if on_scale else ratio):
             return sign
     return None
 
@@ -105,8 +107,8 @@ def _is_smoothed(distinct: Array, means: Array, counts: Array, prior: float) -> 
 def _has_the_mean(values: Array, y: Array, prior: float) -> str | None:
     """Means of levels add up to the target's own total, with or without each row's own value left out."""
     error = y.std() / np.sqrt(len(y))
-    if abs(prior) < 4 * error:
-        return None
+    if abs(prior) < 4 * error or abs(prior - float(f"{prior:.1g}")) < 1e-3 * error:
+        return None  # Columns may all have been scaled to a mean of 0, 1 or 100.
     digit = last_digit(values)
     own = np.abs(values - prior) > digit  # A level of one row is given the overall mean.
     close = (
@@ -119,7 +121,7 @@ def _has_the_mean(values: Array, y: Array, prior: float) -> str | None:
 
 def _falls_as_the_target_rises(values: Array, y: Array) -> str | None:
     """Leaving a row out lowers its level's mean by as much as its own target is high."""
-    values, y = values[:20_000], y[:20_000]
+    values, y = values[:MOST_ROWS], y[:MOST_ROWS]
     order = np.argsort(values)
     if np.corrcoef(values, y)[0, 1] < -0.5:
         return None
@@ -138,15 +140,15 @@ def _falls_as_the_target_rises(values: Array, y: Array) -> str | None:
 def _falls_within_levels(
     rows: Rows, known: slice | Array, values: Array, y: Array, categories: Sequence[str]
 ) -> str | None:
-    for column in categories[:20]:
-        codes = np.nan_to_num(rows.values(column)[known][:20_000] + 1).astype(int)
-        counts = np.maximum(np.bincount(codes), 1)
-        x, target = (
-            each[: len(codes)] - (np.bincount(codes, each[: len(codes)]) / counts)[codes] for each in (values, y)
-        )
-        x *= counts[codes] - 1
-        if len(codes) - len(counts) >= 30 and x @ target < -0.9 * np.sqrt((x @ x) * (target @ target)) < -1e-9 * (
-            target @ target
-        ):
-            return f"within each level of {column}, it falls as the row's own target rises"
+    """The levels of a category have the target's means, and within each the column mirrors the target."""
+    values, y = values[:MOST_ROWS], y[:MOST_ROWS]
+    for column in categories[:MOST_CATEGORIES]:
+        codes = pd.factorize(rows.values(column)[known][:MOST_ROWS], use_na_sentinel=False)[0]
+        counts = np.bincount(codes)
+        encoded, means = ((np.bincount(codes, each) / counts)[codes] for each in (values, y))
+        own, target = (values - encoded) * (counts[codes] - 1), y - means
+        if len(y) - len(counts) >= 30 and min(own.std(), means.std(), encoded.std()) > 1e-6 * y.std() < target.std():
+            mirrors = np.corrcoef(own, target)[0, 1] < -0.8
+            if mirrors and np.corrcoef(encoded, means)[0, 1] > 0.8 and own.std() < 2 * target.std():
+                return f"within each level of {column}, it falls as the row's own target rises"
     return None

@@ -27,7 +27,12 @@ def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str]) -> dict[s
                 share = percent(rows.shares @ (marks & everywhere) / (rows.shares @ everywhere))
                 others = int((marks & ~everywhere).sum())
                 fellows = f"only {count(others, 'other row')}" if others else "no other row"
-                found[column] = f"marks {share} of {which} with values found in {fellows}"
+                empty = np.isnan(rows.values(column)[marks]).all()
+                found[column] = (
+                    f"is empty in {share} of {which}, and in {fellows}"
+                    if empty
+                    else f"marks {share} of {which} with values found in {fellows}"
+                )
     return found
 
 
@@ -72,4 +77,5 @@ def _candidates(values: Array, category: bool, inside: Array, needed: float, bin
         # The top of an honest scale may hold only events, but then so do most of the values beside it.
         nearby = pd.DataFrame({"others": others * ~pure, "rows": counts * ~pure}).rolling(5, 1, center=True).sum()
         pure &= (nearby["others"] > nearby["rows"] / 2).to_numpy()
+        pure &= (len(counts) <= 2 * FEWEST_AMOUNTS) | (counts == counts.max())
     yield pure[codes]

@@ -102,6 +102,7 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
     """The constant and the slopes, the usual miss in units of what is allowed, and the share of rows that fit."""
     inputs = np.column_stack([term.values for term in terms])
     known = ~np.isnan(inputs.sum(axis=1) + left.values)
+    filled = ~np.isnan(left.values + sum((term.inner or term).values for term in terms))
     y = left.values[known]
     if len(y) < max(FEWEST_ROWS, 4 * len(terms), len(known) / 4) or len(np.unique(y)) < 5:
         return np.zeros(len(terms) + 1), np.inf, 0.0
@@ -118,7 +119,7 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
         if len(terms) > 1 and np.median(rounding[known]) < COARSEST_ROUNDING * spread:
             allowed = np.maximum(allowed, rounding[known])
     ratios = misses / np.maximum(allowed, 1e-300)
-    return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.mean(ratios <= 2))
+    return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
 
 def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> str:
@@ -138,7 +139,8 @@ def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> s
         factor = "" if figure(abs(slope)) == "1" else f"{figure(abs(slope))} × "
         text += f" {'+' if slope > 0 else '−'} {factor}{term.text}"
     if abs(constant) > max(0.02 * np.nanstd(left.values), last_digit(left.values)) / 2:
-        text += f" {'+' if constant > 0 else '−'} {figure(abs(constant))}"
+        shift = f" {'+' if constant > 0 else '−'} {figure(abs(constant))}"
+        text = text + shift if parts[0][0] > 0 else shift + text
     return f"{left.text} = {text.removeprefix(' + ').strip()}"
 
 
@@ -160,7 +162,7 @@ def _split_holds(values: Array, y: Array) -> float:
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values, y = values[order], y[order]
     rarer, cuts = min(y.sum(), len(y) - y.sum()), np.flatnonzero(np.diff(values))
-    if rarer < FEWEST_ROWS or not len(cuts):
+    if rarer < 2 * FEWEST_ROWS or not len(cuts):
         return 0.0
     wrong = (2 * np.cumsum(y) - np.arange(1, len(y) + 1) + len(y) - y.sum())[cuts]
     wrong = np.minimum(wrong, len(y) - wrong)

@@ -42,7 +42,7 @@ def best_terms(y: Array, terms: list[Term]) -> list[Term]:
     low, high = np.sort(y[known])[[len(known) // 25, -1 - len(known) // 25]]
     known = known[(y[known] >= low) & (y[known] <= high)]
     inputs, left = _units(np.array([term.values for term in terms])[:, known]), _units(y[None, known])[0]
-    first = _best_pair(inputs.astype(np.float32), left.astype(np.float32))
+    first = _best_pair(inputs, left)
     path: list[int] = []
     while len(path) < min(MOST_TERMS, len(known) // 5) and left @ left > 1e-12:
         gains = np.square(inputs @ left) / np.maximum(room := np.einsum("ij,ij->i", inputs, inputs), 1e-10)
@@ -87,6 +87,6 @@ def _best_pair(inputs: Array, y: Array) -> tuple[int, int]:
         np.concatenate([every, np.abs(alike).argmax(axis=1)]),
     )
     between = alike[first, second]
-    added = np.square(reach[second] - between * reach[first]) / np.maximum(1 - np.square(between), 1e-5)
-    pair = int(np.argmax((np.square(reach[first]) + added * (first != second)).round(5)))
+    added = np.square(reach[second] - between * reach[first]) / np.maximum(1 - np.square(between), 1e-10)
+    pair = int(np.argmax((np.square(reach[first]) + added * (first != second)).round(8)))
     return int(first[pair]), int(second[pair])

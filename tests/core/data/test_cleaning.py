@@ -148,7 +148,9 @@ def oversampled(made=400, columns=4, seed=0):
     return table.add_prefix("x").assign(y=(table.index < 60) | (table.index >= 500))
 
 
-@pytest.mark.parametrize(("made", "columns", "decimals"), [(400, 4, 15), (400, 2, 15), (40, 5, 15), (400, 30, 2), (400, 4, 3)])
+@pytest.mark.parametrize(
+    ("made", "columns", "decimals"), [(400, 4, 15), (400, 2, 15), (40, 5, 15), (400, 30, 2), (400, 4, 3)]
+)
 def test_interpolated_rows_are_left_out(made, columns, decimals):
     table = oversampled(made, columns).round(decimals)
     study = study_of(table.sample(frac=1, random_state=0))
@@ -159,7 +161,7 @@ def test_interpolated_rows_are_left_out(made, columns, decimals):
 
 
 def test_rows_that_cannot_be_told_apart_bear_no_verdict():
-    for table in (oversampled().sample(frac=0.7, random_state=0), oversampled(7000)):
+    for table in (oversampled().sample(frac=0.7, random_state=0), oversampled(7000), oversampled().round(2)):
         assert "oversampling" in study_of(table).doubt
     report = run(oversampled().sample(frac=0.7, random_state=0), "checks", "verdict")
     assert set(report.verdicts.verdict) == {"undetermined"}

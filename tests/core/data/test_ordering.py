@@ -37,7 +37,9 @@ def test_shuffled_rows_are_put_in_order_by_their_date(each):
     assert len(holdout.rows) == 80 * each
 
 
-@pytest.mark.parametrize("by", [["y"], ["income"], ["home"], ["home", "y"], ["branch", "home", "y"], ["home", "income"]])
+@pytest.mark.parametrize(
+    "by", [["y"], ["income"], ["home"], ["home", "y"], ["branch", "home", "y"], ["home", "income"]]
+)
 @pytest.mark.parametrize("classes", [None, ["no", "yes"]])
 def test_a_sorted_table_is_no_time_series(by, classes):
     assert not any(study_of(loans(600, seed, classes).sort_values(by)).ordering for seed in range(3))

@@ -11,7 +11,9 @@ PEOPLE = {
     "contact": [f"reader{i}@example.org" for i in range(12)],
     "seen by": [f"{first} {last}" for first in GIVEN for last in FAMILY],
     "담당": [f"{last}{first}" for last in "김이박최" for first in ("민수", "지영", "서준")],
-    "врач": [f"{last} {first}" for last in ("Иванова", "Петрова", "Сидорова") for first in ("Анна", "Ольга", "Вера", "Юлия")],
+    "врач": [
+        f"{last} {first}" for last in ("Иванова", "Петрова", "Сидорова") for first in ("Анна", "Ольга", "Вера", "Юлия")
+    ],
     "chart": [f"MRN-{88100 + 7 * i}" for i in range(15)],
     "line": [f"+44 20 7946 {1000 + 37 * i}" for i in range(15)],
     "numero": [4155550000 + 137 * i for i in range(15)],
@@ -21,7 +23,9 @@ PEOPLE = {
 }
 THINGS = {
     "state": ["New York", "New Jersey", "North Dakota", "South Dakota", "West Virginia", "Rhode Island"],
-    "job_name": [f"{rank} {job}" for rank in ("Senior", "Junior", "Lead") for job in ("Analyst", "Clerk", "Nurse", "Cook")],
+    "job_name": [
+        f"{rank} {job}" for rank in ("Senior", "Junior", "Lead") for job in ("Analyst", "Clerk", "Nurse", "Cook")
+    ],
     "band": [f"{i}00000-{i}99999" for i in range(1, 13)],
     "zip": [f"0{2100 + i}" for i in range(12)],
     "subject": ["maths", "art", "music", "history", "biology", "physics", "latin", "sport", "drama", "law"],
