@@ -7,11 +7,11 @@ from .rows import Array
 _DIGITS = 10.0 ** -np.arange(16)
 
 
-def last_digit(values: Array) -> float:
-    """The usual unit of the last digit of values without gaps: 1 for whole numbers, and never below their precision."""
+def last_digit(values: Array, finest: bool = False) -> float:
+    """The usual or the finest unit of the last digit of values without gaps. It is never below their precision."""
     some = np.unique(values[:: len(values) // 100 + 1])
     largest, units = max(-some[0], some[-1], 1e-290), some[:, None] / _DIGITS
     fits = np.abs(units - units.round()) <= 1e-14 * np.abs(units)
-    digit = np.sort((fits * _DIGITS).max(axis=1))[(len(some) - 1) // 2]
+    digit = np.sort((fits * _DIGITS).max(axis=1))[0 if finest else (len(some) - 1) // 2]
     is_single = digit > 1e-10 * largest or np.array_equal(some, some.astype(np.float32))
     return float(max(digit, largest * (2e-7 if is_single else 1e-11)))

@@ -109,7 +109,7 @@ def _has_the_mean(values: Array, y: Array, prior: float) -> str | None:
     error = y.std() / np.sqrt(len(y))
     if abs(prior) < 4 * error or abs(prior - float(f"{prior:.1g}")) < 1e-3 * error:
         return None  # Columns may all have been scaled to a mean of 0, 1 or 100.
-    digit = last_digit(values)
+    digit = last_digit(values, finest=True)
     own = np.abs(values - prior) > digit  # A level of one row is given the overall mean.
     close = (
         digit < 0.01 * error

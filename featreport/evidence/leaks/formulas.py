@@ -17,8 +17,9 @@ MOST_FORMULAS = 3
 COMBINED = 14
 # The share of the rows in which a formula must hold, and how closely, as a share of the target's spread.
 HOLDS = 0.8
-EXACT = 0.002
-COARSEST_ROUNDING = 0.15
+EXACT = 1e-4
+COARSEST_ROUNDING = 0.005
+PLAIN_ROOM = 30
 
 
 @dataclass(frozen=True)
@@ -108,16 +109,12 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
         return np.zeros(len(terms) + 1), np.inf, 0.0
     slopes, misses = robust_fit(inputs[known], y, HOLDS)
     low, high = np.sort(y)[[len(y) // 4, 3 * len(y) // 4]]
-    spread = (high - low) / 1.35 or np.inf
-    allowed = np.full(len(y), EXACT * spread if high > low else 0)
-    # Rounding may account for more, where the slopes are those that a person would write.
-    sizes = np.abs(slopes[1:])
-    if np.all(np.abs(sizes - np.maximum(sizes.round(), 1)) < 0.03) or (
-        len(terms) > 1 and np.ptp(sizes) < 0.03 * sizes.max()
-    ):
-        rounding = left.rounding() + sum(size * term.rounding() for size, term in zip(sizes, terms, strict=True))
-        if len(terms) > 1 and np.median(rounding[known]) < COARSEST_ROUNDING * spread:
-            allowed = np.maximum(allowed, rounding[known])
+    spread, sizes = (high - low) / 1.35, np.abs(slopes[1:])
+    whole, equal = np.all(np.abs(sizes - np.maximum(sizes.round(), 1)) < 0.03), np.ptp(sizes) < 0.03 * sizes.max()
+    # Slopes that a person would write are evidence too, so they leave more room for rounding.
+    room = PLAIN_ROOM if (whole or equal) and sum(len(term.columns) for term in terms) > 1 else 1
+    rounding = (left.rounding() + sum(size * term.rounding() for size, term in zip(sizes, terms, strict=True)))[known]
+    allowed = np.maximum(room * EXACT * spread, rounding * (np.median(rounding) < room * COARSEST_ROUNDING * spread))
     ratios = misses / np.maximum(allowed, 1e-300)
     return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
