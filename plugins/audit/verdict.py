@@ -9,8 +9,10 @@ from featreport import (
     Cell,
     Column,
     Estimate,
+    Finding,
     Findings,
     Method,
+    ModelError,
     Section,
     Study,
     Table,
@@ -39,18 +41,28 @@ MEANINGS = {
 
 def verdict(study: Study, sections: Mapping[str, Section]) -> Section:
     """Page one: the features to keep and what that costs, the findings, and a verdict with its reason for each."""
-    tested, advice = study.reliance.importances if study.reliance else {}, Advice.of(sections)
-    importances = {name: each.score for (name, *others), each in tested.items() if not others}
-    order = _order(study, importances, advice)
-    reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
     findings = sorted(
         dict.fromkeys(finding for section in sections.values() for finding in section.findings),
         key=lambda finding: SEVERITIES.index(finding.severity),
     )
+    try:
+        return _page(study, sections, findings)
+    except ModelError as error:
+        gathered = [Findings(findings)] if findings else []
+        return Section(
+            summary=f"No verdict can be given. {error}", blocks=[*gathered, *_not_covered(_gaps(study, sections))]
+        )
+
+
+def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]) -> Section:
+    tested, advice = study.reliance.importances if study.reliance else {}, Advice.of(sections)
+    importances = {name: each.score for (name, *others), each in tested.items() if not others}
+    order = _order(study, importances, advice)
+    reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
     blocks: list[Block] = [
         facts(study, findings, advice),
         *([Findings(findings)] if findings else []),
-        *_gaps(study, sections),
+        *_not_covered([*_gaps(study, sections), *_other_inputs(study)]),
         *([advice.chart] if advice and advice.chart else []),
         _table(study, reasons, importances, advice),
     ]
@@ -73,7 +85,7 @@ def _order(study: Study, importances: Mapping[str, Estimate], advice: Advice | N
     return sorted(study.features, key=key)
 
 
-def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
+def _gaps(study: Study, sections: Mapping[str, Section]) -> list[str]:
     """So that no reader takes a check that did not run for one that passed."""
     notes = []
     if failed := [name for name, section in sections.items() if section.status == "failed"]:
@@ -82,6 +94,13 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
         notes.append(f"These sections were not run, so their findings are missing: {prose.listing(absent)}.")
     if (unused := study.rows_read - len(study.rows)) >= 0.01 * study.rows_read:
         notes.append(f"Of the table's {study.rows_read:,} rows, {unused:,} are left out. The data section says why.")
+    if (shortlist := sections.get("shortlist")) and shortlist.status == "skipped":
+        notes.append(f"There is no shortlist. {shortlist.reason}")
+    return notes
+
+
+def _other_inputs(study: Study) -> list[str]:
+    notes = []
     if study.model and (trial := study.models.yours):
         inputs = [
             (name,)
@@ -92,6 +111,10 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[Block]:
             if (each.loss.low or 0) > 0:
                 effect = effect_of_shuffling(study, trial, each)
                 notes.append(f"Your model also relies on {name}, which is not a feature here: shuffling it {effect}.")
+    return notes
+
+
+def _not_covered(notes: list[str]) -> list[Block]:
     return [Text(" ".join(notes), label="Not covered.", style="note")] if notes else []
 
 
