@@ -106,6 +106,6 @@ def _by_feature(values: Array, sources: Sequence[set[str]], owner: Mapping[str, 
         features = {owner.get(column, column) for column in columns}
         if len(features) != 1 and np.abs(each).max() > least:
             return None
-        for name in features & place.keys():
+        for name in filter(place.__contains__, features):
             summed[..., place[name]] += each
     return summed

@@ -64,13 +64,7 @@ class Trees:
         return outputs if len(outputs) > 1 else outputs + self._offset
 
 
-def kind_of(model: UsersModel) -> TreeKind | None:
-    return model.tree_kind
-
-
-def reference_trees(
-    reference: Reference, title: str, train: Rows, where: str, owner: Mapping[str, str], *_: Any
-) -> Trees:
+def reference_trees(reference: Reference, title: str, train: Rows, where: str, owner: Mapping[str, str]) -> Trees:
     """A reference model, which was fitted on `train`."""
     sources, features = reference.encoding.owners, tuple(dict.fromkeys(owner.values()))
     # Nodes show the shares of their own rows, without the doubt that predictions get.
@@ -82,7 +76,7 @@ def reference_trees(
     )
 
 
-def users_trees(model: UsersModel, title: str, *_: Any) -> Trees:
+def users_trees(model: UsersModel, title: str) -> Trees:
     """The user's model. Raises NotApplicable where an input that it splits on cannot be traced to one feature."""
     lineage, final, owner = model._lineage, model._adapted.final, model._owner
     with guarded():

@@ -6,8 +6,7 @@ from typing import Any
 
 import joblib
 
-from featreport import Adapter, InputError
-from featreport.models.adapter import Objective, Signature
+from featreport import Adapter, InputError, Objective, Signature
 
 from .saved_versions import checked_version
 

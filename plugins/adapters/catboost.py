@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Adapter, Array, InputError, prose
-from featreport.models.adapter import Branch, Ensemble, Objective, Signature, TreeMeasure
+from featreport import Adapter, Array, Branch, Ensemble, InputError, Objective, Signature, TreeMeasure, prose
 
 from .boosters import by_output, coded
 

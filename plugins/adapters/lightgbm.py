@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from featreport import Adapter, Array, prose
-from featreport.models.adapter import Branch, Ensemble, Objective, Signature, TreeMeasure
+from featreport import Adapter, Array, Branch, Ensemble, Objective, Signature, TreeMeasure, prose
 
 from .boosters import by_output, coded
 from .scikit_learn import require_fitted

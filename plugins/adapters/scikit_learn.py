@@ -13,9 +13,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from featreport import Adapter, Array, InputError
-from featreport.models.adapter import Ensemble, Linear, Objective, Signature, import_library
-from featreport.models.forest_changes import forest_changes
+from featreport import Adapter, Array, Ensemble, InputError, Linear, Objective, Signature, forest_changes
 
 from .any_model import is_survival
 from .saved_versions import checked_version
@@ -113,7 +111,9 @@ class ScikitLearn(Adapter):
     def contributions(self, model: Any, x: Any) -> Array | None:
         if not (self.tree_kind(model) or _is(model, BOOSTERS)) or _has_categories(model) or not find_spec("shap"):
             return None
-        explainer = import_library("shap").TreeExplainer(model)
+        import shap  # Optional, and slow to import.
+
+        explainer = shap.TreeExplainer(model)
         values = explainer.shap_values(_dense(x), check_additivity=False).reshape(*x.shape, -1).swapaxes(1, 2)
         base = np.broadcast_to(np.reshape(explainer.expected_value, (-1, 1)), (*values.shape[:2], 1))
         values = np.concatenate([values, base], axis=-1)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Adapter, InputError
-from featreport.models.adapter import Linear, Objective, Signature
+from featreport import Adapter, InputError, Linear, Objective, Signature
 
 # By the name of a GLM's family, or of the model's class.
 POWERS = {

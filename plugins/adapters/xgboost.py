@@ -10,8 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from featreport import Adapter, Array, InputError
-from featreport.models.adapter import Ensemble, Objective, Signature
+from featreport import Adapter, Array, Ensemble, InputError, Objective, Signature
 
 from .boosters import by_output, coded
 from .scikit_learn import require_fitted

@@ -19,21 +19,22 @@ from featreport import (
     Rows,
     Score,
     Section,
+    Strip,
     Study,
+    Swarm,
     Text,
     Trial,
+    exact_contributions,
     hookimpl,
     mean_among,
     prose,
 )
-from featreport.models.contributions import exact_contributions
-from featreport.record.blocks import Strip, Swarm
 
 from .contributions_sampled import BACKGROUND_ROWS, sampled_contributions
 
 # In leaves times squared depth, of which a core does about 10⁹ a second. A reference is explained in every report.
 USERS_WORK, USERS_ROWS = 2e9, 5000
-REFERENCE_WORK, REFERENCE_ROWS = 1e8, 1000
+REFERENCE_WORK, REFERENCE_ROWS = 6e7, 1000
 MOST_BINS = 48
 MOST_STRIPS = 10
 
@@ -71,8 +72,7 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
         step,
         measure="SHAP value, " + _scale(study, trial, link, output),
         source=f"{prose.capital(trial.model)}; {where}",
-        note=f"A bar holds the rows with like SHAP values. One of under {FEWEST_SHOWN} rows joins its neighbour. "
-        "Categories and gaps are grey.",
+        note=f"A bar holds the rows with like SHAP values. One of under {FEWEST_SHOWN} rows joins its neighbour.",
     )
     return Section(
         summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. {measure}.",

@@ -8,6 +8,7 @@ import numpy as np
 from featreport import (
     Bars,
     Block,
+    Branch,
     Column,
     Method,
     NotApplicable,
@@ -22,7 +23,6 @@ from featreport import (
     hookimpl,
     prose,
 )
-from featreport.models.adapter import Branch
 
 from .common import Depth, Top, about_the_model, leaders, leading_shares, leaf_note, source, subject
 from .drawing import draw_boosted_tree
@@ -44,7 +44,7 @@ COVER_OF_A_ROW = {
 WITH_A_SECTION = ("decision-tree", "random-forest", "xgboost")
 
 
-def xgboost(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
+def xgboost(study: Study, *, top: Top = 10, depth: Depth = 2) -> Section:
     """XGBoost's weight, gain, cover, total gain and total cover, and its first tree."""
     trees = study.models.trees("xgboost")
     scores = _scores(trees)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, Array, Node, Study, Trees, prose
-from featreport.models.adapter import Branch
+from featreport import FEWEST_SHOWN, Array, Branch, Node, Study, Trees, prose
 
 from .common import class_name
 from .conditions import conditions
