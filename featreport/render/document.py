@@ -197,6 +197,7 @@ def chapters_of(sections: Sequence[Section], palette: Palette, titles: Mapping[s
                 items.append(
                     Item(block, palette, titles, next(figure_numbers) if isinstance(block, FIGURES) else 0, front)
                 )
+        repeats.sort(key=lambda item: (isinstance(item.block, Table), item.number))
         findings = [finding for finding in section.findings if (kind, finding) not in found]
         yield Chapter(section, 0 if front else next(numbers), findings, _without_bare_headings(items), repeats)
         shown.update(((None if front else kind, item.block), item) for item in items if item.number or not front)

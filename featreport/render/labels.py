@@ -15,7 +15,7 @@ CONTEXT = 4
 def shortened(names: Sequence[str], room: float, size: float) -> list[str]:
     """Names cut to fit. Names that differ still differ, and show where if they can."""
     whole = list(dict.fromkeys(map(exact, names)))
-    short = {name: _without_middle(name, room, size) for name in whole}
+    short = {name: _cut(name, room, size) for name in whole}
     for label, count in Counter(short.values()).items():
         if count > 1:
             alike = [name for name in whole if short[name] == label]
@@ -25,7 +25,7 @@ def shortened(names: Sequence[str], room: float, size: float) -> list[str]:
     for place, name in enumerate(whole, 1):
         if counts[short[name]] > 1:
             mark = f" #{place}"
-            short[name] = _without_middle(name, room - width(mark, size), size) + mark
+            short[name] = _cut(name, room - width(mark, size), size) + mark
     return [short[exact(name)] for name in names]
 
 
@@ -37,13 +37,15 @@ def wrapped(sentence: str, room: float, size: float) -> list[str]:
             lines[-1] += f" {word}"
         else:
             lines.append(word)
-    return [_without_middle(line, room, size) for line in lines]
+    return [_cut(line, room, size) for line in lines]
 
 
-def _without_middle(name: str, room: float, size: float) -> str:
+def _cut(name: str, room: float, size: float) -> str:
     if width(name, size) <= room:
         return name
     room -= width("…", size)
+    if name.count(" ") > 1:  # A phrase is known by its start, and a code by both its ends.
+        return _start(name, room, size).rstrip() + "…"
     head = _start(name, room * 0.6, size)
     return f"{head}…{_start(name[::-1], room - width(head, size), size)[::-1]}"
 

@@ -46,10 +46,11 @@ def draw_bars(bars: Bars, room: float, palette: Palette) -> Iterator[Drawing]:
     names, values = [score.feature for score in scores], [digits.rounded(score.value) for score in scores]
     if any(digits.blurs(score.value) for score in scores[:1]):
         values = [digits(score.value) for score in scores]
+    title = "" if bars.ranking.measure == bars.caption else bars.ranking.measure
     for part in _parts(len(scores)):
         canvas = Canvas(room, palette)
         top = legend(canvas, _bar_keys(canvas, bars))
-        frame = _frame(canvas, names, values, part, extent, bars.ranking.measure, top, ROW_HEIGHT)
+        frame = _frame(canvas, names, values, part, extent, title, top, ROW_HEIGHT)
         rows = list(zip(scores[part], frame.middles, strict=True))
         _bars(canvas, [(frame.x(0), frame.x(score.value), y) for score, y in rows])
         _zero_line(canvas, frame)

@@ -65,6 +65,11 @@ def share(levels: int, level: int) -> float:
     return 0.7 / (levels - 0.3) if level == 1 else 1 / (levels - level + 1) - 0.02 * (levels > level)
 
 
+def continues(node: Node) -> bool:
+    """Whether some branch of a tree is not drawn."""
+    return node.continues or any(map(continues, node.children))
+
+
 def _halved(title: str) -> list[str]:
     """A title in two lines of about the same length, if it has a space."""
     spaces = [place for place, letter in enumerate(title) if letter == " "]

@@ -18,6 +18,7 @@ PADDING = 9.0
 TAG_PADDING = 9.0
 LONGEST_WORD = 84.0
 LONGEST_NAME = 135.0
+LONGEST_LABEL = 170.0
 PHRASE = 70.0
 SENTENCE = 150.0
 GUTTER = 7.0
@@ -53,6 +54,11 @@ class Spelled:
     feature: str = ""
     aside: str = ""
     bar: Bar | None = None
+
+    @property
+    def line(self) -> str:
+        """The text, and after it the aside."""
+        return f"{self.text} {self.aside}" if self.aside else self.text
 
     @property
     def clauses(self) -> list[str]:
@@ -108,9 +114,7 @@ class Band:
 
     def _lines(self, row: list[tuple[Field, Spelled]]) -> float:
         cells = zip(row, self.widths, strict=True)
-        return max(
-            width(entry.text, TEXT_SIZE) // room + 1 + bool(entry.aside or entry.interval) for (_, entry), room in cells
-        )
+        return max(width(entry.line, TEXT_SIZE) // room + 1 + bool(entry.interval) for (_, entry), room in cells)
 
 
 def fields(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[Field]:
@@ -217,7 +221,7 @@ def _entry(cell: Cell, digits: Digits, column: Column) -> Spelled:
 
 
 def _field(title: str, kind: str, entries: list[Spelled], gutter: float) -> Field:
-    texts = [text for entry in entries for text in (entry.text, entry.aside) if text]
+    texts = [entry.line for entry in entries]
     if kind == "bar":
         least = most = max((figures_width(text, TEXT_SIZE) for text in texts), default=0) + BAR_WIDTH
     elif kind in ("figure", "interval"):
@@ -244,10 +248,14 @@ def _longest_word(texts: Iterable[str]) -> float:
     return min(max((width(word, TEXT_SIZE, bold=True) for word in words), default=0) * SLACK, LONGEST_WORD)
 
 
+def _name_room(field: Field) -> float:
+    return LONGEST_LABEL if any(entry.aside for entry in field.entries) else LONGEST_NAME
+
+
 def _widths(group: Sequence[Field]) -> list[float]:
     """Spare room goes to names, which read badly when broken, then to whatever wraps, and last between columns."""
     widths = [field.least for field in group]
-    names = [min(field.most, LONGEST_NAME) if field.kind == "name" else 0 for field in group]
+    names = [min(field.most, _name_room(field)) if field.kind == "name" else 0 for field in group]
     phrases = [field.most if field.kind == "text" and field.most <= PHRASE else 0 for field in group]
     sentences = [field.most if field.kind in ("text", "name") else 0 for field in group]
     for wanted in (names, phrases, sentences, [field.most for field in group]):

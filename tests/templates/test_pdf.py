@@ -112,4 +112,4 @@ def test_trees_too_tall_or_deep_for_a_page_lose_nothing_silently():
         deep = Node(f"level{level}", "", children=[deep])
     text = " ".join(pages(Renderer(showing(Tree("Tall", tall("n", 3)), Tree("Deep", deep))).pdf()))
     assert (len(re.findall(r"n[ab]*!", text)), text.count("word")) == (15, 15 * 45)
-    assert re.search(r"level12\s*splits further", text)
+    assert ("level12" in text, "level13" in text, text.count("splits further")) == (True, False, 1)
