@@ -1,7 +1,8 @@
 """What each sheet of the workbook holds, as columns of plain values."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +54,8 @@ def _series(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> list[Se
 
 def _split(column: Column, cells: Sequence[Any]) -> Iterator[Series]:
     """A column of estimates becomes three, so that each end of an interval is a number too."""
+    if column.kind not in ("text", "name", "tag"):
+        cells = list(map(_number_in, cells))
     yield Series(column, [getattr(cell, "value", cell) for cell in cells])
     for end in ("low", "high"):
         if any(value is not None for value in [getattr(cell, end, None) for cell in cells]):
@@ -66,7 +69,7 @@ def _sheet_of(item: Item) -> Sheet | None:
             return Sheet(item.name, _series(block.columns, block.rows), f"{item.name}. {block.caption}", block.note)
         case HeatMap():
             # Where a map has labels, they are its content, and its values only shade them.
-            cells = [list(map(_label_value, row)) for row in block.labels] or block.values
+            cells = block.labels or block.values
             columns = [Column("Row", "name"), *(Column(name, "number") for name in block.columns)]
             rows = [[name, *row] for name, row in zip(block.rows, cells, strict=True)]
             note = sentences(block.source, block.measure, block.note)
@@ -74,34 +77,35 @@ def _sheet_of(item: Item) -> Sheet | None:
     return None
 
 
-def _label_value(label: str) -> Value:
-    plain = label.replace("−", "-")
-    return float(plain) if plain.removeprefix("-").replace(".", "", 1).isdecimal() else label or None
+def _number_in(cell: Any) -> Any:
+    """A number that a section spelled itself, such as "1,000", as a number."""
+    if isinstance(cell, str) and re.fullmatch(r"[-−+]?(\d{1,3}(,\d{3}){1,4}|\d{1,15})(\.\d+)?", cell):
+        return float(cell.replace("−", "-").replace(",", ""))
+    return cell
 
 
-def _feature_series(document: Document) -> Iterator[Series]:
-    """A row for each feature. A table's column is left out where an earlier one says the same."""
+def _feature_series(document: Document) -> list[Series]:
+    """A row for each feature. A measure's or a table's column is left out where an earlier one says the same."""
     profiles = document.profiles
-    results: dict[Column, list[Any]] = {}
-    from_tables: dict[tuple[int, int], tuple[Column, list[Any]]] = {}
-    shared = Counter((section.name, each.name) for profile in profiles for section, each in profile.measures)
-    for place, profile in enumerate(profiles):
-        for column, value in _results(profile, shared):
-            results.setdefault(column, [None] * len(profiles))[place] = value
-        for row in profile.rows:
-            for at, (column, cell) in enumerate(row.cells):
-                titled = Column(f"{row.section.title}: {column.title}", column.kind, column.decimals)
-                from_tables.setdefault((id(row.table), at), (titled, [None] * len(profiles)))[1][place] = cell
-    said = [each for column, cells in results.items() for each in _split(column, cells)]
+    shared = Counter(key for profile in profiles for key in set(_measure_keys(profile)))
+    said = [each for series in _gathered([_results(profile) for profile in profiles]) for each in series]
     said = [each for each in said if any(value not in (None, "") for value in each.values)]
-    for column, cells in from_tables.values():
-        new = list(_split(column, cells))
-        if not all(any(_is_within(each, earlier) for earlier in said) for each in new):
-            said += new
-    yield from said
+    for series in _gathered([[*_own_measures(profile, shared), *_own_cells(profile)] for profile in profiles]):
+        if not all(any(_is_within(each, earlier) for earlier in said) for each in series):
+            said += series
+    return said
 
 
-def _results(profile: Any, shared: Counter[tuple[str, str]]) -> Iterator[tuple[Column, Any]]:
+def _gathered(rows: Sequence[Iterable[tuple[Column, Any]]]) -> list[list[Series]]:
+    """The rows' cells by column, in the order in which the columns first appear."""
+    columns: dict[str, tuple[Column, list[Any]]] = {}
+    for place, row in enumerate(rows):
+        for column, cell in row:
+            columns.setdefault(column.title, (column, [None] * len(rows)))[1][place] = cell
+    return [list(_split(column, cells)) for column, cells in columns.values()]
+
+
+def _results(profile: Any) -> Iterator[tuple[Column, Any]]:
     feature, verdict = profile.feature, profile.verdict
     yield Column("Feature", "name"), feature.name
     yield from ((Column("Label"), feature.label), (Column("Unit"), feature.unit), (Column("Kind"), feature.kind))
@@ -111,23 +115,41 @@ def _results(profile: Any, shared: Counter[tuple[str, str]]) -> Iterator[tuple[C
     yield Column("Findings"), ", ".join(dict.fromkeys(f"{each.code} ({each.severity})" for each in profile.findings))
     yield Column("Rationale"), feature.rationale
     for rank in profile.ranks:
-        title = _ranking_title(rank.section, rank.ranking)
+        title = f"{rank.section.title}: {rank.ranking.name}"
         yield from ((Column(title, "number"), rank.score), (Column(f"{title}, rank", "count"), rank.place))
     for section, is_kept in profile.selections:
         yield Column(f"{section.title}: kept", "tag"), "yes" if is_kept else "no"
-    others: dict[Column, list[str]] = {}
-    own = Counter((section.name, each.name) for section, each in profile.measures)
-    for section, each in profile.measures:
-        key = section.name, each.name
+
+
+def _measure_keys(profile: Any) -> list[str]:
+    """A title for each of the feature's measures, less the feature's name, so that others can share its column."""
+    name = profile.feature.name
+    return [
+        f"{section.title}: {'value' if each.name == name else each.name.removesuffix(f': {name}')}"
+        for section, each in profile.measures
+    ]
+
+
+def _own_measures(profile: Any, shared: Counter[str]) -> Iterator[tuple[Column, Any]]:
+    keys = _measure_keys(profile)
+    own, others = Counter(keys), defaultdict(list)
+    for key, (section, each) in zip(keys, profile.measures, strict=True):
         if len(each.features) == own[key] == 1 < shared[key]:
-            yield Column(f"{section.title}: {each.name}", "number"), each
+            yield Column(key, "number"), each
         else:
-            others.setdefault(Column(f"{section.title}: measures"), []).append(_spelled(each, feature.name))
-    yield from ((column, "; ".join(texts)) for column, texts in others.items())
+            others[f"{section.title}: measures"].append(_spelled(each, profile.feature.name))
+    yield from ((Column(title), "; ".join(texts)) for title, texts in others.items())
 
 
-def _ranking_title(section: Any, ranking: Any) -> str:
-    return f"{section.title or section.name}: {ranking.name}"
+def _own_cells(profile: Any) -> Iterator[tuple[Column, Any]]:
+    """The feature's cells in tables. Where a section has several tables, their captions tell the columns apart."""
+    for row in profile.rows:
+        is_alone = sum(isinstance(block, Table) for block in row.section.blocks) == 1
+        source, seen = row.section.title if is_alone else f"{row.section.title}, {row.table.caption}", Counter[str]()
+        for column, cell in row.cells:
+            seen[column.title] += 1
+            again = f" ({seen[column.title]})" if seen[column.title] > 1 else ""
+            yield Column(f"{source}: {column.title}{again}", column.kind, column.decimals), cell
 
 
 def _spelled(measure: Measure, feature: str) -> str:
@@ -137,14 +159,18 @@ def _spelled(measure: Measure, feature: str) -> str:
 
 
 def _is_within(series: Series, other: Series) -> bool:
-    return all(value is None or value == theirs for value, theirs in zip(series.values, other.values, strict=True))
+    return all(value in (None, "", theirs) for value, theirs in zip(series.values, other.values, strict=True))
 
 
 def _contents(document: Document, chapters: Sequence[Chapter], tables: set[str]) -> Sheet:
     rows = [("Report", "Title", document.record.title), *(("Report", *pair) for pair in cover(document))]
     for chapter in chapters:
         section = chapter.section
-        lines = [("Summary", section.summary)] if section.status == "ok" else [(section.status.capitalize(), section.reason or "")]
+        lines = (
+            [("Summary", section.summary)]
+            if section.status == "ok"
+            else [(section.status.capitalize(), section.reason or "")]
+        )
         for item in chapter.items:
             if isinstance(block := item.block, Facts):
                 lines += [(fact.label, sentences(fact.value, fact.detail)) for fact in block.facts]

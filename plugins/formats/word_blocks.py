@@ -112,7 +112,7 @@ class Body:
 
     def _caption(self, item: Item, text: str, *small_print: str) -> None:
         kind = item.name.split()[0]
-        caption = self.say("Caption", f"{kind} ")
+        caption = self.say("Caption", f"{kind} ", keep=True)
         self.writer.field(caption, rf"SEQ {kind} \* ARABIC", str(item.number))
         self.writer.runs(caption, f". {text}")
         if note := sentences(*small_print):
@@ -205,6 +205,7 @@ class Body:
         size = Picture.from_blob(png)
         width = min(size.width, Pt(room), Pt(TALLEST_PICTURE) * size.width // size.height)
         inline = self._file.part.new_pic_inline(io.BytesIO(png), width)
+        inline.attrib.update({"distL": "0", "distR": "0"})  # LibreOffice would add margins, and clip a panel.
         inline.docPr.set("descr", Document.visible(alt))
         add(add(self.writer.paragraph(parent, "Report Picture"), "r"), "drawing").append(inline)
 

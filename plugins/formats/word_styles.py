@@ -16,7 +16,7 @@ from featreport.prose import listing
 from .common import hex_colour
 from .word_xml import TWIPS, Writer, add, shade
 
-# Points: the width that a report's tables are measured for, in a font a little wider than ours.
+# Points: the width that a report's tables are measured for.
 MEASURED_WIDTH = 490.0
 FONT = "Arial"
 WASH, ALERT = "F2F5F8", "9D2118"
@@ -57,7 +57,7 @@ PARAGRAPHS = {
 IN_TABLES = ("Report Cell", "Report Cell Head", "Report Map Cell")
 CHARACTERS = ("Strong", "Report Aside", "Report Alert")
 # Each table style with the margin at the side of its cells, in points.
-TABLES = {"Report Table": 4, "Report Map": 0.5, "Report Layout": 0}
+TABLES = {"Report Table": 3, "Report Map": 0.5, "Report Layout": 0}
 
 
 def house_file(theme: Path | None) -> Any:
@@ -146,7 +146,7 @@ def _set_paragraph(style: Any, name: str, file: Any, colours: dict[str, str]) ->
     if name == "Report Note":
         shade(style.element.get_or_add_pPr(), WASH)
     # On narrower paper a table's letters shrink with its columns, so that no number is broken.
-    scale = min(1.07 * text_width(file) / MEASURED_WIDTH, 1) if name in IN_TABLES else 1
+    scale = min(text_width(file) / MEASURED_WIDTH, 1) if name in IN_TABLES else 1
     font.size = Pt(int(2 * look.size * scale) / 2) if look.size else None
     font.bold, layout.keep_with_next = look.bold or None, look.keep or None
     layout.space_before, layout.space_after = Pt(look.before), Pt(look.after)

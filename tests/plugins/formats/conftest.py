@@ -22,6 +22,6 @@ def awkward():
     only = ["verdict", "backward", "permutation"]
     record = featreport.analyze(small_table().rename(columns=NAMES), target="y", only=only, title="\x00 & <").record
     columns = [Column("Step", "count"), Column("Share", "percent"), Column("Slope", "number")]
-    rows = [(step, step / 40, Interval(10.0**-step, -1, 2)) for step in range(30)]
+    rows = [(f"{1000 * step:,}", step / 40, Interval(10.0**-step, -1, 2)) for step in range(30)]
     long = Section(name="long", title="Long", blocks=[Table("Steps", columns, rows, top=3), Table("Bare", [], [])])
     return Report(replace(record, sections=[*record.sections, long]))

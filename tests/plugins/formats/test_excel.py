@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import openpyxl
 import pandas as pd
 import pytest
 
-from featreport import Table
+from featreport import Column, Measure, Report, Section, Table
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ def test_a_table_is_whole_and_its_numbers_are_numbers(path):
     (page,) = (page for page in openpyxl.load_workbook(path) if page["A1"].value.endswith("Steps"))
     head, *rows = list(page.values)[2:]
     assert head == ("Step", "Share", "Slope", "Slope, 95% low", "Slope, 95% high")
-    assert rows == [pytest.approx((step, step / 40, 10.0**-step, -1, 2), rel=1e-9, abs=0) for step in range(30)]
+    assert rows == [pytest.approx((1000 * step, step / 40, 10.0**-step, -1, 2), rel=1e-9, abs=0) for step in range(30)]
     assert page["B5"].number_format.endswith("%")
     assert page["C33"].number_format == "0.00E+00"
 
@@ -52,3 +54,16 @@ def test_every_head_is_frozen_and_filters_every_row(path):
 def test_every_measure_is_there(awkward, path):
     values = [each.value for section in awkward.record.sections for each in section.measures]
     assert pd.read_excel(path, "Measures", engine="openpyxl").Value.tolist() == values != []
+
+
+def test_results_with_one_title_keep_their_own_columns(stored, tmp_path):
+    first, second = (feature.name for feature in stored.record.study.features[:2])
+    columns = [Column("Feature", "name"), Column("Cost", "number"), Column("Cost", "number")]
+    blocks = [Table("Old", columns, [(first, 1.5, 2.5)]), Table("New", columns, [(first, 3.5, 4.5)])]
+    measures = [Measure(first, 5.5, features=[first]), Measure(second, 6.5, features=[second])]
+    measures.append(Measure("pair", 7.5, features=[first, second]))
+    section = Section(name="own", title="Own", blocks=blocks, measures=measures)
+    Report(replace(stored.record, sections=[section])).save(tmp_path / "r.xlsx")
+    sheet = pd.read_excel(tmp_path / "r.xlsx", index_col="Feature", engine="openpyxl").filter(like="Own")
+    assert sheet.loc[first].tolist() == [5.5, f"with {second}: 7.50", 1.5, 2.5, 3.5, 4.5]
+    assert sheet.loc[second, "Own: value"] == 6.5
