@@ -115,7 +115,7 @@ def _clean_target(pool: _Pool, roles: Roles, settings: Settings) -> Array:
     """Leave out the rows whose target is not to be believed, and give each row's class, or 0 for an amount."""
     name, kind = roles.target, pool.tables[0].kinds[roles.target]
     column = pd.concat([each.tidy[name] for each in pool.tables])
-    if kind == "category" or settings.task == "classification" or column.head(1000).nunique() <= 2:
+    if kind == "category" or settings.task == "classification" or column[:: len(column) // 5000 + 1].nunique() <= 2:
         codes, labels = pd.factorize(column)
         may_stray = kind == "category" or settings.task == "classification"
         if may_stray and len(labels) <= MOST_CLASSES and fold(name) not in pool.cleared:

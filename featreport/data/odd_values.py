@@ -94,9 +94,7 @@ def _are_codes(outer: Array, rows: Array, rest: Array, others: Array, is_target:
     if is_target or rows.min() < FEWEST_SHOWN:
         return False
     if outer.tolist() != [0]:
-        return bool(
-            gap >= width * (4 if np.any(outer % 1) else 1.5) and len(rest) >= 2 * MANY_VALUES and 0 not in outer
-        )
+        return bool(gap >= width * (4 if np.any(outer % 1) else 2) and len(rest) >= 2 * MANY_VALUES and 0 not in outer)
     # An amount that may be nil, such as a debt, also takes small values. A blood pressure does not.
     mean = np.average(rest, weights=others)
     spread = np.sqrt(np.average(np.square(rest / mean - 1), weights=others)) * mean

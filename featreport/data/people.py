@@ -90,7 +90,7 @@ def _of_texts(name: str, levels: Sequence[str]) -> str | None:
         return "holds addresses"
     words = words_of(name)
     named = bool(_NAME_WORDS & {*words, "".join(words)}) or ("name" in words and bool(_WHOSE & set(words)))
-    known = np.mean([not _COMMON_NAMES.isdisjoint(re.split(r"[\W\d_]+", level.lower())) for level in levels] or [0])
+    known = np.mean([not _COMMON_NAMES.isdisjoint(re.split(r"[\W\d_]+", level.lower())) for level in levels] or [False])
     shaped, many = share(_NAME) >= 0.8, len(levels) >= FEWEST_PEOPLE
     if (
         named

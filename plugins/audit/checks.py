@@ -22,8 +22,8 @@ from . import column_checks, protected, row_checks, value_checks
 Check = Callable[[Study], Iterator[Finding]]
 
 CHECKS: dict[str, tuple[Check, str]] = {
-    "leak": (column_checks.leaks, "Features that give the target away: alone, by a formula or as its encoding"),
-    "identifier": (column_checks.identifiers, "A column that names people, or names or numbers the rows"),
+    "leak": (column_checks.leaks, "Features that give the target away"),
+    "identifier": (column_checks.identifiers, "A column that names people or numbers the rows"),
     "collinear": (column_checks.collinear, "Features that nearly restate each other"),
     "informative-gaps": (column_checks.informative_gaps, "A feature whose gaps go with the target"),
     "sentinel": (value_checks.sentinels, "A number such as −999 that stands for a gap"),
@@ -32,7 +32,7 @@ CHECKS: dict[str, tuple[Check, str]] = {
     "ordered-rows": (row_checks.ordered_rows, "Rows that follow each other in time"),
     "synthetic-rows": (row_checks.synthetic_rows, "Rows that oversampling made up"),
     "overlap": (row_checks.overlap, "Test rows that are also in the training data"),
-    "drift": (row_checks.drift, "Features that differ between training and held-out rows, and new levels"),
+    "drift": (row_checks.drift, "Held-out rows unlike the training rows"),
     "protected": (protected.reliance, "A protected column that the model takes"),
     "proxy": (protected.proxies, "Features that predict a protected column"),
 }

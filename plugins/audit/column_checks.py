@@ -26,9 +26,13 @@ def leaks(study: Study) -> Iterator[Finding]:
         if suspect.cleared is None:
             alike.setdefault(suspect.evidence, []).append(suspect.feature)
         else:
-            yield _cleared(suspect)
+            yield _cleared(study, suspect)
     for evidence, names in alike.items():
-        who, it = (f"Each of {prose.listing(names, 12)}", "each") if names[1:] else (f"The feature {names[0]}", "it")
+        who, it = (
+            (f"Each of {prose.listing(map(study.label, names), 12)}", "each")
+            if names[1:]
+            else (f"The feature {study.label(names[0])}", "it")
+        )
         advice = f"Check that {it} is known before the outcome. If not, drop it; if so, record that with --cleared."
         yield Finding("leak", "high", names, f"{who} {evidence}.", advice)
 
@@ -47,14 +51,18 @@ def identifiers(study: Study) -> Iterator[Finding]:
             yield Finding("identifier", "low", [name], message, "If it is a key, keep it out of any model.")
     for suspect in (each for each in study.suspects if each.code == "identifier"):
         if suspect.cleared is not None:
-            yield _cleared(suspect)
+            yield _cleared(study, suspect)
             continue
         advice = (
             "If it is a key, drop it, or name it with --group where it repeats. "
             "If it describes something, record that with --cleared."
         )
         yield Finding(
-            "identifier", "medium", [suspect.feature], f"The feature {suspect.feature} {suspect.evidence}.", advice
+            "identifier",
+            "medium",
+            [suspect.feature],
+            f"The feature {study.label(suspect.feature)} {suspect.evidence}.",
+            advice,
         )
 
 
@@ -78,7 +86,7 @@ def collinear(study: Study) -> Iterator[Finding]:
             "low",
             [name for names in sets for name in names],
             f"In {'this set' if len(sets) == 1 else 'each of these sets'}, one feature nearly follows from the rest: "
-            f"{'; '.join(prose.listing(names, 5) for names in sets[:3])}{more}.",
+            f"{'; '.join(prose.listing(map(study.label, names), 5) for names in sets[:3])}{more}.",
             "Judge each set as a whole. Its members' separate coefficients and importances are unstable.",
         )
 
@@ -106,13 +114,17 @@ def informative_gaps(study: Study) -> Iterator[Finding]:
     if found:
         found.sort(reverse=True)
         names = list(dict.fromkeys(name for _, name, _ in found))
-        also = f" The gaps in {prose.listing(names[1:], 4)} go with the target too." if names[1:] else ""
+        also = (
+            f" The gaps in {prose.listing(map(study.label, names[1:]), 4)} go with the target too." if names[1:] else ""
+        )
         advice = "Find out why the values are missing, and whether they will be missing in the same way in use."
         yield Finding("informative-gaps", "low", names, found[0][2] + also, advice)
 
 
-def _cleared(suspect: Suspect) -> Finding:
-    message = f"The feature {suspect.feature} {suspect.evidence}. A person cleared it: “{suspect.cleared}”."
+def _cleared(study: Study, suspect: Suspect) -> Finding:
+    message = (
+        f"The feature {study.label(suspect.feature)} {suspect.evidence}. A person cleared it: “{suspect.cleared}”."
+    )
     return Finding(suspect.code, "low", [suspect.feature], message, "It is judged like any other feature.")
 
 
@@ -132,8 +144,9 @@ def _gap_sentence(study: Study, column: str, code: int) -> str:
     rows = study.rows
     gaps, target = np.isnan(rows.values(column)), rows.y == code if study.classes else rows.y
     empty, filled = (float(np.average(target[side], weights=rows.shares[side])) for side in (gaps, ~gaps))
-    where = f"Where {column} is empty ({prose.count(int(gaps.sum()), 'row')}),"
+    where = f"Where {study.label(column)} is empty ({prose.count(int(gaps.sum()), 'row')}),"
     if study.classes:
-        return f"{where} {prose.percent(empty)} are “{study.classes[code]}”, against {prose.percent(filled)} elsewhere."
+        event = f"{study.target} = {study.classes[code]}"
+        return f"{where} {prose.percent(empty)} have {event}, against {prose.percent(filled)} elsewhere."
     per = f" per unit of {study.exposure}" if study.exposure else ""
     return f"{where} {study.target}{per} averages {prose.number(empty)}, against {prose.number(filled)} elsewhere."

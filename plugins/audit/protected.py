@@ -80,10 +80,10 @@ def _predictors(study: Study, column: str) -> tuple[list[str], float, str]:
     floor = max(NOTABLE, (chi2.isf(0.01 / max(len(others), 1), 4) / associations.rows) ** 0.5)
     alone = {name: strength for name in others if (strength := associations.predicts(name, own)) >= floor}
     names = sorted(alone, key=lambda name: -alone[name])
-    sentence = prose.listing(f"{name} (association {alone[name]:.2f})" for name in names)
+    sentence = prose.listing(f"{study.label(name)} (association {alone[name]:.2f})" for name in names)
     best = max(alone.values(), default=0.0)
     carriers, together = associations.carriers(own, others)
     if len(carriers) > 1 and together >= max(best + 0.1, floor):
-        joint = f"{prose.listing(carriers)} together (association {together:.2f})"
+        joint = f"{prose.listing(map(study.label, carriers))} together (association {together:.2f})"
         return list(dict.fromkeys([*names, *carriers])), together, f"{sentence}, or {joint}" if names else joint
     return names, best, sentence or f"no feature reaches an association of {floor:.2f}"

@@ -126,12 +126,12 @@ def drift(study: Study) -> Iterator[Finding]:
             shifts[name] = max(index, shifts.get(name, 0))
     if shifts:
         names = sorted(shifts, key=lambda name: (-shifts[name], name))
+        shifted = prose.listing((f"{study.label(name)} ({shifts[name]:.2f})" for name in names), 5)
         yield Finding(
             "drift",
             "medium",
             names,
-            f"The held-out rows differ from the training rows in "
-            f"{prose.listing((f'{name} ({shifts[name]:.2f})' for name in names), 5)}. The figure is the population "
+            f"The held-out rows differ from the training rows in {shifted}. The figure is the population "
             f"stability index, which is large from {LARGE_SHIFT}.",
             "Find out what changed. The importances describe the held-out rows.",
         )

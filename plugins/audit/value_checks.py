@@ -33,7 +33,7 @@ def outliers(study: Study) -> Iterator[Finding]:
         if not found:
             continue
         columns = [each.column for each in found]
-        where = prose.listing((f"{each.column} ({prose.count(each.rows, 'row')})" for each in found), 4)
+        where = prose.listing((f"{study.label(each.column)} ({prose.count(each.rows, 'row')})" for each in found), 4)
         where = f"the target {where}" if is_target else where
         message = f"Wild values, far beyond all others, hold most of the variance of {where}."
         advice = "Correct them if they are errors. If they are real, record that with --cleared on the column."
@@ -49,7 +49,7 @@ def outliers(study: Study) -> Iterator[Finding]:
 
 def _coded(study: Study, column: str, codes: tuple[float, ...], rows: int) -> str:
     spelled = prose.listing(filter(None, (study.spell(column, code) for code in codes)), word="or")
-    return f"{column} is {spelled or 'a code'} in {prose.count(rows, 'row')}"
+    return f"{study.label(column)} is {spelled or 'a code'} in {prose.count(rows, 'row')}"
 
 
 def _features(study: Study, columns: list[str]) -> list[str]:

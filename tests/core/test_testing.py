@@ -46,6 +46,15 @@ def restyles_matplotlib(study):
     return Section()
 
 
+def lists_every_level(study):
+    return Section(blocks=[Text(", ".join(study.rows.levels("region")))])
+
+
+def lists_the_users_own_cells(study):
+    own = study.rows.own if study.model else {}
+    return Section(blocks=[Text(f"Regions: {sorted(set(own.get('region', [])))}")])
+
+
 def never_applies(study):
     raise NotApplicable("Never.")
 
@@ -67,6 +76,8 @@ def never_applies(study):
         (unlocks_the_target, "changes the study's target"),
         (reaches_into_the_table, "changes the study's table"),
         (restyles_matplotlib, "Matplotlib's settings"),
+        (lists_every_level, r"rare level, as '\(rare 1"),
+        (lists_the_users_own_cells, "rare level, as 'Lonely"),
         (never_applies, "applies to none"),
     ],
 )

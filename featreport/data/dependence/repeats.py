@@ -13,6 +13,7 @@ from .shared_columns import LARGEST_UNIT, shared_columns
 
 SCREENED_CELLS = 1_000_000
 COLUMNS_COMPARED = 60
+FIRST_COMPARED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ def find_repeats(
         return Repeats(_gapless_units(keys[[name]]), (name,), False, name)
     columns = sorted(columns)
     screened = np.random.default_rng(0).permutation(len(rows))[: max(SCREENED_CELLS // len(columns), 2000)]
-    values = np.column_stack([np.nan_to_num(rows.values(name)[screened], nan=np.inf) for name in columns])
+    values = np.nan_to_num(np.array([rows.values(name)[screened] for name in columns]).T, nan=np.inf)
     names = tuple(columns[i] for i in shared_columns(values, [kinds[name] for name in columns]))
     if 0 < len(names) < len(columns) and not any(name in cleared for name in names):
         units = _gapless_units(rows.table[list(names)])
@@ -82,6 +83,9 @@ def _chance_of_a_copy(values: Array, categories: Array) -> float:
 
 
 def _copies(table: pd.DataFrame, screened: Array, categories: Array) -> Repeats | None:
+    # Hashing every column of a tall table is slow, and a few often tell all rows apart.
+    if pd.Index(row_hashes(table.iloc[:, :FIRST_COMPARED])).is_unique:
+        return None
     units = pd.factorize(row_hashes(table))[0]
     sizes = np.bincount(units)
     if sizes.max() == 1 or len(sizes) < len(units) / LARGEST_UNIT or len(sizes) < FEWEST_KEYS:

@@ -23,7 +23,9 @@ def shared_columns(values: Array, kinds: Sequence[Kind]) -> list[int]:
     """A many-valued column, then the others that rows share whenever they share it. Empty if there is none."""
     rng = np.random.default_rng(0)
     # A date is no anchor: its weekday and its month follow from it, and look like a customer's constants.
-    found = {anchor: _sharing(values, kinds, anchor, rng) for anchor, kind in enumerate(kinds) if kind != "date"}
+    ordered = np.sort(values, axis=0)
+    repeating = np.flatnonzero((ordered[1:] == ordered[:-1]).sum(axis=0) >= FEWEST_PAIRS).tolist()
+    found = {anchor: _sharing(values, kinds, anchor, rng) for anchor in repeating if kinds[anchor] != "date"}
     anchor = max(found, key=lambda anchor: sum(found[anchor].values()), default=None)
     if anchor is None or not (others := found[anchor]):
         return []

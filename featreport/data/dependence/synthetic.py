@@ -128,11 +128,11 @@ def _probe(cloud: _Cloud) -> float:
 def _tell_apart(cloud: _Cloud) -> Array | None:
     """Which rows lie between two others. None if rounding is too coarse to tell, or if real rows are missing."""
     rows = np.arange(len(cloud.points))
-    between = np.array([cloud.flanks(row, rows, 12) is not None for row in rows])
+    between = np.array([cloud.flanks(row, rows, 12) is not None for row in range(len(rows))])
     # Among the rows that are left, a line's ends are near enough to be found.
-    lines = {row: found for row in rows if (found := cloud.flanks(row, rows[~between], 48))}
+    lines = {row: found for row in range(len(rows)) if (found := cloud.flanks(row, rows[~between], 48))}
     between[list(lines)] = True
-    if np.mean([each[2] < UNLIKELY for each in lines.values()] or [0]) < 0.7:
+    if sum(each[2] < UNLIKELY for each in lines.values()) <= 0.7 * len(lines):
         return None
     # A real row ends several lines. Where it is missing, the last made-up row on each of them ends only that one.
     ends = np.unique(np.unique([sorted(each[:2]) for each in lines.values()], axis=0), return_counts=True)[1]

@@ -132,7 +132,9 @@ def _falls_as_the_target_rises(values: Array, y: Array) -> str | None:
     else:
         part, shares = np.arange(len(y)) % PARTS, np.full(len(y), 1 / len(y))
         mirrors = (
-            len(moves) < len(y) / 4 and np.ptp(y) and loss_removed(values, True, y.astype(int), 2, shares, part) > 0.6
+            5 <= len(moves) < len(y) / 4
+            and np.ptp(y)
+            and loss_removed(values, True, y.astype(int), 2, shares, part) > 0.6
         )
     return "its finest differences mirror each row's own target" if mirrors else None
 

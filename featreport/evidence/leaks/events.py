@@ -40,7 +40,7 @@ def _events(rows: Rows) -> Iterator[tuple[Array, str]]:
     if not rows.classes:
         yield rows.y != 0, f"the rows where {rows.target.name} is not 0"
     for code, label in enumerate(rows.target.classes):
-        yield rows.y == code, f"the “{label}” rows"
+        yield rows.y == code, f"the rows with {rows.target.name} = {label}"
 
 
 def _marks(rows: Rows, column: str, inside: Array) -> Array | None:

@@ -33,7 +33,8 @@ class Formula:
 
 def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
     """The columns of each formula that gives the target to within rounding, or that decides between two classes."""
-    rows, found = rows.counted(), {}
+    rows = rows.counted()
+    found: dict[str, str] = {}
     at = np.random.default_rng(0).permutation(len(rows))
     if rows.classes == 2:  # As many of each class as there are, up to half.
         at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
@@ -96,7 +97,8 @@ def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
     terms = sorted(terms, key=lambda term: term.text)
     slopes, _, holds = _misses(left, terms)
     text = _spelled(left, terms, slopes[1:], slopes[0])
-    yield Formula(text, tuple(dict.fromkeys(name for term in terms for name in term.columns)), holds)
+    if holds >= HOLDS:
+        yield Formula(text, tuple(dict.fromkeys(name for term in terms for name in term.columns)), holds)
 
 
 def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:

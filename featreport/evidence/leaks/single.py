@@ -84,6 +84,6 @@ def _by_being_empty(rows: Rows, gaps: Array, part: Array) -> str | None:
             break
         here, elsewhere = (np.average(gaps[side], weights=rows.shares[side]) for side in (inside, ~inside))
         if abs(here - elsewhere) > 0.5 and loss_removed(gaps * 1.0, True, inside * 1, 2, rows.shares, part) >= CUTS[2]:
-            label = rows.target.classes[code]
-            return f"is empty in {percent(here)} of the “{label}” rows and {percent(elsewhere)} of the others"
+            which = f"the rows with {rows.target.name} = {rows.target.classes[code]}"
+            return f"is empty in {percent(here)} of {which}, and in {percent(elsewhere)} of the others"
     return None

@@ -3,13 +3,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import EXAMPLES, blocks, fitted, flagged, found, loans, numbers, run, visits
+from featreport.plugins.audit.score_checks import too_good
+from simulated import EXAMPLES, blocks, fitted, flagged, found, loans, numbers, run, study_of, visits
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, load_wine
 from sklearn.linear_model import LinearRegression
 
-RNG = np.random.default_rng(7)
 EVENTS = loans(600).assign(y=lambda t: t.y > 2)
-NOISE, COIN = RNG.normal(size=600), RNG.random(600)
+NOISE, COIN = np.random.default_rng(7).normal(size=600), np.random.default_rng(8).random(600)
 
 
 def check(table, **settings):
@@ -62,8 +62,9 @@ def test_what_could_not_be_checked_is_not_called_clean():
 
 
 def test_identifiers_are_found_and_their_values_stay_out():
+    rng = np.random.default_rng(7)
     table = loans(600).assign(
-        n=RNG.permutation(600) + 7_770_000, loan_id=RNG.permutation(10**6)[:600], who=[f"x{i}" for i in range(600)]
+        n=rng.permutation(600) + 7_770_000, loan_id=rng.permutation(10**6)[:600], who=[f"x{i}" for i in range(600)]
     )
     table["y"] += (table.n - 7_770_300) / 50
     report = run(table, "checks", "data", "decision-tree", "effects")
@@ -85,7 +86,7 @@ def test_an_ordinary_extreme_is_no_sentinel(column):
 def test_informative_gaps_quote_the_rates():
     table = pd.read_csv(EXAMPLES / "credit.csv")
     (finding,) = found(check(table, target="Status"), "informative-gaps")
-    assert f"{(table.Status[table.Income.isna()] == 'bad').mean():.0%} are “bad”" in finding.message
+    assert f"{(table.Status[table.Income.isna()] == 'bad').mean():.0%} have Status = bad" in finding.message
 
 
 def test_collinear_pairs_and_sums():
@@ -146,3 +147,20 @@ def test_a_key_that_repeats_is_never_printed_even_with_a_group():
     assert not re.search(
         r"70,?00\d,?\d{3}", str(run(table, "data", "decision-tree", "effects", group="office").to_dict()["sections"])
     )
+
+
+def test_a_score_too_good_to_be_true_is_questioned_unless_a_suspect_explains_it():
+    table = numbers(1500).assign(y=lambda t: 4 * t.income + np.tanh(3 * t.debt) + 3 * t.luck)
+    (finding,) = too_good(study_of(table))
+    assert (finding.code, finding.severity, finding.features) == ("leak", "medium", ())
+    assert [each.severity for each in too_good(study_of(table, cleared={"y": "a law of nature"}))] == ["low"]
+    assert not list(too_good(study_of(numbers())))
+    assert not list(too_good(study_of(numbers().assign(copy=lambda t: t.y))))
+
+
+def test_the_data_section_describes_an_exposure():
+    table = numbers().assign(years=2.0 + np.arange(400) % 2, y=np.arange(400) % 4)
+    text = blocks(run(table, "data", exposure="years")["data"], "text")
+    assert len(text) == 1
+    assert "600.0 over 1,000 in all" in text[0].text
+    assert "0.6000 for each unit of years" in text[0].text
