@@ -37,7 +37,7 @@ def read_dictionary(settings: Settings, layout: Layout) -> Mapping[str, Definiti
 
 def _definitions(settings: Settings, layout: Layout) -> dict[str, Definition]:
     table = read_text_table(settings.dictionary, "feature", settings.encoding)
-    heads = {label: find_column(label, HEADS) for label in table if not label.startswith("Unnamed: ")}
+    heads = {label: find_column(label, HEADS) for label in table.columns if not label.startswith("Unnamed: ")}
     if "feature" not in heads.values():
         raise InputError("There is no column 'feature', which says what each row is about.")
     members = (column for columns in layout.features.values() for column in columns)
@@ -53,7 +53,8 @@ def _definitions(settings: Settings, layout: Layout) -> dict[str, Definition]:
         name = find_column(typed if typed in names else typed.removeprefix("'"), names)
         if name in found:
             raise InputError(f"{name!r} has more than one row.")
-        found[name] = Definition(**said | {head: _word(name, head, said[head]) for head in WORDS if head in said})
+        said |= {head: _word(name, head, said[head]) for head in WORDS if head in said}
+        found[name] = Definition(**said)
     return found
 
 

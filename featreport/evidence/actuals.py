@@ -1,16 +1,20 @@
 """Actual against expected: what happened in some rows, beside what a model predicted for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import betaincinv, gammaincinv, ndtri, softmax
 
 from .. import prose
 from ..data.privacy import FEWEST_SHOWN
 from ..data.rows import Array, Rows
 from ..data.target import Tweedie
-from .estimate import Estimate, mean_among
+from ..record.blocks import Cell, Interval, Series
+from ..record.results import Measure
+from .estimate import Estimate
 from .trial import Trial
 
 BANDS = 10
@@ -18,13 +22,25 @@ BANDS = 10
 MATERIAL = 0.1
 
 
+def as_means(trial: Trial, outputs: Array) -> Array:
+    """Predictions on the outcome's own scale. Scores are on none, so they become probabilities by recalibration."""
+    if trial.output != "score":
+        return outputs
+    maps = trial._calibration
+    return np.asarray(softmax(maps.slopes.mean() * outputs + maps.offsets.mean(axis=0), axis=-1))
+
+
 @dataclass(frozen=True)
 class Actuals:
-    """The mean outcome and mean prediction of some rows, and their `gap`. With exposure they are rates."""
+    """The mean outcome and mean prediction of some rows, and their `gap`. With exposure they are rates.
+
+    `ends` is the 95% interval of the outcome, where the rows give one.
+    """
 
     rows: int
     share: float
-    actual: Estimate
+    actual: float
+    ends: tuple[float, float] | None
     expected: float
     gap: Estimate
 
@@ -32,6 +48,15 @@ class Actuals:
     def p_value(self) -> float:
         """The chance of a gap this wide, either way, if the predictions were right."""
         return min(2 * replace(self.gap, value=abs(self.gap.value)).p_value, 1.0)
+
+    def cell(self) -> Cell:
+        """The mean outcome as a table shows it."""
+        return Interval(self.actual, *self.ends) if self.ends else self.actual
+
+    def measure(self, name: str) -> Measure:
+        """The mean outcome as a section's `measures` hold it."""
+        low, high = self.ends or (None, None)
+        return Measure(name, self.actual, low, high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +71,7 @@ class Forecast:
     @classmethod
     def of(cls, trial: Trial, code: int | None = None) -> Self:
         """Of the amount, or of the class with this code. By default that is the event, or each row's likeliest."""
-        rows, outputs, target = trial.rows, trial.outputs, trial.rows.target
+        rows, outputs, target = trial.rows, as_means(trial, trial.outputs), trial.rows.target
         if not rows.classes:
             label = target.name if rows.exposure is None else f"{target.name} per unit of exposure"
             return cls(rows, f"Mean {label}", outputs[:, 0], rows.y)
@@ -72,11 +97,16 @@ class Forecast:
     @cached_property
     def scale(self) -> float:
         """What a gap is large or small beside: the rarer outcome's share, or the lesser of mean and spread."""
-        mean = self.overall.actual.value
+        mean = self.overall.actual
         if self.rows.classes:
             return min(mean, 1 - mean)
         spread = float(np.sqrt(np.square(self.observed - mean) @ self._shares))
-        return min(spread, mean) if self.observed.min() >= 0 else spread
+        return min(spread, mean) if self.is_never_negative else spread
+
+    @cached_property
+    def is_never_negative(self) -> bool:
+        """Whether the outcome is a share, a count or a size, so that a ratio of means makes sense."""
+        return bool(self.observed.min() >= 0)
 
     def is_material(self, gap: float) -> bool:
         """Whether a gap is wide enough to matter, however sure it is."""
@@ -92,12 +122,17 @@ class Forecast:
         """Actual against expected in some rows."""
         shares = self._shares[positions]
         weights = shares / shares.sum()
-        actual, gap = mean_among(self.rows, self.observed, positions), self.miss(positions, weights)
-        if actual.error == 0:  # No claim in a band is no proof that there could be none.
-            actual = replace(actual, error=gap.error)
-        if not self.rows.classes and self._is_never_negative:
-            actual = actual.within(0, np.inf)
-        return Actuals(len(positions), float(shares.sum()), actual, float(self.predicted[positions] @ weights), gap)
+        actual, expected = float(self.observed[positions] @ weights), float(self.predicted[positions] @ weights)
+        gap = self.miss(positions, weights)
+        scatter = Estimate.of(actual, (self.observed[positions] - actual) * weights, self._units(positions))
+        ends = self._ends(scatter, 1 / (weights @ weights), gap.error**2 / expected if expected > 0 else 0)
+        return Actuals(len(positions), float(shares.sum()), actual, ends, expected, gap)
+
+    @staticmethod
+    def points(x: Sequence[float], parts: Sequence[Actuals]) -> Series:
+        """The outcomes of some parts of the rows as a chart's points, with their intervals."""
+        low, high = zip(*(each.ends or (each.actual, each.actual) for each in parts), strict=True)
+        return Series("Observed", x, [each.actual for each in parts], style="points", low=low, high=high)
 
     def miss(self, positions: Array, weights: Array) -> Estimate:
         """A weighted sum of some rows' observed less predicted values.
@@ -106,19 +141,34 @@ class Forecast:
         themselves imply.
         """
         residuals = self.observed[positions] - self.predicted[positions]
-        units = self.rows.units
-        codes = np.arange(len(positions)) if units is None else np.unique(units[positions], return_inverse=True)[1]
         centred = residuals - np.average(residuals, weights=self._shares[positions])
-        found = Estimate.of(residuals @ weights, centred * weights, codes)
+        found = Estimate.of(residuals @ weights, centred * weights, self._units(positions))
         return replace(found, error=max(found.error, float(np.sqrt(self._variances[positions] @ weights**2))))
+
+    def _ends(self, mean: Estimate, rows: float, event_size: float) -> tuple[float, float] | None:
+        """Shares get Clopper and Pearson's interval and rates Garwood's, which hold where events are few or none.
+
+        Both are taken on the number of plain rows, or events, that would give this error.
+        """
+        if mean.margin is None:
+            return None
+        value, variance = mean.value, (mean.margin / ndtri(0.975)) ** 2
+        if self.rows.classes:
+            size = value * (1 - value) / variance if variance > 1e-20 else min(rows, mean.units)
+            events, others = value * size, (1 - value) * size
+            low = betaincinv(events, others + 1, 0.025) if events > 0 else 0
+            return low, betaincinv(events + 1, others, 0.975) if others > 1e-9 else 1
+        if isinstance(self.rows.target, Tweedie) and (size := variance / value if value else event_size):
+            return gammaincinv(value / size, 0.025) * size if value else 0, gammaincinv(value / size + 1, 0.975) * size
+        return max(value - mean.margin, 0 if self.is_never_negative else -np.inf), value + mean.margin
+
+    def _units(self, positions: Array) -> Array:
+        units = self.rows.units
+        return np.arange(len(positions)) if units is None else np.unique(units[positions], return_inverse=True)[1]
 
     @cached_property
     def _shares(self) -> Array:
         return self.rows.shares
-
-    @cached_property
-    def _is_never_negative(self) -> bool:
-        return bool(self.observed.min() >= 0)
 
     @cached_property
     def _variances(self) -> Array:

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, ndtri
 
 from ..data.bins import Bin
 from ..data.rows import Array
-from .actuals import Forecast
+from .actuals import Forecast, as_means
 from .estimate import Estimate
 from .trial import Trial
 
@@ -56,13 +56,11 @@ class Effect:
     @classmethod
     def of(cls, trial: Trial, column: str, bins: Sequence[Bin], rng: np.random.Generator) -> Self:
         """From a sample of the trial's rows, of which `bins` holds positions."""
-        # A margin is on no scale that the observed share could be set beside, so the share of decisions stands for it.
-        trial = trial.deciding if trial.output == "score" else trial
         sources, shares, folds = np.array([each.typical for each in bins]), trial.rows.shares, []
         for predictor, at in trial.parts:
             at = np.sort(rng.permutation(at)[: max(AVERAGED_ROWS // len(trial.parts), 1)])
             (changes,) = predictor.changes(trial.rows, at, [(column,)], np.repeat(sources[:, None], len(at), axis=1))
-            folds.append((shares[at], trial.outputs[at] + changes))
+            folds.append((shares[at], as_means(trial, trial.outputs[at] + changes)))
         swings = np.ptp(sum(weights @ outputs for weights, outputs in folds), axis=0)
         code = 1 if trial.rows.classes == 2 else int(swings.argmax())
         return cls(trial, bins, code, [(weights, outputs[..., code]) for weights, outputs in folds])

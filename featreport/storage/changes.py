@@ -101,9 +101,10 @@ def _without_criterion(section: Section) -> Section:
 def _measure_changes(old: Section, new: Section) -> Iterator[Change]:
     """A section's main numbers where they changed, and its many others where the intervals part."""
     earlier = {(each.name, *each.features): each for each in old.measures}
+    told = {*(each.name for each in new.rankings), new.selection and new.selection.criterion}
     for now in new.measures:
         was = earlier.get((now.name, *now.features))
-        if was is None or new.position == FRONT_PAGE or (new.selection and now.name == new.selection.criterion):
+        if was is None or new.position == FRONT_PAGE or now.name in told:
             continue
         is_main = not now.features and ": " not in now.name
         if number(was.value) != number(now.value) if is_main else _are_apart(was, now):

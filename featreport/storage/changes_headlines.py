@@ -67,7 +67,7 @@ def direction_changes(old: Record, new: Record, pairs: Pairs) -> Iterator[Change
     """
     told: set[str] = _without_evidence(old) & _without_evidence(new)
     for before, after in sorted(pairs, key=lambda pair: _remoteness(pair[1])):
-        earlier, turned = _signed(before), set()
+        earlier, turned = _signed(before), set[str]()
         for (name, features), now in _signed(after).items():
             if (was := earlier.get((name, features))) is None or told.issuperset(features):
                 continue

@@ -19,7 +19,6 @@ from featreport import (
     Study,
     Table,
     Trial,
-    mean_among,
     prose,
 )
 
@@ -33,7 +32,8 @@ def calibration(study: Study, judged: Trial) -> Section:
     """The measures for any model, and a table and a finding for the user's."""
     if judged.output not in ("value", "probability"):
         return Section()
-    trial = study.models.in_full(judged)
+    # Where the latest rows are held out, earlier ones would only dilute what has gone wrong since.
+    trial = judged if study.time and study.test is None else study.models.in_full(judged)
     classes = _classes(trial)
     measures = list(_measures(trial, classes))
     if not (study.model or study.estimator):
@@ -41,28 +41,32 @@ def calibration(study: Study, judged: Trial) -> Section:
     forecast = Forecast.of(trial)
     bands = [forecast.among(members) for members in forecast.bands]
     faults = [*_overall([forecast, *classes.values()]), *_by_band(forecast, bands)] or list(_by_loss(judged))
-    findings = [_finding(study, trial, faults)] if faults else []
-    return Section(measures=measures, findings=findings, blocks=[_table(trial, forecast, bands, classes)])
+    return Section(
+        summary=f"The {_subject(forecast)} is {_against(forecast, forecast.overall)}.",
+        measures=measures,
+        findings=[_finding(study, trial, faults)] if faults else [],
+        blocks=[_table(trial, forecast, bands, classes)],
+    )
 
 
 def _classes(trial: Trial) -> dict[str, Forecast]:
     """Of more than two classes, each one's own forecast."""
     rows = trial.rows
-    codes = np.flatnonzero(np.bincount(rows.y) >= FEWEST_SHOWN) if rows.classes > 2 else ()
+    codes = np.flatnonzero(np.bincount(rows.y) >= FEWEST_SHOWN).tolist() if rows.classes > 2 else ()
     return {rows.target.classes[code]: Forecast.of(trial, code) for code in codes}
 
 
 def _measures(trial: Trial, classes: dict[str, Forecast]) -> Iterator[Measure]:
     for name, each in classes.items():
-        yield each.overall.actual.measure(f"actual: {name}")
+        yield each.overall.measure(f"actual: {name}")
         yield Measure(f"expected: {name}", each.overall.expected)
     if not classes:
-        forecast, counted = Forecast.of(trial), trial.rows.counted()
-        observed, predicted = forecast.observed, forecast.predicted
-        if trial.rows.exposure is not None:
-            observed, predicted = counted.y, predicted * trial.rows.exposure
-        yield mean_among(counted, observed, np.arange(len(counted))).measure("actual")
-        yield Measure("expected", predicted @ counted.shares)
+        forecast, exposure = Forecast.of(trial), trial.rows.exposure
+        if exposure is not None:
+            counted = trial.rows.counted()
+            forecast = Forecast(counted, "", forecast.predicted * exposure, counted.y)
+        yield forecast.overall.measure("actual")
+        yield Measure("expected", forecast.overall.expected)
 
 
 def _overall(forecasts: Sequence[Forecast]) -> Iterator[str]:
@@ -102,10 +106,8 @@ def _subject(forecast: Forecast) -> str:
 
 
 def _against(forecast: Forecast, found: Actuals) -> str:
-    actual, interval = found.actual, ""
-    if actual.low is not None and actual.high is not None:
-        interval = f" ({forecast.spell(actual.low)} to {forecast.spell(actual.high)})"
-    return f"{forecast.spell(actual.value)}{interval} where it expects {forecast.spell(found.expected)}"
+    interval = f" ({' to '.join(map(forecast.spell, found.ends))})" if found.ends else ""
+    return f"{forecast.spell(found.actual)}{interval} where your model expects {forecast.spell(found.expected)}"
 
 
 def _finding(study: Study, trial: Trial, faults: Sequence[str]) -> Finding:
@@ -123,11 +125,11 @@ def _table(trial: Trial, forecast: Forecast, bands: Sequence[Actuals], classes: 
     ends = {len(bands): " (highest)", 1: " (lowest)"}
     parts = {f"Band {place}{ends.get(place, '')}": each for place, each in enumerate(bands, 1) if len(bands) > 1}
     parts |= {"All rows": forecast.overall} | {f"Class {name}": each.overall for name, each in classes.items()}
-    as_ratio = forecast.observed.min() >= 0 and min(each.expected for each in parts.values()) > 0
+    as_ratio = forecast.is_never_negative and min(each.expected for each in parts.values()) > 0
     rows: list[list[Cell]] = []
     for name, each in parts.items():
-        gap = each.actual.value / each.expected if as_ratio else each.gap.value
-        rows.append([name, each.rows, each.expected, each.actual.cell(), gap])
+        gap = each.actual / each.expected if as_ratio else each.gap.value
+        rows.append([name, each.rows, each.expected, each.cell(), gap])
     kind: Literal["percent", "number"] = "percent" if trial.rows.classes else "number"
     columns = [Column("By prediction"), Column("Rows", "count"), Column("Expected", kind), Column("Actual", kind)]
     columns.append(Column("Actual ÷ expected", "number", 2) if as_ratio else Column("Actual − expected", kind))

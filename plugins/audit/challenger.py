@@ -75,7 +75,7 @@ def challenge(study: Study, judged: Trial) -> Section:
     if (difference.low or 0) > 0:
         outcome = "does better"
     else:
-        outcome = "does worse" if (difference.high or 0) < 0 else "does not clearly differ from it"
+        outcome = "does worse" if (difference.high or 0) < 0 else "does neither clearly better nor clearly worse"
     findings = []
     if contest.is_lost(LEVEL, CHALLENGERS_MARGIN):
         findings.append(_finding(study, contest, "Put the challenger through this report, or record why yours stays."))

@@ -33,9 +33,7 @@ def charts(study: Study, trial: Trial) -> Section:
     if trial.output == "label" or len(trial.rows) < 4 * FEWEST_SHOWN:
         return Section()
     if not study.classes:
-        caption = "Observed values and residuals by prediction"
-        note = "Each point is a bin of rows, and should lie on the guide. The band holds the middle half of each bin."
-        return Section(blocks=[Panels(caption, _residuals(Forecast.of(trial)), source=trial.source, note=note)])
+        return Section(blocks=[_residuals(trial)])
     panels, notes = [_roc(study, trial)], ["The further the ROC curve lies above the diagonal, the better."]
     measures = []
     if study.positive is not None:
@@ -55,47 +53,60 @@ def stability(study: Study, trial: Trial) -> Section:
     if study.test is None and study.time is None:
         return Section()
     before, after = study.models.holdout.folds[0].train, trial.rows
-    predictions = (Forecast.of(trial.on(before, "")).predicted, Forecast.of(trial).predicted)
-    score = population_stability(before, after, predictions)[0]
+    old, new = trial.on(before, "").outputs, trial.outputs
+    score = max(population_stability(before, after, outputs)[0] for outputs in zip(old.T, new.T, strict=True))
     indices = {
         name: max(population_stability(before, after, column)[0] for column in study.columns_of(name))
         for name in study.features
     }
     names = sorted(indices, key=lambda name: -indices[name])
+    earlier = prose.count(len(before), "earlier row" if study.test is None else "training row")
     table = Table(
         "Population stability index",
-        [Column("Of", "name"), Column("Index", "number", 3)],
-        [["The prediction", score], *([name, indices[name]] for name in names)],
+        [Column("Feature", "name"), Column("Index", "number", 3)],
+        [[name, indices[name]] for name in names],
         top=PRINTED_INDICES,
-        note=f"From {prose.count(len(before), 'row')} of {'DATA' if study.test else 'the earlier period'} to "
-        f"{trial.where}, for {trial.model}. An index is large from {LARGE_SHIFT}. Few rows raise it by chance, and so "
-        "does a model that fits its training rows closely.",
+        note=f"From {earlier} to {trial.where}. The index of the prediction of {trial.model} is {score:.3f}. An index "
+        f"is large from {LARGE_SHIFT}. Few rows raise it by chance, and a model that fits its training rows closely "
+        "raises that of its prediction.",
+    )
+    summary = (
+        f"The stability index is {score:.3f} for the prediction, and at most {indices[names[0]]:.3f} for a feature "
+        f"({study.label(names[0])})."
     )
     measures = [Measure("psi", score), *(Measure(f"psi: {name}", indices[name], features=[name]) for name in names)]
-    return Section(measures=measures, blocks=[table])
+    return Section(summary=summary, measures=measures, blocks=[table])
 
 
 def _against_prediction(caption: str, forecast: Forecast, x_label: str) -> Lines:
     bands = [forecast.among(members) for members in forecast.bands]
-    x, means = [each.expected for each in bands], [each.actual for each in bands]
-    low = [each.value if each.low is None else each.low for each in means]
-    high = [each.value if each.high is None else each.high for each in means]
-    observed = Series("Observed", x, [each.value for each in means], style="points", low=low, high=high)
+    x = [each.expected for each in bands]
     perfect = Series("Perfect", [min(x), max(x)], [min(x), max(x)], style="guide")
-    return Lines(caption, [observed, perfect], x_label=x_label, y_label=forecast.label)
+    return Lines(caption, [forecast.points(x, bands), perfect], x_label=x_label, y_label=forecast.label)
 
 
-def _residuals(forecast: Forecast) -> list[Lines]:
+def _residuals(trial: Trial) -> Panels:
+    forecast = Forecast.of(trial)
     chart = _against_prediction("Observed against predicted", forecast, "Prediction")
     observed, guide = chart.series
     residuals = forecast.observed - forecast.predicted
-    low, high = np.transpose([np.quantile(residuals[members], [0.25, 0.75]) for members in forecast.bands])
+    if trial.rows.target.family == "gaussian":
+        band = "holds the middle half of each bin"
+        low, high = np.transpose([np.quantile(residuals[members], [0.25, 0.75]) for members in forecast.bands])
+    else:  # Most residuals of counts and costs are rightly below zero.
+        band = "is the 95% interval of the mean"
+        low, high = np.subtract([observed.low, observed.high], observed.x)
     means = list(np.subtract(observed.y, observed.x))
     series = [
         Series("Mean residual", observed.x, means, style="marked", low=list(low), high=list(high)),
         Series("Zero", guide.x, [0, 0], style="guide"),
     ]
-    return [chart, Lines("Residuals", series, x_label="Prediction", y_label="Observed − predicted")]
+    return Panels(
+        "Observed values and residuals by prediction",
+        [chart, Lines("Residuals", series, x_label="Prediction", y_label="Observed − predicted")],
+        source=trial.source,
+        note=f"Each point is a bin of rows, and should lie on the guide. The band {band}.",
+    )
 
 
 def _rates(trial: Trial, code: int) -> tuple[Array, Array]:

@@ -22,6 +22,7 @@ from featreport import (
 from .calibration import calibration
 from .challenger import against_references, challenge
 from .diagnostics import charts, stability
+from .score_checks import too_good
 from .scores import against_guess, shown, spelled, tested_loss
 
 OVERFIT_GAP = 0.2
@@ -33,6 +34,7 @@ def models(study: Study) -> Section:
     judged = study.models.judged
     parts = [part(study, judged) for part in (_scores, charts, calibration, challenge, stability)]
     findings = [*(each for part in parts for each in part.findings), *against_references(study, judged)]
+    findings += too_good(study)
     summaries = [part.summary for part in parts if part.summary]
     if cause := _wrong_scale(study):  # Every other fault would only be its symptom.
         findings, summaries = [cause], [*summaries, cause.message]
@@ -58,7 +60,7 @@ def _scores(study: Study, judged: Trial) -> Section:
     return Section(
         summary=summary,
         measures=[judged.score(study.metric).measure("score")],
-        findings=[*_weak(study), *(_overfit(training[judged], judged) if given and judged in training else ())],
+        findings=[*_weak(study), *(_overfit(study, training[judged], judged) if given and judged in training else ())],
         blocks=[
             Text(_method(study, judged), label="What it measures."),
             _table(study, judged, trials, training),
@@ -126,7 +128,7 @@ def _guess(study: Study) -> str:
 
 
 def _method(study: Study, judged: Trial) -> str:
-    text = f"{study.models.method} A constant guess is the best one for the held-out rows, and a model must beat it."
+    text = f"{study.models.method} A constant guess predicts the same for every row, so a useful model must beat it."
     if not (study.model or study.estimator):
         loss = study.rows.target.loss_name
         return f"{text} No model was given, so the reference with the lowest held-out {loss} stands in."
@@ -172,8 +174,9 @@ def _weak(study: Study) -> Iterator[Finding]:
     )
 
 
-def _overfit(training: Trial, trial: Trial) -> Iterator[Finding]:
+def _overfit(study: Study, training: Trial, trial: Trial) -> Iterator[Finding]:
     """Only for the user's model: a reference forest is meant to fit its training rows closely."""
+    training = training.sample(study.sample_size, study.rng("training"))
     fitted, held = (each.gain.times(1 / (each.gain.value + each.loss)) for each in (training, trial))
     if fitted.value - held.value > max(OVERFIT_GAP, (fitted.margin or 0) + (held.margin or 0)):
         yield Finding(

@@ -9,6 +9,7 @@ from pydantic import Field
 from featreport import (
     FEWEST_SHOWN,
     Effect,
+    Forecast,
     Lines,
     Measure,
     Method,
@@ -66,7 +67,7 @@ def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Sec
                 f"Check that each direction makes sense.{left_out}",
                 label="What it shows.",
             ),
-            Panels("Prediction and observed target by feature", charts, source=trial.source, note=_note(study)),
+            Panels("Prediction and observed target by feature", charts, source=trial.source, note=_note(study, trial)),
             Text(
                 "The line and the points differ where other features move with this one, which is no fault. "
                 "The line is an average, so it hides effects that differ from row to row, and it shows no cause.",
@@ -97,10 +98,12 @@ def _directions(feature: str, effect: Effect) -> Iterator[Measure]:
             yield Measure(title, sum(signs), features=[feature])
 
 
-def _note(study: Study) -> str:
+def _note(study: Study, trial: Trial) -> str:
     notes = [BINNING]
     if len(study.classes) > 2:
         notes.append("Each panel shows the class that its feature moves most.")
+    if trial.output == "score":
+        notes.append("The model's scores are drawn as probabilities, after recalibration on these rows.")
     if _shows_expected(study):
         notes.append("Expected is the mean prediction for the rows of a bin, and should meet the observed mean.")
     return " ".join(notes)
@@ -117,10 +120,7 @@ def _chart(study: Study, feature: str, effect: Effect) -> Lines:
     on_scale = len(middles) == len(bins) > 3 and study.kind(study.columns_of(feature)[0]) == "number"
     x = middles if on_scale else list(np.arange(len(bins), dtype=float))
     actuals = [effect.forecast.among(each.members) for each in bins]
-    means = [each.actual for each in actuals]
-    low = [each.value if each.low is None else each.low for each in means]
-    high = [each.value if each.high is None else each.high for each in means]
-    series = [Series("Observed", x, [each.value for each in means], style="points", low=low, high=high)]
+    series = [Forecast.points(x, actuals)]
     for part, joined in ((slice(len(middles)), True), (slice(len(middles), None), False)):
         if x[part]:
             series.append(Series("Model", x[part], list(effect.curve[part]), style="marked" if joined else "marks"))

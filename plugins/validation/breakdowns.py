@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ RANGES = 4
 # Calendar periods, from the longest. The first of which the rows span this many is used.
 CALENDAR = ("Y", "Q", "M", "D", "h", "min")
 FEWEST_PERIODS = 4
-OTHERS = "(others)"
+OTHERS = "(all other groups)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def _periods(times: Array, dated: bool) -> dict[str, Array]:
     known = np.flatnonzero(~np.isnan(times))
     if not len(known):
         return {}
-    moments = pd.Index(times[known])
+    moments: pd.Index[Any] = pd.Index(times[known])
     if dated:
         stamps = pd.DatetimeIndex(np.round(times[known] * 86_400).astype(np.int64).astype("datetime64[s]"))
         unit = next((each for each in CALENDAR if stamps.to_period(each).nunique() >= FEWEST_PERIODS), "D")

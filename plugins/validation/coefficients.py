@@ -16,10 +16,10 @@ from featreport import (
     Section,
     Study,
     Table,
+    Term,
     Text,
     prose,
 )
-from featreport.models.coefficients import Term
 
 PRINTED = 60
 DESIGN_CELLS = 20_000_000
@@ -29,7 +29,7 @@ SCALES = {
     "identity": "{outcome}",
     "log": "the logarithm of the expected {outcome}",
     "logit": "the log odds of {outcome}",
-    "softmax": "the class's log odds against any class whose coefficient is 0",
+    "softmax": "the class's score, whose lead over another class's is the log odds between them,",
     "margin": "the model's margin towards {outcome}",
 }
 
@@ -60,10 +60,11 @@ def coefficients(study: Study) -> Section:
         summary=_summary(study, len({term.name for term in linear.terms}), terms, factors),
         measures=[Measure(_name(study, term), term.value, term.low, term.high, term.features) for term in terms],
         blocks=[
-            _table(study, linear.link, terms, factors, " ".join(notes)),
+            _table(study, linear.link, terms, by_name, factors, " ".join(notes)),
             Text(
                 "A coefficient's size depends on its term's unit, so it is no importance. Where a VIF is high, other "
-                "terms say nearly the same, and the size and sign could easily have come out otherwise.",
+                "terms say nearly the same, and the size and sign could easily have come out otherwise. A category's "
+                "dummies also inflate each other, harmlessly, where its base level is rare.",
                 label="When it misleads.",
                 style="note",
             ),
@@ -129,22 +130,31 @@ def _summary(study: Study, total: int, terms: Sequence[Term], factors: Mapping[s
     return " ".join(sentences)
 
 
-def _table(study: Study, link: str, terms: Sequence[Term], factors: Mapping[str, float], note: str) -> Table:
-    ratio = {"logit": "Odds ratio", "softmax": "Odds ratio", "log": "Rate ratio" if study.exposure else "Ratio"}.get(
-        link
-    )
-    columns = [Column("Term", "name"), Column("Coefficient", "number"), Column("VIF", "number", 1)]
-    if ratio:
-        columns.insert(2, Column(ratio, "number"))
+def _table(
+    study: Study, link: str, terms: Sequence[Term], design: Mapping[str, Array], factors: Mapping[str, float], note: str
+) -> Table:
+    # Without a base class, no single coefficient of many classes is a log odds ratio.
+    has_base = link == "softmax" and len({term.outcome for term in terms}) < len(study.classes)
+    ratio = "Odds ratio" if link == "logit" or has_base else "Relativity" if link == "log" else None
+    ratios = [Column("For a rise of", "number"), Column(ratio, "number")] if ratio else []
     rows: list[list[Cell]] = []
     for term in terms:
         ends = [term.value] if term.low is None or term.high is None else [term.value, term.low, term.high]
+        cells: list[Cell] = [None] * len(ratios)
+        if ratio and not term.is_intercept:
+            step = _step(design[term.name])
+            if np.abs(ends).max() * step < LARGEST_EXPONENT:
+                cells = [prose.number(step, 1), _cell(list(np.exp(np.multiply(ends, step))))]
         factor = factors.get(term.name, np.nan)
-        rows.append([_name(study, term), _cell(ends), None if np.isnan(factor) else factor])
-        if ratio:
-            has_one = not term.is_intercept and np.abs(ends).max() < LARGEST_EXPONENT
-            rows[-1].insert(2, _cell(list(np.exp(ends))) if has_one else None)
+        rows.append([_name(study, term), _cell(ends), *cells, None if np.isnan(factor) else factor])
+    columns = [Column("Term", "name"), Column("Coefficient", "number"), *ratios, Column("VIF", "number", 1)]
     return Table("The terms of your model", columns, rows, note=note, top=PRINTED)
+
+
+def _step(values: Array) -> float:
+    """The power of ten nearest to a term's spread, since the ratio for one euro would read as 1.00."""
+    step = 10.0 ** np.round(np.log10(values.std() or 1))
+    return float(max(step, 1) if np.all(values % 1 == 0) else step)
 
 
 def _cell(ends: Sequence[float]) -> Cell:

@@ -59,6 +59,8 @@ def dictionary(study: Study) -> Section:
             "are. It is contradicted if the prediction goes the other way by more than chance, over all of the range "
             "or part of it, allowing for the number of directions. It is confirmed if it clearly goes only as declared."
         )
+        if trial.output == "score":
+            method += " The model's scores are given as probabilities, after recalibration on the held-out rows."
         blocks.insert(0, Text(method, label="What it tests."))
     if charts := [each.chart for each in results.values() if each.chart][:DRAWN]:
         blocks.append(Panels("The prediction where a direction is contradicted", charts, source=trial.source))
@@ -142,7 +144,8 @@ def _support(move: Move) -> str:
 
 def _chart(name: str, effect: Effect, order: list[int]) -> Lines:
     line = Series("Model", list(range(len(order))), list(effect.curve[order]), style="marked")
-    return Lines(name, [line], y_label=effect.forecast.label, ticks=[effect.bins[place].label for place in order])
+    ticks = [effect.bins[place].label for place in order]
+    return Lines(name, [line], y_label=f"{effect.forecast.label}, as predicted", ticks=ticks)
 
 
 def _finding(study: Study, name: str, result: Result, model: str) -> Finding:
@@ -178,7 +181,8 @@ def _table(study: Study, claims: dict[str, Definition], results: dict[str, Resul
         evidence = ["It is known only after the outcome."] if said.known == "after" else []
         evidence += [result.evidence] if result else []
         evidence += [f"Its verdict is {study.verdicts[feature].verdict}."] if feature else []
-        rows.append([name, said.rationale or None, said.direction, result and result.outcome, " ".join(evidence)])
+        found = result.outcome if result else None
+        rows.append([name, said.rationale or None, said.direction, found, " ".join(evidence)])
     columns = [Column("Feature", "name"), Column("Rationale"), Column("Declared"), Column("Result", "tag")]
     outcome = study.target if study.positive is None else f"the chance of {study.target} = {study.positive}"
     note = f"“Up” says that {outcome} should rise with the feature. {source}."

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featreport import Array, Effect, Estimate, Rows, Study, Trial
+from featreport import Array, Effect, Estimate, Forecast, Rows, Study, Trial
 
 from .breakdowns import OTHERS, Breakdown
 
@@ -42,9 +42,15 @@ class Reversal:
     feature: str
     column: str
     group: str
-    ratio: float
-    is_turned: bool
+    ratio: Estimate
     is_learnt: bool
+
+    @property
+    def verb(self) -> str:
+        """What the feature does there."""
+        if (self.ratio.high or 0) < 0:
+            return "turns round"
+        return "nearly stops working" if (self.ratio.low or 0) > 0 else "stops working"
 
 
 def find_reversals(
@@ -57,12 +63,13 @@ def find_reversals(
             effects[column] = Effect.of(trial, column, bins, study.rng("values"))
     if not effects:
         return [], 0
-    design, codes = _design(effects, trial.rows), [each.code for each in effects.values()]
+    design, forecasts = _design(effects, trial.rows), [each.forecast for each in effects.values()]
     tests: list[tuple[float, Reversal]] = []
     for split in splits:
-        slopes = {label: _slopes(trial, design, codes, at) for label, at in split.groups.items()}
+        slopes = {label: _slopes(design, forecasts, at) for label, at in split.groups.items()}
         if earlier and split.column == study.time:
-            slopes[""] = _slopes(earlier, _design(effects, earlier.rows), codes, np.arange(len(earlier.rows)))
+            before = [Forecast.of(earlier, each.code) for each in effects.values()]
+            slopes[""] = _slopes(_design(effects, earlier.rows), before, np.arange(len(earlier.rows)))
         for place, column in enumerate(effects):
             if column != split.column:
                 known = {label: each[place] for label, each in slopes.items() if place in each}
@@ -85,9 +92,9 @@ def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
     return np.column_stack(columns)
 
 
-def _slopes(trial: Trial, design: Array, codes: Sequence[int], at: Array) -> dict[int, Slope]:
+def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int, Slope]:
     """One scoring step from the group's mean, which unlike a full fit cannot run away in a small group."""
-    rows, x = trial.rows, design[at]
+    rows, x = forecasts[0].rows, design[at]
     varying = np.flatnonzero((x != np.median(x, axis=0)).sum(axis=0) >= FEWEST_EVENTS)
     if len(at) < ROWS_A_FEATURE * len(varying) or rows.target.events(rows.y[at]) < FEWEST_EVENTS:
         return {}
@@ -95,10 +102,9 @@ def _slopes(trial: Trial, design: Array, codes: Sequence[int], at: Array) -> dic
     x = x[:, varying] - shares @ x[:, varying]
     solver = np.linalg.pinv((x.T * shares) @ x, hermitian=True) @ (x.T * shares)
     units = np.arange(len(at)) if rows.units is None else np.unique(rows.units[at], return_inverse=True)[1]
-    outputs = (trial.deciding if trial.output == "score" else trial).outputs[at]
-    outcomes, slopes = rows.target.outcomes(rows.y[at]), {}
-    for weights, place in zip(solver, varying, strict=True):
-        y = outcomes[:, codes[place]]
+    slopes = {}
+    for weights, place in zip(solver, varying.tolist(), strict=True):
+        y = forecasts[place].observed[at].astype(float)
         mean = shares @ y
         if np.ptp(y) == 0 or (rows.classes and y.sum() < FEWEST_EVENTS):
             continue
@@ -109,7 +115,7 @@ def _slopes(trial: Trial, design: Array, codes: Sequence[int], at: Array) -> dic
         link = 1 / (mean * (1 - mean) if rows.classes else 1 if rows.target.family == "gaussian" else mean)
         observed = replace(slope, error=max(slope.error, pooled)).times(link)
         spread = np.sqrt(shares @ np.square(y - mean)) * link
-        slopes[int(place)] = Slope(observed, weights @ outputs[:, codes[place]] * link, spread, len(at))
+        slopes[place] = Slope(observed, weights @ forecasts[place].predicted[at] * link, spread, len(at))
     return slopes
 
 
@@ -128,13 +134,7 @@ def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator
         gap = Estimate(rest.value - here.value, np.hypot(rest.error, here.error), min(here.units, rest.units))
         # Where the target itself is on a smaller scale, a smaller slope does as much.
         is_weak = here.value < REMNANT * rest.value * min(own.spread / (shares @ spreads), 1)
-        predicted = sign * own.predicted
-        reversal = Reversal(
-            feature,
-            column,
-            label,
-            here.value / rest.value if rest.value else 0,
-            is_turned=(here.high or 0) < 0,
-            is_learnt=abs(predicted - here.value) < abs(predicted - rest.value),
-        )
+        ratio, predicted = here.value / (rest.value or 1), sign * own.predicted
+        times = Estimate(ratio, np.hypot(here.error, ratio * rest.error) / abs(rest.value or 1), gap.units)
+        reversal = Reversal(feature, column, label, times, abs(predicted - here.value) < abs(predicted - rest.value))
         yield (max(gap.p_value, rest.p_value) if is_weak else 1.0), reversal

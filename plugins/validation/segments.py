@@ -1,7 +1,7 @@
 """Score, actual against expected, and importance, by segment, period and protected group."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -37,7 +37,7 @@ REPEATS = 5
 # Of the rows that `sample` allows, each group's shuffles get one part in this many.
 SHUFFLED_PART = 4
 PROBED_ROWS = 1000
-MISCALIBRATION_LEVEL = 0.01
+MISCALIBRATION_LEVEL = 0.025
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
         blocks.append(_table(study, trial, forecast, split, results[split.column]))
         blocks += _map(study, trial, split.column, results[split.column], reversals)
     if study.protected:
-        caution = "Like figures in protected groups do not show that a model is fair, or that it meets a regulation."
+        caution = "Similar figures in protected groups do not show that a model is fair, or that it meets a regulation."
         blocks.append(Text(caution, label="What it cannot show.", style="note"))
     return Section(
         summary=_summary(study, trial, results, reversals, tests),
@@ -159,11 +159,11 @@ def _table(
     notes = [f"{trial.source}."]
     if forecast:
         columns += [Column(title, "percent" if study.classes else "number") for title in ("Expected", "Actual")]
-        notes.append(f"Expected and actual: {forecast.label}.")
+        notes.append(f"{forecast.label}, expected and actual.")
     rows: list[list[Cell]] = []
     for label, each in groups.items():
         scores = [_shown(metric, each.scores[metric]).cell() if each.scores else None for metric in metrics]
-        means = [each.actuals.expected, each.actuals.actual.cell()] if each.actuals else []
+        means = [each.actuals.expected, each.actuals.cell()] if each.actuals else []
         rows.append([label, each.rows, *scores, *means])
     if not all(each.scores for each in groups.values()):
         notes.append(f"A score needs {FEWEST_EVENTS} rows of each outcome.")
@@ -213,7 +213,7 @@ def _measures(study: Study, results: Mapping[str, Mapping[str, Group]]) -> Itera
             if each.scores:
                 yield each.scores[study.metric].measure(f"score: {where}")
             if each.actuals:
-                yield each.actuals.actual.measure(f"actual: {where}")
+                yield each.actuals.measure(f"actual: {where}")
                 yield Measure(f"expected: {where}", each.actuals.expected)
             yield from (found.measure(f"importance: {where}", name) for name, found in each.importances.items())
 
@@ -223,13 +223,13 @@ def _summary(
 ) -> str:
     metric, sentences = _metrics(study, trial)[-1], []
     scores = sorted(
-        (_shown(metric, each.scores[metric]).value, f"{study.label(column)} is {label}")
+        (_shown(metric, each.scores[metric]).value, f"{study.label(column)}: {label}")
         for column, groups in results.items()
         for label, each in groups.items()
         if each.scores
     )
     if len(scores) > 1:
-        low, high = (f"{prose.number(value)} where {where}" for value, where in (scores[0], scores[-1]))
+        low, high = (f"{prose.number(value)} ({where})" for value, where in (scores[0], scores[-1]))
         sentences.append(f"The {metric.label} of {trial.model} runs from {low} to {high}.")
     if names := dict.fromkeys(study.label(each.feature) for each in reversals):
         sentences.append(f"Unstable: {prose.listing(names)}.")
@@ -244,32 +244,37 @@ def _summary(
 
 def _unstable(study: Study, trial: Trial, reversals: Sequence[Reversal]) -> Iterator[Finding]:
     for feature in dict.fromkeys(each.feature for each in reversals):
-        own = sorted((each for each in reversals if each.feature == feature), key=lambda each: each.ratio)
-        worst = own[0]
+        own = [each for each in reversals if each.feature == feature]
+        clearest = min(own, key=lambda each: each.ratio.high or 0)
+        ratio = clearest.ratio
         places = [
             f"where {study.label(column)} is {prose.listing((e.group for e in own if e.column == column), 4, 'or')}"
             for column in dict.fromkeys(each.column for each in own)
         ]
-        verbs = dict.fromkeys("turns round" if each.is_turned else "stops working" for each in own)
-        there = "There" if len(own) == 1 else f"In {worst.group}"
+        verbs = dict.fromkeys(each.verb for each in own)
+        there = "There" if len(own) == 1 else f"For “{clearest.group}”"
         is_learnt = all(each.is_learnt for each in own)
+        ends = "" if ratio.low is None or ratio.high is None else f" ({ratio.low:z.2f} to {ratio.high:z.2f})"
+        size = f"{ratio.value:z.2f}{ends}".replace("-", "−")
+        model = f"and {trial.model} allows" if is_learnt else f"but {trial.model} does not allow"
         yield Finding(
             "unstable",
             "low" if is_learnt else "medium",
             [feature],
             f"{study.label(feature)} {' or '.join(verbs)} {', and '.join(places)}. {there} its effect on "
-            f"{study.target} is {prose.number(worst.ratio, 2)} times that in the other rows, "
-            f"{'and' if is_learnt else 'but'} {trial.model} {'allows' if is_learnt else 'does not allow'} for that.",
-            "Check that it is recorded and means the same there. If so, the model should treat it apart there.",
+            f"{study.target} is {size} times that in the other rows, {model} for that.",
+            "Check that it is recorded in the same way there. If so, it needs an effect of its own there, or dropping.",
         )
 
 
 def _miscalibrated(
     study: Study, trial: Trial, forecast: Forecast | None, results: Mapping[str, Mapping[str, Group]]
 ) -> Iterator[Finding]:
-    """Only for a model that is about right overall, whose errors in groups would otherwise cancel unseen."""
-    if not (forecast and (study.model or study.estimator)) or forecast.is_material(forecast.overall.gap.value):
+    """A material gap in all the rows has its finding elsewhere, so a group's must then go beyond it."""
+    if not (forecast and (study.model or study.estimator)):
         return
+    overall = forecast.overall.gap.value
+    known = abs(overall) if forecast.is_material(overall) else 0
     found = {
         f"{study.label(column)} is {label}": each.actuals
         for column, groups in results.items()
@@ -277,9 +282,10 @@ def _miscalibrated(
         if each.actuals
     }
     faults = [
-        f"{forecast.spell(each.actual.value)} against {forecast.spell(each.expected)} where {where}"
+        f"{forecast.spell(each.actual)} against {forecast.spell(each.expected)} where {where}"
         for where, each in sorted(found.items(), key=lambda item: item[1].p_value)
-        if each.p_value < MISCALIBRATION_LEVEL / len(found) and forecast.is_material(each.gap.value)
+        if forecast.is_material(excess := max(abs(each.gap.value) - known, 0))
+        and 2 * replace(each.gap, value=excess).p_value < MISCALIBRATION_LEVEL / len(found)
     ]
     if faults:
         yield Finding(

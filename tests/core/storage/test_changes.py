@@ -46,7 +46,7 @@ def signed(value, name="coefficient: a per unit", **more):
 
 
 def test_a_coefficient_that_changed_sign_is_named(report):
-    assert changes(report, signed(0.55), signed(-0.56))[:1] == [
+    assert changes(report, signed(0.55), signed(-0.56)) == [
         Change("Directions", "a, direction of the coefficient “a per unit” in s", "+0.550", "−0.560")
     ]
     found = changes(report, signed(1, "direction"), signed(0, "direction"))[0]
@@ -64,7 +64,7 @@ def test_no_direction_changes_with_a_size_an_importance_or_noise(report, new, mo
 def test_another_event_leads_and_turns_no_direction(report):
     old = replace(report.record, sections=[signed(0.5)])
     new = replace(old, sections=[signed(-0.5)], study=replace(old.study, positive="other"))
-    assert [each.topic for each in changes_between(old, new)] == ["Target", "Sections"]
+    assert [each.topic for each in changes_between(old, new)] == ["Target"]
 
 
 def test_the_score_and_the_shortlist_lead(report):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from simulated import blocks, fitted, loans, numbers, run
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, PoissonRegressor
 
 
 def charts(report):
@@ -29,3 +29,21 @@ def test_levels_gaps_and_dates_are_labelled_and_rare_levels_are_not_drawn():
     assert found["income"].ticks[-1] == "empty"
     assert found["opened"].ticks[0].startswith("2019-")
     assert min(count for chart in found.values() for count in chart.counts) >= 5
+
+
+def test_directions_are_measures_even_of_features_that_are_not_drawn():
+    model = fitted(LinearRegression(), numbers(seed=1))
+    report = run(numbers(), "effects", model=model, held_out=True, options={"effects.top": 1})
+    assert {each.features[0]: each.value for each in report["effects"].measures} == {"income": 1, "debt": -1}
+
+
+def test_rates_are_drawn_beside_what_was_expected_over_their_exposure():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"young": rng.integers(0, 2, 600), "years": rng.uniform(1, 9, 600)})
+    table["y"] = rng.poisson(table.years * (0.2 + 0.3 * table.young))
+    model = PoissonRegressor(alpha=0.1).fit(table[["young"]], table.y / table.years)
+    chart = charts(run(table, "effects", model=model, held_out=True, exposure="years"))["young"]
+    sums, series = table.groupby("young").sum(), {each.label: each.y for each in chart.series}
+    assert series["Observed"] == pytest.approx(list(sums.y / sums.years))
+    assert series["Expected"] == pytest.approx(model.predict(pd.DataFrame({"young": [0, 1]})))
+    assert (chart.counts_label, list(chart.counts)) == ("exposure", list(sums.years.round()))
