@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from featreport import Lines, Measure, Ranking, Section, prose
+from featreport import Lines, Measure, Ranking, Section, Study, prose
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Advice:
         name = "substitute" if feature in self.kept else "covered_by"
         return [each.features[1] for each in self._measures.get((name, feature), [])]
 
-    def reason(self, feature: str) -> str:
+    def reason(self, study: Study, feature: str) -> str:
         """What there is to say of keeping or dropping a feature."""
-        partners = prose.listing(self.partners(feature), 2, "or" if feature in self.kept else "and")
+        partners = prose.listing(map(study.label, self.partners(feature)), 2, "or" if feature in self.kept else "and")
         if feature not in self.kept:
             return f"Covered by {partners}." if partners else "Adds little to the list."
         shares = [each.value for each in self._measures.get(("kept_in_folds", feature), []) if each.value < 1]

@@ -9,6 +9,7 @@ from featreport import (
     Column,
     Finding,
     HeatMap,
+    Measure,
     Method,
     NotApplicable,
     Section,
@@ -76,9 +77,17 @@ def agreement(study: Study, sections: Mapping[str, Section]) -> Section:
             style="note",
         )
     )
-    differ = f"They differ widely on {prose.listing(name for name in order if name in reasons)}." if reasons else ""
-    summary = f"Across the methods, {prose.listing(order[:3])} {'lead' if total > 1 else 'leads'}. {differ}"
-    return Section(summary=summary.strip(), findings=list(_impurity_bias(study, sections)), blocks=blocks)
+    differ = (
+        f"They differ widely on {prose.listing(study.label(name) for name in order if name in reasons)}."
+        if reasons
+        else ""
+    )
+    summary = (
+        f"Across the methods, {prose.listing(map(study.label, order[:3]))} {'lead' if total > 1 else 'leads'}. {differ}"
+    )
+    measures = [Measure("disagreements", len(reasons))]
+    findings = list(_impurity_bias(study, sections))
+    return Section(summary=summary.strip(), measures=measures, findings=findings, blocks=blocks)
 
 
 def _impurity_bias(study: Study, sections: Mapping[str, Section]) -> Iterator[Finding]:
@@ -87,7 +96,7 @@ def _impurity_bias(study: Study, sections: Mapping[str, Section]) -> Iterator[Fi
             "impurity-bias",
             "low",
             names,
-            f"Tree importances rank {prose.listing(names, 4)} above features that do help on held-out rows, with no "
+            f"Tree importances rank {prose.listing(map(study.label, names), 4)} above features that do help on held-out rows, with no "
             "such evidence. They favour columns with many values.",
             "Do not keep a feature on its impurity importance alone.",
         )

@@ -64,7 +64,7 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
                 f"The model does not use it: shuffling it changes no prediction.{missed}", "The model does not use it."
             )
         case "replaceable":
-            return _replaceable(each)
+            return _replaceable(study, each)
         case _:
             return _tested(study, tests, each)
 
@@ -93,20 +93,20 @@ def _could_miss(study: Study, each: Judgement) -> str:
     return f" These rows could have missed a rise of up to {prose.percent(max(each.could_miss, 0.001))}."
 
 
-def _replaceable(each: Judgement) -> Reason:
+def _replaceable(study: Study, each: Judgement) -> Reason:
     several, lost = len(each.carriers) > 1, each.cost or 0
     cost = "next to nothing" if lost < 0.001 else f"{prose.percent(min(lost, 0.049))} of the lead"
     full, brief = (
-        text.format(name=each.feature, them="them" if several else "it", cost=cost)
+        text.format(name=study.label(each.feature), them="them" if several else "it", cost=cost)
         for text in WITHOUT_IT[each.basis or "shuffled"]
     )
-    carriers = prose.listing(each.carriers, 3)
+    carriers = prose.listing(map(study.label, each.carriers), 3)
     verb = "say" if several else "says"
     alike = "much the same" if (each.association or 0) >= 0.7 else "all that it says of the target"
     over = "" if lost < 0.001 else " over a guess"
     return Reason(
         f"{carriers} {verb} {alike} (association {each.association:.2f}). {full}{over}.",
-        f"Overlaps {prose.listing(each.carriers, 2)}; {brief}.",
+        f"Overlaps {prose.listing(map(study.label, each.carriers), 2)}; {brief}.",
     )
 
 

@@ -142,10 +142,10 @@ def _reason(study: Study, name: str, for_verdict: str, advice: Advice | None) ->
         return for_verdict
     if advice.partners(name):
         is_said = each.verdict == "shared" and name not in study.cleared
-        return advice.reason(name) if is_said else f"{for_verdict} {advice.reason(name)}".strip()
+        return advice.reason(study, name) if is_said else f"{for_verdict} {advice.reason(study, name)}".strip()
     # That a feature without evidence adds little goes without saying.
     is_plain = name not in advice.kept and each.verdict == "no-evidence"
-    return for_verdict if is_plain else f"{for_verdict} {advice.reason(name)}".strip()
+    return for_verdict if is_plain else f"{for_verdict} {advice.reason(study, name)}".strip()
 
 
 def _note(study: Study, advice: Advice | None) -> str:

@@ -22,7 +22,7 @@ def associated_features(
     else:
         rows = [
             [
-                _members(group, shuffled),
+                _members(study, group, shuffled),
                 sum(shuffled[name,].score.value for name in group),
                 shuffled[group].score.cell(),
             ]
@@ -49,9 +49,11 @@ def associated_features(
     return [*blocks, _map(study)]
 
 
-def _members(group: tuple[str, ...], shuffled: Mapping[tuple[str, ...], Importance]) -> str:
+def _members(study: Study, group: tuple[str, ...], shuffled: Mapping[tuple[str, ...], Importance]) -> str:
     ordered = sorted(group, key=lambda name: -shuffled[name,].score.value)
-    return prose.listing((f"{name} ({prose.number(shuffled[name,].score.value, 2)})" for name in ordered), 8)
+    return prose.listing(
+        (f"{study.label(name)} ({prose.number(shuffled[name,].score.value, 2)})" for name in ordered), 8
+    )
 
 
 def _map(study: Study) -> HeatMap:
