@@ -18,7 +18,7 @@ from ..errors import InputError
 from .limits import MAX_LINE_BYTES, check_size
 from .values import matches
 
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,10 @@ class Block:
 
 def blocks(text: IO[str], dialect: Dialect, line: int, width: int) -> Iterator[Block]:
     """The rows of the text, which starts at `line`. Short rows are filled with gaps, and long ones refused."""
-    piece = text.read(BLOCK_CHARACTERS) + text.readline()
+    size = BLOCK_CHARACTERS * (1 + width // 256)  # Each column of each block has a fixed cost.
+    piece = text.read(size) + text.readline()
     while piece:
-        ahead = text.read(BLOCK_CHARACTERS) + text.readline()
+        ahead = text.read(size) + text.readline()
         block, unfinished = split(piece, dialect, line, width, is_last=not ahead)
         for column in block.cells.columns[width:]:
             if (filled := matches(column.combine_chunks(), r"\S")).any():
