@@ -1,8 +1,7 @@
 """From a file or a frame to typed columns."""
 
-from .cells import Cells
 from .read import read_cells, read_tables, read_text_table, type_frame
-from .table import Reading, SourceFile, TypedTable, find_column
+from .table import Cells, Reading, SourceFile, TypedTable, find_column
 
 __all__ = [
     "Cells",

@@ -15,12 +15,11 @@ import pyarrow as pa
 from ..errors import InputError
 from ..prose import count
 from ..settings import Settings
-from .cells import Cells
 from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import check_size
 from .numbers import PlainNumbers, marks_shown
 from .records import Block, Dialect, blocks, open_quote, split
-from .table import Reading, fold
+from .table import Cells, Reading, fold
 from .text import TextFile
 from .values import TEXT, gap_note
 from .words import is_figure, trim

@@ -73,9 +73,12 @@ def check_header(header: Sequence[str], rows: Sequence[Sequence[str]], target: s
             return
         else:
             names += 1
-    values = recurring + (0 if _are_numbered(figures, rows[0]) else len(figures))
-    named = fold(target) in map(fold, header)
-    if values >= max(names, 1 if values > recurring else 3) and not (names and named):
+    has_values = not _are_numbered(figures, rows[0])
+    if fold(target) in map(fold, header):
+        is_data = not names and (has_values or recurring > 2)
+    else:
+        is_data = has_values or recurring >= max(2, names)
+    if is_data:
         raise InputError(
             "The table has no header: its first row holds values like those below it. "
             "Add a row that names the columns, the target among them."

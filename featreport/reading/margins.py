@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..prose import count
-from .cells import Cells
 from .header import is_unnamed
-from .table import Reading, fold
+from .table import Cells, Reading, fold
 from .values import Floats, Mask
 from .words import GAP_WORDS, SPACES, is_figure, is_total, spell, trim
 
@@ -115,7 +114,10 @@ def _texts(frame: pd.DataFrame, rows: Sequence[int] | np.ndarray) -> list[list[s
 
 def _are_units(frame: pd.DataFrame, rows: np.ndarray) -> bool:
     """Whether the first row has no figure, and has words over most columns of figures, or nowhere else."""
-    first = ["" if fold(cell) in GAP_WORDS else cell for cell in _texts(frame, rows[:1])[0]]
+    (first,) = _texts(frame, rows[:1])
+    if len(first) > 1 and not "".join(first).strip("-–—"):  # No column has a unit.
+        return True
+    first = ["" if fold(cell) in GAP_WORDS else cell for cell in first]
     if any(map(is_figure, first)):
         return False
     below = _texts(frame, rows[1:])

@@ -12,12 +12,11 @@ import pandas as pd
 from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
-from .cells import Cells
 from .columns import ColumnParser, Notation, Role, TypedColumn, narrow
 from .header import is_unnamed, saved_index
 from .margins import ends_in_sums
 from .sources import frame_cells, load, load_whole, named_columns
-from .table import Reading, TypedTable, find_column, fold
+from .table import Cells, Reading, TypedTable, find_column, fold
 from .values import Undecided
 from .words import spell, trim
 

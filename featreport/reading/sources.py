@@ -16,12 +16,11 @@ import pyarrow as pa
 from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
-from .cells import Cells
 from .delimited import read_delimited
 from .files import STANDARD_INPUT, fingerprint, on_disk
 from .limits import check_size
 from .margins import trim_margins
-from .table import Reading, fold
+from .table import Cells, Reading, fold
 from .text import UNPACKERS, TextFile
 from .typed_files import from_arrow, read_arrow, read_json_lines
 

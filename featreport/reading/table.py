@@ -1,4 +1,4 @@
-"""A table once it has been read and typed."""
+"""A table as its source holds it, and once it has been typed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,6 +24,23 @@ class SourceFile:
 
     name: str
     sha256: str
+
+
+@dataclass(frozen=True)
+class Cells:
+    """An untyped table. `frame` has the user's labels, and its index is each row's line or row number in the source.
+
+    A `spelled` source (text or a workbook) has no column types of its own, so the user's model gets ours.
+    `decimal` is the decimal mark that the source as a whole shows, if it shows one.
+    """
+
+    frame: pd.DataFrame
+    names: tuple[str, ...]
+    readings: tuple[Reading, ...] = ()
+    row_word: str = "row"
+    spelled: bool = False
+    decimal: str | None = None
+    file: SourceFile | None = None
 
 
 @dataclass(frozen=True)

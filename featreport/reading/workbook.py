@@ -13,10 +13,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from ..errors import InputError, unknown
 from ..prose import count, listing
-from .cells import Cells
 from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import MAX_UNPACKED_BYTES, check_size
-from .table import Reading, fold
+from .table import Cells, Reading, fold
 from .words import spell, trim
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

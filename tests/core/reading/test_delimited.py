@@ -34,6 +34,7 @@ SAME = {
     "details": "Exported,2024-01-31\nTarget,y\n\n" + TEXT,
     "group names": "Place,,Person,\n" + TEXT,
     "units": f"{HEADER}\nkm²,,years,%\n{BODY}",
+    "no units": f"{HEADER}\n-,,-,-\n{BODY}",
     "one unit": f"{HEADER}\n(km²),,,\n{BODY}",
     "header again": TEXT.replace("\n25.0", f"\n{HEADER}\n25.0"),
     "blank rows": TEXT.replace("\n", "\n\n  \n,,,\n", 3) + ",,,\n\n",
