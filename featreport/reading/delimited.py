@@ -27,6 +27,7 @@ from .words import is_figure, trim
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 HEAD_CHARACTERS = 100_000
 FEWEST_HEAD_LINES = 12
+DECIMAL_CELLS = 5_000
 
 
 def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] | None, decimal: str | None) -> Cells:
@@ -52,9 +53,8 @@ def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] 
     first_line = int(head.lines[header + 1])
     check_size(file.lines - first_line, len(labels))
 
-    marks = marks_shown([cell for row in body[: max(5, 5000 // len(labels))] for cell in row])
-    likely = marks.pop() if len(marks) == 1 else decimal or ("." if dialect.separator == "," else None)
-    decimal = settings.decimal or likely
+    likely = decimal or ("." if dialect.separator == "," else None)
+    decimal = settings.decimal or _decimal(body[: max(5, DECIMAL_CELLS // len(labels))], likely)
     names = tuple(map(trim, labels))
     plain = {
         at: PlainNumbers(file.lines, decimal)
@@ -109,6 +109,14 @@ def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
         if all(map(str.isdecimal, firsts)) or not any(map(is_figure, firsts)):
             header = ["", *header]
     return labels_of(header, len(header))
+
+
+def _decimal(rows: list[list[str]], likely: str | None) -> str | None:
+    """The mark that these rows show, else the likely one."""
+    cells = [cell for row in rows for cell in row]
+    other_marks = set(".,").intersection("".join(cells)) - {likely}
+    marks = marks_shown(cells) if other_marks else set()
+    return marks.pop() if len(marks) == 1 else likely
 
 
 def _body(file: TextFile, dialect: Dialect, first_line: int, width: int) -> Iterator[Block]:

@@ -60,7 +60,7 @@ def _settle_types(frame: pd.DataFrame) -> pd.DataFrame:
     columns = [
         pd.Series(pd.DatetimeIndex(column), column.index, name=label)
         if pd.api.types.infer_dtype(column) in ("date", "datetime")
-        else column.fillna(np.nan).infer_objects()
+        else column.infer_objects()
         for label, column in frame.items()
     ]
     return pd.concat(columns, axis=1)

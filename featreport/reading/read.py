@@ -17,7 +17,7 @@ from .header import is_unnamed, saved_index
 from .margins import ends_in_sums
 from .sources import frame_cells, load, load_whole, named_columns
 from .table import Cells, Reading, TypedTable, find_column, fold
-from .values import Undecided
+from .values import TEXT, Undecided
 from .words import spell, trim
 
 
@@ -67,10 +67,11 @@ def read_text_table(source: Any, key: str, encoding: str | None = None) -> pd.Da
     The index is each row's line or row number in the source. Empty rows and empty unnamed columns are left out.
     """
     cells = load_whole(source, Settings(target=key, encoding=encoding), None)
-    texts = cells.frame.astype(object).where(cells.frame.notna(), None).map(lambda cell: trim(spell(cell)))
-    texts = texts.set_axis([trim(name) for name in cells.names], axis=1)
+    rows = [[trim(spell(cell)) for cell in row] for row in cells.frame.astype(object).to_numpy(na_value="")]
+    texts = pd.DataFrame(rows, cells.frame.index, [trim(name) for name in cells.names])
     filled = texts.to_numpy() != ""
-    return texts.loc[filled.any(axis=1), filled.any(axis=0) | [not is_unnamed(name) for name in texts]]
+    columns = [at for at, name in enumerate(cells.names) if filled[:, at].any() or not is_unnamed(name)]
+    return texts.iloc[np.flatnonzero(filled.any(axis=1)), columns]
 
 
 def _check_rows(cells: Cells) -> None:
@@ -192,9 +193,12 @@ def _assemble(cells: Cells, columns: Mapping[str, TypedColumn], used: Collection
 def _own(frame: pd.DataFrame, columns: list[TypedColumn | None]) -> pd.DataFrame:
     """A file's columns as a model that was trained on the file expects them."""
     own: dict[int, Any] = {}
+    usual_text = pd.Series([""]).dtype  # object before pandas 3
     for at, ((_, cells), column) in enumerate(zip(frame.items(), columns, strict=True)):
         if column is not None and column.own is not None:
             own[at] = column.own
+        elif cells.dtype == TEXT:
+            own[at] = cells.astype(usual_text)
         else:
             own[at] = narrow(cells.to_numpy()) if cells.dtype == np.float64 else cells
     return pd.DataFrame(own, copy=False).set_axis(frame.columns, axis=1)

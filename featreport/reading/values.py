@@ -1,5 +1,6 @@
 """A column seen through its distinct values, so that each spelling is read once."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -68,7 +69,9 @@ class Values:
             return self.texts
         # A power or a footnote mark must not become one more digit.
         guarded = pc.replace_substring_regex(self.texts, r"(\d)\p{No}", r"\1^1")
-        return pc.replace_substring(pc.utf8_normalize(guarded, "NFKC"), "−", "-")
+        # Before version 26, Arrow's own normalisation takes Korean syllables apart.
+        normal = [unicodedata.normalize("NFKC", text).replace("−", "-") for text in guarded.to_pylist()]
+        return pa.array(normal, self.texts.type)
 
     @cached_property
     def gap_words(self) -> Mask:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -148,4 +149,5 @@ def _fill_merged(rows: list[list[Any]], ranges: Iterable[Any], top: int, left: i
 def _column(cells: list[Any]) -> pd.Series:
     """Cells keep their own types, since a total or a note may yet leave the column. An error becomes its text."""
     cells = [str(cell) if isinstance(cell, CellError) else cell for cell in cells]
-    return pd.Series([None if isinstance(cell, str) and not trim(cell) else cell for cell in cells], dtype=object)
+    blank = (cell is None or (isinstance(cell, str) and not trim(cell)) for cell in cells)
+    return pd.Series([np.nan if gap else cell for cell, gap in zip(cells, blank, strict=True)], dtype=object)

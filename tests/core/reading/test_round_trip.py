@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from featreport.errors import InputError
+from featreport.reading.values import TEXT
 
 WORDS = ["north", "Zürich", "new york", "None", "NA", "a, b", "x; y", 'the "best"', "O'Neil", "Aa", "AA"]
 GAPS = ["", "", "NA", "n/a", "#N/A", "-", "NULL"]
@@ -57,7 +58,7 @@ def random_table(rng, comma):
         for row in rng.sample(range(3, rows), rng.choice([0, 3]) if at else 0):
             values[row], cells[row] = None, "" if make is words else rng.choice(GAPS)
         padding = rng.choice(["{}", "{}", " {} "])
-        truth[name] = pd.Series(values, dtype=float if make in (numbers, dates) else "str")
+        truth[name] = pd.Series(values, dtype=float if make in (numbers, dates) else TEXT)
         texts[padding.format(name)] = [padding.format(cell) for cell in cells]
     return pd.DataFrame(truth), [list(texts), *map(list, zip(*texts.values(), strict=True))]
 
@@ -74,7 +75,7 @@ def decorate(rng, rows):
 
 def assert_same(table, truth):
     tidy = table.tidy.drop(columns=list(table.saved_index))
-    tidy = tidy.astype({name: "str" for name in tidy if table.kinds[name] == "category"})
+    tidy = tidy.astype({name: TEXT for name in tidy if table.kinds[name] == "category"})
     pd.testing.assert_frame_equal(tidy, truth, check_exact=True)
 
 

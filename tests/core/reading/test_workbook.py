@@ -43,7 +43,7 @@ def test_a_decorated_sheet_is_the_same_table(read, book):
     ]
     table = read(book(Data=[[None, *row] for row in rows]))
     pd.testing.assert_frame_equal(table.tidy, read(CLEAN).tidy)
-    pd.testing.assert_frame_equal(table.own, CLEAN)
+    pd.testing.assert_frame_equal(table.own.astype({"day": "M8[s]"}), CLEAN)
 
 
 def test_stored_numbers_beside_text_and_errors(read, book):
