@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
-from ..prose import capital, listing
+from ..prose import listing
 from ..record.blocks import Cell, Column, Interval
 from ..record.profiles import Profile
 from ..record.results import Measure, Score
@@ -13,6 +14,7 @@ from .document import Chapter, Document
 from .naming import labelled
 
 FIGURE = Column("", "number")
+MANY_FEATURES = 200
 
 
 class FeatureView:
@@ -23,26 +25,37 @@ class FeatureView:
         self._document = document
         self._chapters = {chapter.section.name: chapter for chapter in (*document.front, *document.body)}
 
-    def ranks(self) -> Iterator[tuple[Chapter, str, int | None, str]]:
-        """What each ranking measures, the feature's place in it, and its score."""
-        for rank in self.profile.ranks:
-            measure = rank.ranking.measure or rank.ranking.name
-            yield self._chapters[rank.section.name], measure, rank.place, self._estimate(rank.score)
+    @property
+    def brief(self) -> bool:
+        """Whether to give ranks without their scores, which keeps a page of very many features small."""
+        of_interest = self.profile.kept or (
+            self.profile.verdict and self.profile.verdict.verdict in ("suspect", "useful")
+        )
+        return len(self._document.titles) > MANY_FEATURES and not of_interest
+
+    def ranks(self) -> Iterator[tuple[Chapter, list[tuple[str, int | None, str]]]]:
+        """For each chapter: what each of its rankings measures, the feature's place in it, and its score."""
+        for name, ranks in groupby(self.profile.ranks, lambda rank: rank.section.name):
+            rows = [
+                (each.ranking.measure or each.ranking.name, each.place, self._estimate(each.score)) for each in ranks
+            ]
+            yield self._chapters[name], rows
 
     def selections(self, *, chosen: bool) -> list[Chapter]:
         """The chapters that chose the feature, or those that did not."""
         return [self._chapters[section.name] for section, kept in self.profile.selections if kept == chosen]
 
     def results(self) -> list[tuple[Chapter, dict[str, str]]]:
-        """The feature's cells in each chapter's tables, and its measures, by their titles."""
+        """The feature's cells in each chapter's tables, or else its measures there, by their titles."""
         found: dict[str, dict[str, str]] = {}
-        reason = self.profile.verdict.reason if self.profile.verdict else ""
         for row in self.profile.rows:
             for column, cell in row.cells:
-                heads_the_view = row.section.position == FRONT_PAGE and (column.kind == "tag" or str(cell) in reason)
+                heads_the_view = (
+                    row.section.position == FRONT_PAGE and bool(row.section.verdicts) and column.kind in ("tag", "text")
+                )
                 if cell not in (None, "") and not heads_the_view:
                     found.setdefault(row.section.name, {}).setdefault(column.title, self._cell(column, cell))
-        measures = {measure: section for section, measure in reversed(self.profile.measures)}
+        measures = {each: section for section, each in reversed(self.profile.measures) if section.name not in found}
         for measure, section in reversed(measures.items()):
             found.setdefault(section.name, {}).setdefault(self._title(measure), self._estimate(measure))
         return [(chapter, found[name]) for name, chapter in self._chapters.items() if name in found]
@@ -55,10 +68,8 @@ class FeatureView:
             yield self._chapters[section.name], chart
 
     def _title(self, measure: Measure) -> str:
-        others = [
-            self._document.titles.get(name, name) for name in measure.features if name != self.profile.feature.name
-        ]
-        return capital(measure.name) + (f" with {listing(others)}" if others else "")
+        titles = [self._document.titles.get(each, each) for each in measure.features]
+        return f"{measure.name}: {listing(titles)}" if len(titles) > 1 else measure.name
 
     def _estimate(self, each: Score | Measure) -> str:
         cell = each.value if each.low is None or each.high is None else Interval(each.value, each.low, each.high)

@@ -5,6 +5,7 @@ import math
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -24,7 +25,7 @@ def png(drawing: Drawing, dpi: int) -> bytes:
     """The drawing on white, at `dpi` dots to the inch."""
     zoom = dpi / POINTS_PER_INCH
     size = math.ceil(drawing.width * zoom), math.ceil(drawing.height * zoom)
-    agg = RendererAgg(*size, dpi)
+    agg: Any = RendererAgg(*size, dpi)  # type: ignore[no-untyped-call]
     upright = Affine2D().scale(zoom, -zoom).translate(0, size[1])
     for shape in drawing.shapes:
         pen = agg.new_gc()

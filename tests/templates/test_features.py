@@ -49,6 +49,15 @@ def test_a_name_leads_to_all_that_is_known_of_the_feature():
     assert "6 levels" not in view
 
 
+def test_among_very_many_features_only_those_of_interest_show_their_scores():
+    names = [f"x{place}" for place in range(201)]
+    ranking = Ranking("r", {name: 1000 - place for place, name in enumerate(names)}, "Gain")
+    section = Section(name="forest", title="Forest", rankings=[ranking], verdicts=[Verdict("x1", "useful", "")])
+    page = Renderer(with_features(record_of(section), [Feature(name, "number", 0) for name in names])).html()
+    assert view_of(page, "feature:x1").endswith("Forest Gain 2 999")
+    assert view_of(page, "feature:x200").endswith("Ranks: Forest 201.")
+
+
 def test_labels_stand_wherever_a_feature_does_and_its_name_stays_findable():
     described = Feature("Income", "number", 0, "Pay", "EUR", "It repays the loan.")
     renderer = Renderer(with_features(every_block(), [described, *record_of().study.features[1:]]))
