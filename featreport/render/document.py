@@ -35,6 +35,7 @@ class Item:
     titles: Mapping[str, str] = field(default_factory=dict)
     number: int = 0
     front: bool = False
+    same_as = 0  # Themes' templates may ask. A table that repeats another is in its chapter's `repeats`.
 
     @property
     def name(self) -> str:
@@ -47,13 +48,18 @@ class Item:
         return self.name.lower().replace(" ", "-")
 
     @cached_property
+    def labelled(self) -> Block:
+        """A chart or heat map with titles in place of names."""
+        return labelled(self.block, self.titles)
+
+    @cached_property
     def charts(self) -> Sequence[Chart]:
         """The block's chart, or one for each of its panels."""
         return self.charts_within(figures.CHART_WIDTH)
 
     def charts_within(self, room: float) -> Sequence[Chart]:
         """The charts, `room` points wide unless they are panels."""
-        match block := labelled(self.block, self.titles):
+        match block := self.labelled:
             case Bars() | Boxes() | Swarm() | Lines():
                 return [figures.chart(block, self.palette, room, low=self.front)]
             case Panels():
@@ -64,7 +70,7 @@ class Item:
     @property
     def across(self) -> int:
         """How many of the charts share a row."""
-        return figures.across(block) if isinstance(block := labelled(self.block, self.titles), Panels) else 1
+        return figures.across(self.labelled) if isinstance(self.labelled, Panels) else 1
 
     @property
     def fields(self) -> list[tables.Field]:
@@ -79,7 +85,7 @@ class Item:
     @property
     def grids(self) -> list[shading.Grid]:
         """A heat map's columns, in groups that fit the page."""
-        return shading.grids(block) if isinstance(block := labelled(self.block, self.titles), HeatMap) else []
+        return shading.grids(self.labelled) if isinstance(self.labelled, HeatMap) else []
 
     @property
     def cut(self) -> str:
@@ -95,7 +101,8 @@ class Item:
 
     def shade(self, value: float, *, under_text: bool = False) -> Colour:
         """The colour of a heat map's cell or a tree's node."""
-        return shading.shade(self.palette, value, under_text=under_text)
+        colour = self.palette.accent if value >= 0 else self.palette.contrast
+        return shading.shade(colour, abs(value), under_text=under_text)
 
 
 @dataclass(frozen=True)

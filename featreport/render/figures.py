@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from ..prose import listing, number, percent
-from ..record.blocks import Bars, Boxes, Image, Lines, Panels, Series, Swarm
+from ..record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Series, Swarm
 from .canvas import NAME_SIZE, POINTS_PER_INCH, Drawing
 from .fonts import width
 from .line_charts import draw_lines, heights
@@ -36,7 +36,7 @@ class Chart:
 
 
 def chart(
-    block: Bars | Boxes | Swarm | Lines,
+    block: Panel,
     palette: Palette,
     room: float = CHART_WIDTH,
     extent: Extent | None = None,
@@ -80,13 +80,18 @@ def across(block: Panels) -> int:
     return 3 if saves_a_row and all(map(_fits_narrow, block.charts)) else 2
 
 
+def phone_drawings(block: Panel, palette: Palette) -> Sequence[Drawing]:
+    """A chart drawn narrower, since scaling it down to a phone would make its text too small."""
+    return chart(block, palette, PHONE_WIDTH).drawings
+
+
 def image_width(block: Image) -> float:
     """The width in points at which a picture was drawn, from its PNG header."""
     pixels = int.from_bytes(base64.b64decode(block.png[:32])[16:20])
     return pixels * POINTS_PER_INCH / IMAGE_DPI
 
 
-def _fits_narrow(block: Bars | Boxes | Swarm | Lines) -> bool:
+def _fits_narrow(block: Panel) -> bool:
     match block:
         case Bars():
             names = [score.feature for score in block.ranking.scores[: block.top]]

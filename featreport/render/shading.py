@@ -7,7 +7,7 @@ from ..record.blocks import HeatMap, Node
 from .fonts import width
 from .labels import shortened
 from .tables import LONGEST_NAME, PADDING, PAGE_WIDTH, TEXT_SIZE
-from .theme import Colour, Palette, tint
+from .theme import Colour, tint
 
 # Points, as report.css sets them.
 CELL_SIZE = 7.0
@@ -49,10 +49,9 @@ def grids(block: HeatMap) -> list[Grid]:
     return [Grid(range(count)[start : start + size], rows, lines, name_width, cell, least, head) for start in starts]
 
 
-def shade(palette: Palette, value: float, *, under_text: bool = False) -> Colour:
-    """The colour for a value from 0 (pale) to 1 or −1 (dark). Under text it stays pale enough to read on."""
-    colour = palette.accent if value >= 0 else palette.contrast
-    return tint(colour, 0.05 + (0.52 if under_text else 0.95) * min(abs(value), 1))
+def shade(colour: Colour, value: float, *, under_text: bool = False) -> Colour:
+    """The colour for a value from 0 (pale) to 1 (dark). Under text it stays pale enough to read on."""
+    return tint(colour, 0.05 + (0.52 if under_text else 0.95) * min(max(value, 0), 1))
 
 
 def depth(node: Node) -> int:
