@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/alarms.py [EVERY [START]]
 
-Takes every fifth table of 60 to 5,000 rows and 4 to 40 columns, from the first, and prints each finding for a person
+Takes every fourth table of 60 to 5,000 rows and 4 to 40 columns, and prints each finding for a person
 to read. Each table is also shuffled and sorted by its target, after which its order can be no time series.
 """
 
@@ -42,7 +42,7 @@ def findings(table: pd.DataFrame, target: str) -> list[featreport.Finding]:
     return [each for each in report["checks"].findings if each.code in CODES]
 
 
-def main(every: int = 5, start: int = 0) -> None:
+def main(every: int = 4, start: int = 3) -> None:
     tally: Counter[str] = Counter()
     for name, table, target in tables(every, start):
         try:

@@ -17,7 +17,7 @@ from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
 from .bins import Bin, decimals_for, level_bins, percentile, range_bins, rounded, split_point
 from .cleaning import Repairs
-from .dependence.ordering import Ordering, find_ordering
+from .dependence.ordering import Ordering, changes_of_slow, find_ordering
 from .dependence.overlap import Overlap, find_overlap, unnamed_links
 from .dependence.repeats import Repeats, find_repeats
 from .dictionary import Definition
@@ -226,7 +226,17 @@ class Dataset:
         """How much the features, and the protected columns, say about each other."""
         table = self.rows.table
         others = {name: (name,) for name in self.protected if name in table and name not in self._layout.features}
-        return measure_associations(self.sample(ASSOCIATION_ROWS), {**self._layout.features, **others})
+        rows = self.sample(ASSOCIATION_ROWS)
+        found = measure_associations(rows, {**self._layout.features, **others})
+        if rows.times is None:
+            return found
+        # Unrelated slow series agree in their levels by chance, so they must agree in their changes too.
+        changes = changes_of_slow(rows, (name for name in self.features if self.columns_of(name) == (name,)))
+        if len(slow := changes.table.columns.tolist()) > 1:
+            pairs = np.ix_(*[[found.names.index(name) for name in slow]] * 2)
+            moving = measure_associations(changes, {name: (name,) for name in slow}).explained
+            found.explained[pairs] = np.minimum(found.explained[pairs], moving)
+        return found
 
     @property
     def sample_size(self) -> int:

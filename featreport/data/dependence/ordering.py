@@ -5,7 +5,7 @@ at every scale.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ FEWEST_STRETCHES = 12
 FEATURES_TRIED = 20
 # A slow feature has this correlation with its last value.
 SLOW = 0.6
+VERY_SLOW = 0.9
 _TIME = re.compile(r"(?i)t|(.*[\W_])?(time|timestamp|date|year|yr|quarter|month|week|day|hour|period)s?")
 _BIRTH = re.compile(r"(?i)birth|born|dob")
 
@@ -43,6 +44,15 @@ def find_ordering(rows: Rows, kinds: Mapping[str, Kind], by_place: bool) -> Orde
     if not found and by_place:
         found = list(_by_place(rows, kinds, clocks))
     return max(found, key=lambda each: each.correlation, default=None)
+
+
+def changes_of_slow(rows: Rows, columns: Iterable[str]) -> Rows:
+    """From one time to the next, the changes in those number columns that hardly move."""
+    assert rows.times is not None
+    order = np.argsort(rows.times, kind="stable")
+    series = {name: pd.Series(rows.values(name)[order]) for name in columns if not rows.levels(name)}
+    slow = {name: each for name, each in series.items() if _persistence(each.dropna().to_numpy()) >= VERY_SLOW}
+    return Rows(pd.DataFrame(slow).diff(), rows.y[order], rows.target)
 
 
 def _tells_time(rows: Rows, name: str, kind: Kind) -> bool:
@@ -85,6 +95,8 @@ def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Itera
         blocks = _blocks(target, columns)
         numbers = [each for name, each in columns.items() if kinds[name] == "number" and len(np.unique(each)) > 10]
         free = [each for each in numbers if _turns(each, blocks)]
+        if not _turns(target, blocks):  # The rows may be sorted by the target, which features then merely follow.
+            free = [_apart_from(target, each) for each in free]
         tried = sorted(((_persistence(each), i) for i, each in enumerate(free)), reverse=True)[:FEATURES_TRIED]
         slow = sum(persistence >= SLOW and _wanders(_tamed(free[i]), blocks) for persistence, i in tried)
         # In a table that is sorted by a measurement, the target may follow any curve of it.
@@ -112,11 +124,17 @@ def _tamed(values: Array) -> Array:
     return np.asarray(np.clip(values, *np.quantile(values, [0.005, 0.995])))
 
 
+def _apart_from(target: Array, series: Array) -> Array:
+    """What is left of a series beside a smooth curve of the target."""
+    curves = np.column_stack([np.vander(rankdata(target) / len(target), 4), target / np.abs(target).max()])
+    return np.asarray(series - curves @ np.linalg.lstsq(curves, series)[0])
+
+
 def _persistence(series: Array) -> float:
     """The rank correlation of each value with the last, or 0 where that is slight or could be chance."""
     ranks = rankdata(series) - (len(series) + 1) / 2
     correlation = float(ranks[1:] @ ranks[:-1] / (ranks @ ranks or 1))
-    return correlation if correlation >= max(0.1, 3.5 / np.sqrt(len(series))) else 0.0
+    return correlation if correlation >= max(0.1, 3.5 / np.sqrt(len(series) or 1)) else 0.0
 
 
 def _blocks(target: Array, columns: Mapping[str, Array]) -> Array:

@@ -18,6 +18,8 @@ MOST_TOLD_APART = 6000
 # How far rounding can move a row off its line, in units of each column's last digit.
 TOLERANCE = 1.5
 UNLIKELY = 0.01
+# A box around a line holds more directions than the cone within it, by about this factor for each further column.
+OVERSTATED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class _Cloud:
         reach = np.sort(np.minimum(np.abs(first), np.abs(second)), axis=1)[:, :-1]
         width = np.maximum(misses, 0.5)
         luck = np.prod(width / np.maximum(reach, width), axis=1) * len(among) * len(near)
+        luck *= OVERSTATED ** (reach.shape[1] - 1)
         best = np.argmin(np.where(on_line, luck, np.inf))
         return int(among[near[best]]), int(among[opposite[best]]), float(luck[best])
 

@@ -77,3 +77,10 @@ def test_a_balanced_panel_is_tested_on_later_rows_of_other_groups():
     train, held = holdout.folds[0].train, holdout.rows
     assert train.times.max() < held.times.min()
     assert (len(set(train.units)), len(set(held.units)), set(train.units) & set(held.units)) == (25, 25, set())
+
+
+def test_unrelated_walks_are_not_associated_and_twins_still_are():
+    table = (noise() + 0.5).cumsum().assign(twin=lambda t: 3 * t.a + 0.3 * noise(seed=1).a)
+    study = study_of(table)
+    assert table.a.corr(table.b) > 0.9
+    assert study.associations.groups(study.features) == [("a", "twin")]
