@@ -11,8 +11,6 @@ from ..data.rows import Array, Rows
 MOST_DUMMIES = 12
 # A level's mean target is pulled towards the overall mean as if by this many more rows.
 PULL_ROWS = 10
-# A value is wild if it lies this many times the span of the middle 96% beyond it.
-WILD = 10
 
 Encoder = Callable[[Array], Array]
 
@@ -30,7 +28,7 @@ class _Ranks:
 
 @dataclass(frozen=True)
 class _Standardised:
-    """Held within the range of the training values that are not wild. A gap becomes the median and an indicator."""
+    """Held within one training range of either end. A gap becomes the median and an indicator."""
 
     median: float
     scale: float
@@ -105,17 +103,12 @@ def _fit_ranks(values: Array) -> tuple[Encoder, Array]:
 
 
 def _fit_standardised(values: Array) -> tuple[Encoder, Array]:
-    known = np.sort(values[~np.isnan(values)])
-    if not len(known):
-        encoder = _Standardised(0.0, 1.0, (0.0, 0.0), False)
-        return encoder, encoder(values)
-    tail = -(-len(known) // 50) if len(known) > 10 else 0
-    low, high = known[tail], known[-1 - tail]
-    tame = known[(known >= low - WILD * (high - low)) & (known <= high + WILD * (high - low))] if high > low else known
-    median, reach = known[len(known) // 2], tame[-1] - tame[0]
+    known = values[~np.isnan(values)]
+    median, low, high = (np.median(known), known.min(), known.max()) if len(known) else (0.0, 0.0, 0.0)
+    span = high - low
     # Divided first, since the squares of huge values overflow.
-    scale = reach * ((tame - median) / reach).std() if reach else 1.0
-    encoder = _Standardised(median, scale, (tame[0], tame[-1]), len(known) < len(values))
+    scale = span * ((known - median) / span).std() if span else 1.0
+    encoder = _Standardised(median, scale, (low - span, high + span), 0 < len(known) < len(values))
     return encoder, encoder(values)
 
 

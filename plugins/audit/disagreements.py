@@ -54,9 +54,8 @@ def explain(study: Study, sections: Mapping[str, Section]) -> dict[str, str]:
         substitutes = [other for other in group if other != name and any(other in chosen for chosen in searches)]
         relied = name not in tests.features or tests.relies_on(name)
         if not all(kept) and substitutes and (any(kept) or relied):
-            reasons[name] = (
-                f"A search left it out, and kept the closely associated {prose.listing(map(study.label, substitutes), 3)}."
-            )
+            others = prose.listing(map(study.label, substitutes), 3)
+            reasons[name] = f"A search left it out, and kept the closely associated {others}."
         elif not any(kept) and relied and name in tests.features:
             reasons[name] = _missed_by_searches(study, tests)
         elif all(kept) and name in tests.features and _is_idle(tests, name):

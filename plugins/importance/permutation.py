@@ -108,9 +108,9 @@ def _summary(study: Study, trial: Trial, ranking: Ranking) -> str:
     clear = [score for score in ranking.scores if score.low is not None and score.low > 0]
     if not clear:
         return f"No feature's shuffle makes {trial.model} clearly worse: every interval reaches zero."
-    suspects = [each.feature for each in study.suspects if each.cleared is None]
+    suspects = [study.label(each.feature) for each in study.suspects if each.cleared is None]
     if suspects and not trial.is_users:
-        hiding = f" This model includes the suspect {prose.listing(map(study.label, suspects))}, and the verdicts' model does not."
+        hiding = f" This model includes the suspect {prose.listing(suspects)}, and the verdicts' model does not."
     else:
         hiding = ""
     leading = prose.listing(f"{study.label(score.feature)} ({prose.number(score.value)})" for score in clear[:3])

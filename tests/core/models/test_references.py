@@ -4,7 +4,7 @@ from simulated import loans, study_of
 from sklearn.linear_model import LinearRegression
 
 from featreport.data.sampling import donors
-from featreport.models.learners import RECIPES
+from featreport.models.learners import DEFAULT_REFERENCES, RECIPES
 
 
 def awkward(classes):
@@ -46,12 +46,13 @@ def test_units_and_offsets_change_nothing():
     assert scaled == pytest.approx(plain, abs=0.02)
 
 
-def test_a_class_missing_from_a_fold_gets_a_small_probability():
-    table = loans(120, classes=["a", "b"])
-    table.loc[0, "y"] = "c"
-    for trial in study_of(table).models.references():
-        assert 0 < trial.outputs[0, 2] < 0.01
-        assert trial.outputs.sum(axis=1) == pytest.approx(1, abs=1e-6)
+@pytest.mark.parametrize("name", DEFAULT_REFERENCES)
+def test_a_class_missing_from_the_training_rows_gets_a_small_probability(name):
+    study = study_of(loans(150, classes=["a", "b", "c"]))
+    model = study.models.learner(name).fit(study.rows.take(np.flatnonzero(study.rows.y != 1)), study.features)
+    outputs = model.predict(study.rows)
+    assert ((outputs[:, 1] > 0) & (outputs[:, 1] < 0.01)).all()
+    assert outputs.sum(axis=1) == pytest.approx(1, abs=1e-6)
 
 
 @pytest.mark.parametrize("wild", [1e9, -1e300])
