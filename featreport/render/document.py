@@ -11,8 +11,9 @@ from ..record.profiles import Profile, profiles
 from ..record.record import Fingerprint, Record
 from ..record.results import Finding
 from ..record.section import FRONT_PAGE, Section
-from . import figures, shading, tables
-from .figures import Chart
+from . import shading, tables
+from .charts import figures
+from .charts.figures import Chart
 from .naming import labelled, titles_of
 from .text import exact, flowing
 from .theme import Colour, Palette, Theme

@@ -20,7 +20,8 @@ from markupsafe import Markup
 
 from ..errors import InputError, unknown
 from ..record.results import SEVERITIES, Finding
-from . import figures, generator, shading, tables, text
+from . import generator, shading, tables, text
+from .charts import figures
 from .feature_views import FeatureView
 from .theme import Theme, css_colour, data_address
 

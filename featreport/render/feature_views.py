@@ -9,7 +9,8 @@ from ..record.blocks import Cell, Column, Interval
 from ..record.profiles import Profile
 from ..record.results import Measure, Score
 from ..record.section import FRONT_PAGE
-from . import figures, tables
+from . import tables
+from .charts import figures
 from .document import Chapter, Document
 from .naming import labelled
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 
 from ..record.blocks import Cell, Column, HeatMap, Interval, Table
+from .charts.scale import Extent, Scale
 from .digits import Digits, indents
 from .fonts import figures_width, width
-from .scale import Extent, Scale
 from .text import exact, flowing
 
 # Points, as print.css sets them. A browser scales the same proportions.

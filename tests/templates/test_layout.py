@@ -8,7 +8,7 @@ from featreport.record.record import Fingerprint
 from featreport.record.results import Finding
 from featreport.record.section import Section
 from featreport.render import Renderer
-from featreport.render.figures import across
+from featreport.render.charts.figures import across
 
 from .sample_record import NAMES, pages, ranking_of, record_of, showing, visible
 

@@ -10,9 +10,9 @@ from PIL import Image
 
 from featreport.record.blocks import Bars, Boxes, Lines, Panels, Sample, Series, Strip, Swarm
 from featreport.record.results import Ranking, Score
-from featreport.render.figures import chart, panels
+from featreport.render.charts.figures import chart, panels
+from featreport.render.charts.scale import Extent
 from featreport.render.fonts import width
-from featreport.render.scale import Extent
 from featreport.render.theme import Theme
 
 PALETTE = Theme.read(None).palette

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from ..prose import number
+from ...prose import number
+from ..digits import HUGE, MOST_DECIMALS, Digits
+from ..fonts import width
 from .canvas import SMALL_SIZE
-from .digits import HUGE, MOST_DECIMALS, Digits
-from .fonts import width
 
 # Beyond these, differences overflow or vanish.
 LARGEST, SMALLEST = 1e150, 1e-150

@@ -13,10 +13,10 @@ from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D
 from PIL import Image, ImageDraw, ImageFont
 
-from . import fonts
+from .. import fonts
+from ..text import is_drawn
+from ..theme import css_colour
 from .canvas import POINTS_PER_INCH, Drawing, Label
-from .text import is_drawn
-from .theme import css_colour
 
 ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..record.blocks import Bars, Boxes, Sample, Swarm
-from ..record.results import Score
+from ...record.blocks import Bars, Boxes, Sample, Swarm
+from ...record.results import Score
+from ..digits import Digits
+from ..fonts import width
+from ..labels import shortened
+from ..theme import Colour, Palette, tint
 from .canvas import NAME_SIZE, WHITE, Canvas, Drawing, Point, rectangle
-from .digits import Digits
-from .fonts import width
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend
-from .labels import shortened
 from .scale import Extent, Scale
-from .theme import Colour, Palette, tint
 
 ROW_HEIGHT = 10.2
 SAMPLE_HEIGHT = 11.5

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
-from ..record.blocks import Lines, Series
+from ...record.blocks import Lines, Series
+from ..fonts import width
+from ..labels import shortened, wrapped
+from ..text import flowing
+from ..theme import Colour, Palette, tint
 from .canvas import LINE_HEIGHT, MARKERS, SMALL_SIZE, Canvas, Dashes, Drawing, Point, rectangle
-from .fonts import width
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend, legend_width
-from .labels import shortened, wrapped
 from .scale import Extent, Scale
-from .text import flowing
-from .theme import Colour, Palette, tint
 
 PLOT_HEIGHT = 96.0
 # For panels and the front page.

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from ..prose import listing, number, percent
-from ..record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Series, Swarm
+from ...prose import listing, number, percent
+from ...record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Series, Swarm
+from ..fonts import width
+from ..theme import Palette
 from .canvas import NAME_SIZE, POINTS_PER_INCH, Drawing
-from .fonts import width
 from .line_charts import draw_lines, heights
 from .row_charts import NAME_SHARE, draw_bars, draw_boxes, draw_swarm
 from .scale import Extent
-from .theme import Palette
 
 # Points. A chart leaves room for its caption beside it. A panel's width depends on how many share a row.
 CHART_WIDTH = 315.0

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from .theme import Colour, Palette
+from ..theme import Colour, Palette
 
 Point = tuple[float, float]
 Anchor = Literal["start", "middle", "end"]

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from ..fonts import width
+from ..labels import shortened, wrapped
 from .canvas import LINE_HEIGHT, SMALL_SIZE, Canvas
-from .fonts import width
-from .labels import shortened, wrapped
 
 KEY_WIDTH = 14.0
 KEY_GAP = 9.0

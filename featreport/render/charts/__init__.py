@@ -1,0 +1,1 @@
+"""Charts as shapes and labels, which the templates write as SVG and `raster` as PNG."""
