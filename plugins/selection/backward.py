@@ -11,10 +11,7 @@ from .searches import Searches
 from .section import search_section
 
 HOW = "The search starts with every feature and drops the one whose removal lowers {criterion} most, until none does."
-CAUTION = (
-    "The model knows only straight lines, so a feature that acts through a curve or an interaction may be dropped. "
-    "So may one that another feature repeats. Being kept is weak evidence, because some pure noise is kept too."
-)
+CAUTION = "A feature that another repeats may be dropped in its favour."
 
 
 def backward(
@@ -25,9 +22,10 @@ def backward(
     keep: FeatureNames = (),
     missing: Missing = "fill",
     levels: Levels = MOST_LEVELS,
+    curves: bool = False,
 ) -> Section:
     """Start with every feature, and drop one at a time for as long as AIC falls."""
-    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels, curves))
     return search_section(searches, searches.plan("backward"), HOW, CAUTION)
 
 

@@ -15,12 +15,11 @@ WIDE_SEPARATION = 0.05
 
 def few_rows(searches: Searches) -> list[Finding]:
     """Every candidate counts, chosen or not: each is a chance to fit noise."""
-    data, empty = searches.data, searches.problem.empty
+    frame, empty = searches.frame, searches.problem.empty
     candidates = int(empty.rank_changes(np.arange(len(searches.features))).sum())
-    have, what = len(data.y), prose.count(len(data.y), "row")
-    if data.has_classes:
-        have = int(np.bincount(data.y.astype(int)).min())
-        what = f"{prose.count(have, 'row')} in the smallest class"
+    have, what = frame.events, prose.count(frame.events, "row")
+    if have < len(frame.y):
+        what += " in the smallest class" if frame.has_classes else " with a target above zero"
     if have >= ENOUGH_PER_COEFFICIENT * candidates:
         return []
     message = (
@@ -35,10 +34,10 @@ def few_rows(searches: Searches) -> list[Finding]:
 
 def separation(searches: Searches, final: FinalModel) -> list[Finding]:
     """A fact about the table, so searches that meet the same one say the same. A few rows get only a table's note."""
-    found, data, target = final.separation, searches.data, searches.study.target
+    found, frame, target = final.separation, searches.frame, searches.study.target
     if found is None or found.rows < FEWEST_SHOWN:
         return []
-    names, total = [searches.features[feature] for feature in final.separating], len(data.y)
+    names, total = [searches.features[feature] for feature in final.separating], len(frame.y)
     count = found.settled or found.rows
     where = f"all {total:,} rows" if count == total else f"{count:,} of the {total:,} rows"
     effect = f"tell {target} without error on {where}"
@@ -53,7 +52,7 @@ def separation(searches: Searches, final: FinalModel) -> list[Finding]:
     advice = "Check that these values are known before the outcome, and do not merely record it."
     if found.settled > total / 2 and len(names) > 1:
         advice += " Other features may do as well, so the choice among them means little."
-    parts = [part for feature in final.separating for part in data.design.parts_of(feature)]
+    parts = [part for feature in final.separating for part in frame.design.parts_of(feature)]
     if categories := [part.name for part in parts if isinstance(part, Category) and part.width > 1]:
         advice += f" Merging small levels of {prose.listing(categories)} may give finite coefficients."
     return [Finding("separation", "medium" if found.rows >= WIDE_SEPARATION * total else "low", names, message, advice)]

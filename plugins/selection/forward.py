@@ -12,8 +12,8 @@ from .section import search_section
 
 HOW = "The search starts with the intercept and adds the feature that lowers {criterion} most, until none does."
 CAUTION = (
-    "An early choice is never undone, and features that help only together can be missed, as can curves and "
-    "interactions. The order of entry is no ranking, and the last few to enter may be noise."
+    "An early choice is never undone, features that help only together can be missed, "
+    "and the order of entry is no ranking."
 )
 
 
@@ -25,9 +25,10 @@ def forward(
     keep: FeatureNames = (),
     missing: Missing = "fill",
     levels: Levels = MOST_LEVELS,
+    curves: bool = False,
 ) -> Section:
     """Start with no feature, and add one at a time for as long as AIC falls."""
-    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels, curves))
     return search_section(searches, searches.plan("forward"), HOW, CAUTION)
 
 

@@ -8,7 +8,6 @@ from scipy.special import bdtr, chdtrc, chdtri, chndtr
 
 from .engine.arrays import Floats, Ints
 from .engine.model import Criterion
-from .engine.weighting import residuals
 from .searches import Searches
 from .subsamples import Choices
 
@@ -39,7 +38,10 @@ class Noise:
             hurdles = penalty(others + widths, others + widths) - penalty(others, others)
             # Bartlett's correction: on few rows the likelihood ratio runs larger than χ².
             hurdles *= np.maximum(rows - others - widths / 2 - 1, 1) / rows
-        hurdles = np.nan_to_num(hurdles / _inflation(searches, chosen), nan=1e6, posinf=1e6)
+        # Every criterion but the plain Poisson one allows for the dispersion itself.
+        is_plain_poisson = searches.frame.family == "poisson" and not searches.frame.is_design_based
+        hurdles /= max(searches.final(chosen).dispersion, 0.01) if is_plain_poisson else 1
+        hurdles = np.nan_to_num(hurdles, nan=1e6, posinf=1e6)
         degrees, share = widths * problem.equations, rows / problem.rows
         cases = list(zip(degrees.tolist(), hurdles.round(2).tolist(), strict=True))
         rates = {case: _rates(*case, share, len(choices.chosen)) for case in set(cases)}
@@ -55,27 +57,3 @@ def _rates(degrees: int, hurdle: float, share: float, count: int) -> tuple[float
     chances = np.clip(1 - chndtr(hurdle / (1 - share), degrees, luck), 0, 1)
     at_most = bdtr(np.arange(count + 1)[:, None], count, chances).mean(axis=1)
     return float(chdtrc(degrees, hurdle)), int(np.argmax(at_most >= LUCKY)) / count
-
-
-def _inflation(searches: Searches, chosen: tuple[int, ...]) -> Floats:
-    """How much larger than χ² each feature's statistic runs: through overdispersion, and through groups."""
-    data, groups = searches.data, searches.groups
-    inflation = np.ones(len(searches.features))
-    if data.family == "poisson" and data.weights is None:
-        inflation *= max(searches.final(chosen).dispersion, 0.01)
-    if groups is None or len(groups) == groups.max() + 1:
-        return inflation
-    errors, sizes = residuals(data, searches.problem, chosen)[0], np.bincount(groups)
-    squares = np.sum(errors**2) + 1e-300
-    products = sum(np.sum(np.bincount(groups, line) ** 2) for line in errors) - squares
-    likeness = np.clip(products / (sizes @ (sizes - 1)) / (squares / len(groups)), 0, 1)
-    # Kish's design effect: the errors' likeness within groups, times the feature's.
-    sums, spread = np.zeros((len(sizes), data.design.width)), np.zeros(data.design.width)
-    for rows, block in data.blocks(None):
-        np.add.at(sums, groups[rows], block[:-1].T)
-        spread += np.sum(block[:-1] ** 2, axis=1)
-    means = sums.sum(axis=0) / len(groups)
-    between, spread = np.sum((sums - np.outer(sizes, means)) ** 2, axis=0), spread - len(groups) * means**2
-    ratios = np.bincount(data.design.owner[1:], (between / np.maximum(spread, 1e-12))[1:], len(inflation))
-    widths = np.bincount(data.design.owner[1:], minlength=len(inflation))
-    return np.asarray(inflation * np.maximum(1 + likeness * (ratios / np.maximum(widths, 1) - 1), 0.01))

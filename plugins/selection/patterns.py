@@ -9,7 +9,7 @@ from featreport import Block, Cell, Column, Study, Table, Text, prose
 
 from .engine.arrays import Flags
 
-SHOWN_MODELS = 5
+SHOWN_MODELS = 3
 SHOWN_PAIRS = 8
 FALSE_ALARM = 0.05
 # Stand-ins carry something that the model wants, so one or the other is nearly always there.

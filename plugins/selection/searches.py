@@ -1,125 +1,106 @@
 """From a Study to searches and final models, each worked out once for all the sections of a run."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, InputError, NotApplicable, Study, prose
+from featreport import FEWEST_SHOWN, NotApplicable, Rows, Study, prose
 
-from .engine.arrays import Floats, Ints
 from .engine.design import Design
+from .engine.design_effects import calibrate
 from .engine.final import FinalModel
-from .engine.problem import FamilyName, ModelFrame, Problem
+from .engine.frame import ModelFrame
+from .engine.problem import Problem
 from .engine.search import Direction, Plan, Rule, Search, SearchPath
-from .engine.weighting import pose
-from .options import FamilyOption, SearchOptions
+from .options import SearchOptions, family_for
 
 # Each Newton step costs the square of this for every row, and a search takes thousands of steps.
 MOST_COEFFICIENTS = 1500
+# Repeated rows count as groups once a row has this many fellows on average. Fewer move no criterion by much.
+FEWEST_FELLOWS = 0.1
 
 
 @dataclass(frozen=True)
 class Searches:
-    """The rows and model that the options ask for.
-
-    `classes` names the codes of `data.y`, the reference first, and `used` picks its rows from the study's.
-    """
+    """The rows and model that the options ask for. `classes` names the codes of `frame.y`, the reference first."""
 
     study: Study
     options: SearchOptions
-    data: ModelFrame
+    frame: ModelFrame
     problem: Problem
     classes: tuple[str, ...]
-    used: Ints | slice
 
     @classmethod
     def of(cls, study: Study, options: SearchOptions) -> Self:
-        family = _family(study, options.family)
-        key = ("selection", family, options.missing, options.levels)
-        return cls(study, options, *study.shared(key, lambda: _prepare(study, family, options)))
+        return cls(study, options, *study.shared(_key(options), lambda: _prepare(study, options)))
 
     @property
     def features(self) -> tuple[str, ...]:
-        return self.data.design.features
-
-    @cached_property
-    def groups(self) -> Ints | None:
-        """Codes from 0 up for rows that belong together: the user's groups, or else rows that repeat."""
-        units = self.study.rows.units
-        if self.study.group is None:
-            units = self.study.repeats.units if self.study.repeats else None
-        return None if units is None else np.unique(units[self.used], return_inverse=True)[1]
-
-    def plan(self, direction: Direction, rule: Rule = "alternating") -> Plan:
-        keep = tuple(place for place, name in enumerate(self.features) if name in self.options.keep)
-        return Plan(direction, self.options.criterion, rule if direction == "stepwise" else "alternating", keep)
-
-    def path(self, plan: Plan) -> SearchPath:
-        return self.study.shared((*self._key, plan), lambda: Search(self.problem, plan).path())
-
-    def final(self, chosen: tuple[int, ...]) -> FinalModel:
-        criterion = self.options.criterion
-        return self.study.shared(
-            (*self._key, criterion, chosen), lambda: FinalModel.of(self.data, self.problem, chosen, criterion)
-        )
+        return self.frame.design.features
 
     @property
-    def _key(self) -> tuple[object, ...]:
-        return "selection", self.data.family, self.options.missing, self.options.levels
+    def keep(self) -> tuple[int, ...]:
+        return tuple(place for place, name in enumerate(self.features) if name in self.options.keep)
 
+    def plan(self, direction: Direction, rule: Rule = "alternating") -> Plan:
+        return Plan(direction, self.options.criterion, rule if direction == "stepwise" else "alternating", self.keep)
 
-def _family(study: Study, asked: FamilyOption) -> FamilyName:
-    if study.task == "classification":
-        implied: FamilyName = "binomial" if len(study.classes) == 2 else "multinomial"
-        if asked not in ("auto", "multinomial", implied):
-            raise InputError(
-                f"family={asked} does not suit {study.target!r}, which is read as {len(study.classes)} classes. "
-                "Leave selection.family unset, or give --task regression if the target is an amount."
-            )
-        return implied
-    if asked in ("binomial", "multinomial"):
-        raise InputError(
-            f"family={asked} needs classes, and {study.target!r} is read as a number. "
-            "Leave selection.family unset, or give --task classification."
+    def path(self, plan: Plan) -> SearchPath:
+        return self.study.shared((_key(self.options), plan), lambda: self._search(plan).path())
+
+    def final(self, chosen: tuple[int, ...]) -> FinalModel:
+        criterion, is_forced = self.options.criterion, bool(chosen) and chosen == self.keep
+        return self.study.shared(
+            (_key(self.options), criterion, chosen, is_forced),
+            lambda: FinalModel.of(self.frame, self.problem, chosen, criterion, is_forced, self.study.map),
         )
-    if asked == "poisson" and not are_counts(study.rows.y):
-        raise InputError(
-            f"family=poisson needs counts, and {study.target!r} has negative or fractional values. "
-            "Leave selection.family unset to use least squares."
-        )
-    return "poisson" if asked == "poisson" else "gaussian"
+
+    def _search(self, plan: Plan) -> Search:
+        if plan.direction == "backward":
+            return Search(self.problem, plan)
+        forward = self.plan("forward")
+        key = _key(self.options), "first drop", forward
+        return self.study.shared(key, lambda: Search(self.problem, forward).run_to_first_drop()).branch(plan)
 
 
-def are_counts(y: Floats) -> bool:
-    return bool(((y >= 0) & (y == np.rint(y))).all())
+def _key(options: SearchOptions) -> tuple[object, ...]:
+    return "selection", options.family, options.missing, options.levels, options.curves
 
 
-def _prepare(
-    study: Study, family: FamilyName, options: SearchOptions
-) -> tuple[ModelFrame, Problem, tuple[str, ...], Ints | slice]:
-    rows, columns = study.rows, {feature: study.columns_of(feature) for feature in study.features}
-    used: Ints | slice = slice(None)
+def _rows(study: Study) -> Rows:
+    """All rows, in the user's groups or else in those of rows that repeat."""
+    if study.rows.units is None and study.repeats:
+        sizes = np.bincount(study.repeats.units)
+        if sizes @ (sizes - 1) >= FEWEST_FELLOWS * len(study.rows):
+            return study.rows.with_units(study.repeats.units)
+    return study.rows
+
+
+def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem, tuple[str, ...]]:
+    rows, columns = _rows(study), {feature: study.columns_of(feature) for feature in study.features}
+    family, power = family_for(rows.target, rows.y, options.family)
     if options.missing == "drop":
-        used = np.flatnonzero(rows.table[[name for names in columns.values() for name in names]].notna().all(axis=1))
-        rows = rows.take(used)
+        complete = rows.table[[name for names in columns.values() for name in names]].notna().all(axis=1)
+        rows = rows.take(np.flatnonzero(complete))
         if len(rows) < FEWEST_SHOWN or np.ptp(rows.y) == 0:
             raise NotApplicable(
                 f"missing=drop leaves {prose.count(len(rows), 'row')} without a gap: too few, or too much alike, "
                 "for a model. Use missing=fill, or leave out the features with the most gaps."
             )
     y, classes = rows.y.astype(float), []
-    if study.task == "classification":
+    if study.classes:
         counts = np.bincount(rows.y)
         order = np.arange(2) if family == "binomial" else np.argsort(-counts, kind="stable")
         y, classes = np.argsort(order)[rows.y].astype(float), [study.classes[code] for code in order if counts[code]]
-    design = Design.of(rows.table, columns, options.levels)
+    design = Design.of(rows.table, columns, options.levels, options.curves)
     size = design.width * max(len(classes) - 1, 1)
     if family != "gaussian" and min(size, len(rows)) > MOST_COEFFICIENTS:
         raise NotApplicable(
             f"The {family} model of all features has {size:,} coefficients, and an exact search is practical up to "
             f"{MOST_COEFFICIENTS:,}. Name fewer features with --features, or lower selection.levels."
         )
-    data = ModelFrame.of(design, family, y, rows.weights)
-    return data, pose(data), tuple(classes), used
+    groups = None if rows.units is None else rows.unit_codes()
+    groups = None if groups is None or groups.max() + 1 == len(groups) else groups
+    frame = ModelFrame.of(design, family, y, rows.weights, groups, rows.exposure, power)
+    return *calibrate(frame, keep_poisson=options.family == "poisson"), tuple(classes)

@@ -1,25 +1,24 @@
 """The section that each of the three searches writes."""
 
+from collections.abc import Iterator
+
 from featreport import (
     FEWEST_SHOWN,
     Bars,
     Block,
     Cell,
     Column,
-    Lines,
-    Panels,
+    Measure,
     Ranking,
     Section,
     Selection,
-    Series,
     Step,
     Table,
     Text,
     prose,
 )
 
-from . import findings, wording
-from .coefficients import coefficient_table
+from . import coefficients, curves, findings, wording
 from .engine.final import FinalModel
 from .engine.model import TIE
 from .engine.search import Plan, SearchPath
@@ -28,34 +27,31 @@ from .searches import Searches
 SHOWN_STEPS = 16
 SHOWN_COSTS = 15
 LISTED = 12
-OVERDISPERSED = 1.5
 
 
 def search_section(searches: Searches, plan: Plan, how: str, caution: str) -> Section:
-    """`how` says how the search moves and `caution` when it misleads. Both may name the `{criterion}`."""
+    """`how` says how the search moves by its `{criterion}`, and `caution` when it misleads.
+
+    Whatever searches that agree have in common is in blocks of its own, which a page prints only once.
+    """
     path = searches.path(plan)
     final, names, criterion = searches.final(path.chosen), searches.features, wording.criterion(searches)
-    method = [
-        how.format(criterion=criterion),
-        f"Each model is a {wording.model(searches)} on {wording.rows(searches)}; "
-        f"{criterion} weighs its fit against its size, and lower is better.",
-        *wording.preparation(searches),
-    ]
-    cautions = [caution.format(criterion=criterion), *_cautions(searches, plan, final)]
-    kept = [names[feature] for feature in path.chosen]
+    kept, estimates = [names[feature] for feature in path.chosen], coefficients.estimates(searches, final)
     blocks: list[Block] = [
-        Text(" ".join(method)),
-        *_charts(searches, path, final),
+        Text(f"{how.format(criterion=criterion)} {_ending(searches, plan, path)} {caution}"),
+        wording.model_text(searches),
         *([_steps(searches, path)] if path.moves else []),
-        Text(_ending(searches, plan, path), label="Why it stopped."),
         *([Text(f"{prose.listing(kept, len(kept))}.", label="Kept.")] if len(kept) > LISTED else []),
-        coefficient_table(searches, path.chosen, final),
-        Text(" ".join(cautions), label="When it misleads.", style="note"),
+        *([_costs(searches, final)] if final.drop_costs else []),
+        coefficients.coefficient_table(searches, final, estimates),
+        *curves.shapes(searches, final),
+        Text(" ".join(_cautions(searches, final)), label="When it misleads.", style="note"),
     ]
     steps = [Step(move.action, names[move.feature], move.value) for move in path.moves]
     return Section(
         summary=_summary(searches, plan, path),
         selection=Selection(plan.criterion, path.value, kept, steps),
+        measures=[Measure(plan.criterion, path.value), *coefficients.measures(searches, estimates)],
         findings=findings.separation(searches, final) + findings.few_rows(searches),
         blocks=blocks,
     )
@@ -81,21 +77,12 @@ def _summary(searches: Searches, plan: Plan, path: SearchPath) -> str:
     return said
 
 
-def _charts(searches: Searches, path: SearchPath, final: FinalModel) -> list[Block]:
-    criterion, model, rows = wording.criterion(searches), wording.model(searches), wording.rows(searches)
-    charts: list[Bars | Lines] = []
-    note = ""
-    if path.moves:
-        values = [path.start_value, *(move.value for move in path.moves)]
-        series = Series(criterion, range(len(values)), values, style="marked" if len(values) <= 30 else "line")
-        charts.append(Lines("The path", [series], x_label="Step", y_label=prose.capital(criterion)))
-    if final.drop_costs:
-        costs = {searches.features[feature]: cost for feature, cost in final.drop_costs.items()}
-        ranking = Ranking("drop-cost", costs, f"Rise in {criterion}", model, rows)
-        charts.append(Bars(ranking, top=SHOWN_COSTS, caption="Cost of dropping each chosen feature"))
-        note = "Each cost comes from refitting without that feature. A cost under about 2 is a close call."
-    caption = f"{prose.capital(criterion)} during the search and around the final model"
-    return [Panels(caption, charts, source=f"{prose.capital(model)}, {rows}", note=note)] if charts else []
+def _costs(searches: Searches, final: FinalModel) -> Bars:
+    costs = {searches.features[feature]: cost for feature, cost in final.drop_costs.items()}
+    measure = f"Rise in {wording.criterion(searches)}"
+    ranking = Ranking("drop-cost", costs, measure, wording.model(searches), wording.rows(searches))
+    note = "Each cost comes from refitting without that feature. A cost under about 2 is a close call."
+    return Bars(ranking, top=SHOWN_COSTS, caption="Cost of dropping each chosen feature", note=note)
 
 
 def _steps(searches: Searches, path: SearchPath) -> Table:
@@ -117,11 +104,16 @@ def _ending(searches: Searches, plan: Plan, path: SearchPath) -> str:
         move, rise = f"to {refused.action} {names[refused.feature]}", refused.value - path.value
         effect = f"raise {criterion} by {prose.number(rise)}" if rise > TIE else f"leave {criterion} as it is"
         said.append(f"The best move left, {move}, would {effect}.")
-    elif not path.capped:
+    elif not path.capped and not path.separated:
         said.append(f"No feature is left that it could {'drop' if plan.direction == 'backward' else 'usefully add'}.")
+    if path.separated:
+        said.append(
+            "No more was added, because the model leaves too few rows in doubt to compare larger ones on: the "
+            "separation is complete, or nearly so. Its last steps may well fit noise."
+        )
     if path.capped:
         said.append(
-            f"There are too few rows to fit all features, so no model may have over {len(searches.data.y) // 2:,} "
+            f"There are too few rows to fit all features, so no model may have over {len(searches.frame.y) // 2:,} "
             "coefficients, half the number of rows. That limit barred further features."
         )
     if path.failed:
@@ -130,26 +122,24 @@ def _ending(searches: Searches, plan: Plan, path: SearchPath) -> str:
     return " ".join(said)
 
 
-def _cautions(searches: Searches, plan: Plan, final: FinalModel) -> list[str]:
-    said = []
-    if fragile := [searches.features[feature] for feature in final.fragile if feature not in plan.keep]:
-        said.append(
+def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
+    unseen = "interactions" if searches.options.curves else "curves (unless selection.curves is set) or interactions"
+    yield (
+        f"The model has no {unseen}, so a feature that acts through one may be left out. "
+        "Being kept is weak evidence, because some pure noise is kept too."
+    )
+    if fragile := [searches.features[feature] for feature in final.fragile if feature not in searches.keep]:
+        yield (
             f"A few rows may account for the place of {prose.listing(fragile, 4)}: the gain in "
             f"{wording.criterion(searches)} is lost without the levels and gaps that have under {FEWEST_SHOWN} rows."
         )
     if final.fits_exactly:
-        said.append(
+        yield (
             "The final model fits the target exactly, so the size of the criterion means nothing. "
             "Check whether the target was computed from these features."
         )
-    if final.dispersion > OVERDISPERSED and searches.data.weights is None:
-        said.append(
+    if final.is_overdispersed:
+        yield (
             f"The counts vary {prose.number(final.dispersion, 2)} times as much as a Poisson model allows, "
-            "so the criterion keeps noise too readily."
+            "so the criterion keeps noise too readily. Give --set selection.family=quasipoisson to allow for that."
         )
-    if searches.study.group is not None:
-        said.append(
-            f"The criterion treats rows as independent. Where the rows of one {searches.study.group} are alike, "
-            "it keeps features that are constant within groups too readily."
-        )
-    return said

@@ -1,7 +1,7 @@
 """The search as a scikit-learn transformer."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -12,24 +12,25 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 from threadpoolctl import threadpool_limits
 
-from featreport import InputError, NotApplicable, type_frame
+from featreport import InputError, NotApplicable, read_target, type_frame
 
 from .engine.arrays import Flags, Floats
 from .engine.design import MOST_LEVELS, Design
+from .engine.design_effects import calibrate
+from .engine.frame import FamilyName, ModelFrame
 from .engine.model import CriterionName
-from .engine.problem import FamilyName, ModelFrame, Problem
 from .engine.search import Direction, Plan, Rule, Search
-from .options import FamilyOption
-from .searches import are_counts
+from .options import FamilyOption, family_for
 
-MOST_IMPLIED_CLASSES = 10
+TASK_FLAGS = "--task regression or --task classification"
 
 
 class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep the columns that a search by AIC, AICc or BIC chooses, so that selection can be cross-validated.
 
-    The parameters are the selection sections' options; `keep` holds names, or positions. A pandas frame may hold
-    text, dates and gaps, and comes out as a frame of the chosen columns, unchanged. Other input must be numbers.
+    The parameters are the selection sections' options; `keep` holds names or positions, and `power` is that of the
+    Tweedie family. A pandas frame may hold text, dates and gaps, and comes out as a frame of the chosen columns,
+    unchanged. Other input must be numbers.
 
     After `fit`, `support_` marks the chosen columns, `family_` names the model, `value_` is its criterion, and
     `steps_` lists each move as (action, column, criterion after it).
@@ -44,6 +45,8 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         family: FamilyOption = "auto",
         keep: Sequence[str | int] = (),
         levels: int = MOST_LEVELS,
+        curves: bool = False,
+        power: float = 1.5,
     ) -> None:
         self.direction = direction
         self.criterion = criterion
@@ -51,9 +54,11 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.family = family
         self.keep = keep
         self.levels = levels
+        self.curves = curves
+        self.power = power
 
-    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
-        """Run the search."""
+    def fit(self, X: Any, y: Any, exposure: Any = None) -> Self:  # noqa: N803
+        """Run the search. `exposure` is what each row's `y` was counted over."""
         self._check_parameters()
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, y, skip_check_array=True)
@@ -62,17 +67,22 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             numbers, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
             table = pd.DataFrame(numbers).add_prefix("x")
         check_consistent_length(table, y)
-        self.family_, target = _target(pd.Series(column_or_1d(y, warn=True)).infer_objects(), self.family)
-        design = Design.of(table, {name: [name] for name in table.columns}, self.levels)
+        family, target = _target(y, self.family, exposure is not None)
+        if exposure is not None:
+            exposure = _exposure(exposure, len(target))
+            target = target / exposure
+        design = Design.of(table, {name: [name] for name in table.columns}, self.levels, self.curves)
+        frame = ModelFrame.of(design, family, target, weights=exposure, exposure=exposure, power=self.power)
         plan = Plan(self.direction, self.criterion, self.rule, self._kept(design.features))
         try:
             # On matrices this small, several BLAS threads only get in each other's way.
             with threadpool_limits(1, "blas"):
-                path = Search(Problem.of(ModelFrame.of(design, self.family_, target, None)), plan).path()
+                frame, problem = calibrate(frame, keep_poisson=self.family == "poisson")
+                path = Search(problem, plan).path()
         except NotApplicable as reason:
             raise InputError(str(reason)) from None
         self.support_ = np.isin(np.arange(len(design.features)), path.chosen)
-        self.value_ = path.value
+        self.family_, self.value_ = frame.family, path.value
         self.steps_ = [(move.action, design.features[move.feature], move.value) for move in path.moves]
         return self
 
@@ -102,6 +112,8 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError(f"{name} cannot be {given!r}. The choices are: {', '.join(get_args(kind))}.")
         if not isinstance(self.levels, Integral) or self.levels < 2:
             raise InputError(f"levels must be a whole number from 2 up, not {self.levels!r}.")
+        if not isinstance(self.power, Real) or not 1 < self.power < 2:
+            raise InputError(f"power must lie between 1 and 2, unlike {self.power!r}.")
 
     def _kept(self, names: Sequence[str]) -> tuple[int, ...]:
         places: dict[str | int, int] = {key: place for place, name in enumerate(names) for key in (name, place)}
@@ -111,19 +123,32 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tuple(sorted({places[key] for key in keep}))
 
 
-def _target(y: pd.Series, asked: FamilyOption) -> tuple[FamilyName, Floats]:
-    if y.isna().any() or y.isin([np.inf, -np.inf]).any():
+def _target(y: Any, asked: FamilyOption, has_exposure: bool) -> tuple[FamilyName, Floats]:
+    """The family and the encoded target, read as `analyze` reads them."""
+    column = pd.Series(column_or_1d(y, warn=True), name="y").infer_objects()
+    if column.isna().any() or column.isin([np.inf, -np.inf]).any():
         raise InputError("y holds NaN or infinity. Leave out the rows without a target.")
-    codes, values = pd.factorize(y)
-    if len(values) < 2:
-        raise InputError(f"y has only one class or value in {len(y)} sample(s), so there is nothing to select for.")
-    is_number = pd.api.types.is_numeric_dtype(y)
-    looks_like_classes = not is_number or len(values) == 2
-    looks_like_classes |= len(values) <= MOST_IMPLIED_CLASSES and pd.api.types.is_integer_dtype(y)
-    if asked in ("binomial", "multinomial") or (asked == "auto" and looks_like_classes):
-        if asked == "binomial" and len(values) > 2:
-            raise InputError(f"family='binomial' needs two classes, and y has {len(values):,}.")
-        return "binomial" if len(values) == 2 else "multinomial", codes.astype(float)
-    if not is_number or (asked == "poisson" and not are_counts(y.to_numpy(float))):
-        raise InputError(f"family={asked!r} needs y to hold {'counts' if asked == 'poisson' else 'numbers'}.")
-    return "poisson" if asked == "poisson" else "gaussian", y.to_numpy(float)
+    if column.nunique() < 2:
+        raise InputError(
+            f"y has only one class or value in {len(column)} sample(s), so there is nothing to select for."
+        )
+    asked = "poisson" if asked == "auto" and has_exposure else asked
+    task: Any = None if asked == "auto" else "classification" if asked.endswith("nomial") else "regression"
+    if has_exposure and task == "classification":
+        raise InputError(f"An exposure is for a number, and family={asked} is for classes.")
+    table = type_frame(column.to_frame())
+    if table.tidy["y"].isna().any():
+        raise InputError("y holds text that stands for a gap. Leave out the rows without a target.")
+    try:
+        target = read_target("y", table.tidy["y"], table.kinds["y"], task)
+    except InputError as error:
+        raise InputError(str(error).replace(TASK_FLAGS, "family, such as 'gaussian' or 'multinomial'")) from None
+    values = target.encode(table.tidy["y"]).astype(float)
+    return family_for(target, values, asked)[0], values
+
+
+def _exposure(exposure: Any, rows: int) -> Floats:
+    values = np.asarray(exposure, float)
+    if values.shape != (rows,) or not np.all(np.isfinite(values) & (values > 0)):
+        raise InputError("exposure needs a positive number for each row, and no gap.")
+    return values

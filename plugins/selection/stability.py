@@ -6,7 +6,21 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from featreport import Bars, Cell, Column, FeatureNames, Method, Ranking, Section, Study, Table, Text, hookimpl, prose
+from featreport import (
+    Bars,
+    Cell,
+    Column,
+    FeatureNames,
+    Measure,
+    Method,
+    Ranking,
+    Section,
+    Study,
+    Table,
+    Text,
+    hookimpl,
+    prose,
+)
 
 from . import findings, patterns, wording
 from .engine.arrays import Floats
@@ -19,6 +33,7 @@ from .searches import Searches
 from .subsamples import FEWEST, PARTS, USUAL_COUNT, Choices, repeat
 
 FIRM = 0.9
+LEAST_SETTLED = 6
 CAUTION = (
     "A subsample has less evidence than the whole table, so a real but weak feature is often missed, and twins split "
     "their frequency. A stable choice is not a cause: a leak is selected every time."
@@ -35,11 +50,12 @@ def stability(
     keep: FeatureNames = (),
     missing: Missing = "fill",
     levels: Levels = MOST_LEVELS,
+    curves: bool = False,
     subsamples: Annotated[int, Field(ge=FEWEST, le=10_000)] | None = None,
     top: Annotated[int, Field(ge=1)] = 20,
 ) -> Section:
     """Repeat the selection on subsamples, and set how often each feature is chosen beside the rate of pure noise."""
-    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels, curves))
     plan, names = searches.plan(direction, rule), searches.features
     chosen = searches.path(plan).chosen
     choices = repeat(searches, plan, subsamples, study.sample_size)
@@ -62,9 +78,11 @@ def stability(
     return Section(
         summary=_summary(searches, plan, chosen, choices, noise),
         rankings=[ranking],
+        measures=[Measure("firm", sum(1 for feature in set(chosen) - set(plan.keep) if frequency[feature] >= FIRM))],
         findings=findings.few_rows(searches),
         blocks=[
             Text(" ".join(_method(searches, plan, choices, subsamples is None))),
+            wording.model_text(searches),
             bars,
             _against_noise(searches, plan, chosen, frequency, noise, top),
             patterns.commonest_models(choices.chosen, names, chosen),
@@ -93,13 +111,13 @@ def _summary(searches: Searches, plan: Plan, chosen: tuple[int, ...], choices: C
 
 
 def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
-    data, manner = searches.data, " and in proportion from each class" if searches.data.has_classes else ""
-    if searches.groups is not None:
-        manner = f" as whole groups of {searches.study.group or 'repeated rows'}"
+    frame, manner = searches.frame, " and in proportion from each class" if searches.frame.has_classes else ""
+    if frame.groups is not None:
+        manner = f" as whole {wording.groups(searches)}"
     yield (
         f"Would other rows have led to the same choice? {prose.capital(wording.search(plan))} by "
-        f"{wording.criterion(searches)} ({wording.model(searches)}) is repeated on {choices.drawn:,} random subsamples, "
-        f"each about {choices.rows:,} of the {len(data.y):,} rows, drawn without replacement{manner}."
+        f"{wording.criterion(searches)} ({wording.model(searches)}) is repeated on {choices.drawn:,} random "
+        f"subsamples, each about {choices.rows:,} of the {len(frame.y):,} rows, drawn without replacement{manner}."
     )
     if choices.in_parts:
         yield f"For speed the table is dealt into up to {PARTS} random parts, and a subsample is half of them."
@@ -107,8 +125,8 @@ def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: 
         yield "That is under half of the rows, to save time; --sample raises it."
     if is_default_count and choices.drawn < USUAL_COUNT:
         model = wording.model(searches)
-        work = f"each search covers {prose.count(data.design.width, 'term')} on {choices.rows:,} rows"
-        if searches.problem.family:
+        work = f"each search covers {prose.count(frame.design.width, 'term')} on {choices.rows:,} rows"
+        if searches.problem.glm:
             work = f"a {model} is fitted by iteration, which is slow, and {work}"
         if searches.problem.equations > 1:
             work += f" for {len(searches.classes)} classes"
@@ -119,7 +137,6 @@ def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: 
         )
     if unusable := choices.drawn - len(choices.chosen):
         yield f"The search could not be run on {unusable:,} of them, and those are not counted."
-    yield from wording.preparation(searches)
 
 
 def _against_noise(
@@ -140,12 +157,8 @@ def _against_noise(
         "Subsamples share rows, so noise that happens to fit this table returns often: "
         "about one noise feature in 20 passes the lucky rate."
     )
-    if searches.groups is not None:
-        note += " Both rates allow for the likeness of rows within a group."
-    if searches.data.family == "poisson":
-        note += " Both allow for counts that vary more than a Poisson model expects."
     caption = "Each frequency beside that of pure noise, the least settled choices first"
-    return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=top)
+    return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=min(top, LEAST_SETTLED))
 
 
 @hookimpl

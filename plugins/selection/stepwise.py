@@ -21,10 +21,7 @@ HOW = {
         "until none does."
     ),
 }
-CAUTION = (
-    "It looks one move ahead, among models without curves or interactions, so a better set may exist. "
-    "Other rows may lead to another set, and agreement between searches on the same rows is no confirmation."
-)
+CAUTION = "It looks one move ahead, and agreement between searches on the same rows is no confirmation."
 
 
 def stepwise(
@@ -36,9 +33,10 @@ def stepwise(
     keep: FeatureNames = (),
     missing: Missing = "fill",
     levels: Levels = MOST_LEVELS,
+    curves: bool = False,
 ) -> Section:
     """Add features one at a time while AIC falls, and drop those that later ones make needless."""
-    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels))
+    searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels, curves))
     return search_section(searches, searches.plan("stepwise", rule), HOW[rule], CAUTION)
 
 

@@ -1,8 +1,10 @@
 """The words for the model, the rows and the criterion, which all four sections share."""
 
-from featreport import FEWEST_SHOWN, prose
+from collections.abc import Iterator
 
-from .engine.design import Category, Quantity
+from featreport import FEWEST_SHOWN, Text, prose
+
+from .engine.design import CURVE_KNOTS, Category, Quantity
 from .engine.search import Plan
 from .searches import Searches
 
@@ -12,13 +14,16 @@ MODELS = {
     "binomial": "logistic regression",
     "multinomial": "multinomial logistic regression",
     "poisson": "Poisson regression",
+    "quasipoisson": "quasi-Poisson regression",
+    "gamma": "gamma regression",
+    "tweedie": "Tweedie regression",
 }
 SEARCHES = {"backward": "backward elimination", "forward": "forward selection", "stepwise": "stepwise selection"}
 
 
 def criterion(searches: Searches) -> str:
-    name = CRITERIA[searches.options.criterion]
-    return name if searches.data.weights is None else f"design-based {name}"
+    name = f"{'Q' if searches.frame.is_quasi else ''}{CRITERIA[searches.options.criterion]}"
+    return f"design-based {name}" if searches.frame.is_design_based else name
 
 
 def search(plan: Plan) -> str:
@@ -26,12 +31,23 @@ def search(plan: Plan) -> str:
 
 
 def model(searches: Searches) -> str:
-    return ("" if searches.data.weights is None else "weighted ") + MODELS[searches.data.family]
+    is_weighted = searches.study.weight and searches.study.rows.weights is not None
+    return f"{'weighted ' if is_weighted else ''}{MODELS[searches.frame.family]}"
 
 
 def rows(searches: Searches) -> str:
-    used = len(searches.data.y)
+    used = len(searches.frame.y)
     return f"all {used:,} rows" if used == len(searches.study.rows) else f"the {used:,} rows without a gap"
+
+
+def groups(searches: Searches) -> str:
+    return f"groups of {searches.study.group or 'repeated rows'}"
+
+
+def outcome(searches: Searches) -> str:
+    """The target as the model has it."""
+    study = searches.study
+    return f"{study.target} per unit of {study.exposure}" if study.exposure else study.target
 
 
 def value(number: float) -> str:
@@ -39,24 +55,54 @@ def value(number: float) -> str:
     return f"{number:,.2f}".replace("-", "−")
 
 
-def preparation(searches: Searches) -> list[str]:
+def model_text(searches: Searches) -> Text:
+    """The paragraph that all four sections share."""
+    said = (
+        f"Selection compares models of one kind, {model(searches)}, on {rows(searches)}; "
+        f"{criterion(searches)} weighs a model's fit against its size, and lower is better."
+    )
+    return Text(" ".join([said, *_preparation(searches)]))
+
+
+def _preparation(searches: Searches) -> Iterator[str]:
     """What was done to these rows and features beyond the plain case, a sentence or two for each."""
-    said, parts = [], searches.data.design.parts
-    if kept := searches.plan("forward").keep:
-        said.append(f"Forced into every model: {prose.listing(searches.features[feature] for feature in kept)}.")
-    if left_out := len(searches.study.rows) - len(searches.data.y):
-        said.append(f"Before the search, {prose.count(left_out, 'row')} with a gap in any feature went out.")
+    parts = searches.frame.design.parts
+    if searches.keep:
+        yield f"Forced into every model: {prose.listing(searches.features[feature] for feature in searches.keep)}."
+    if left_out := len(searches.study.rows) - len(searches.frame.y):
+        yield f"Before the search, {prose.count(left_out, 'row')} with a gap in any feature went out."
+    if any(isinstance(part, Quantity) and part.curve for part in parts):
+        yield f"A number enters as a natural cubic spline of up to {CURVE_KNOTS - 1} coefficients, and moves whole."
     if filled := [part.name for part in parts if isinstance(part, Quantity) and part.gaps]:
-        said.append(f"Gaps in {prose.listing(filled, 4)} are filled with the median and marked by an indicator.")
+        yield f"Gaps in {prose.listing(filled, 4)} are filled with the median and marked by an indicator."
     if pooled := [f"{part.pooled:,} of {part.name}" for part in parts if isinstance(part, Category) and part.pooled]:
-        said.append(
+        yield (
             f"A feature with over {searches.options.levels:,} levels keeps its commonest, if they have "
             f"{FEWEST_SHOWN} rows or more. The rest are pooled into one level, "
             f"which hides their differences: {prose.listing(pooled)}."
         )
-    if searches.data.weights is not None:
-        said.append(
-            "The weights are read as sampling weights: each coefficient's penalty is scaled by its design effect "
-            "(after Lumley and Scott), so that uneven weights do not let more noise in."
+    yield from _allowances(searches)
+
+
+def _allowances(searches: Searches) -> Iterator[str]:
+    """How exposure, dispersion, weights and groups enter the criterion."""
+    frame, study = searches.frame, searches.study
+    if study.exposure:
+        role = "as an offset" if frame.power == 1 else "as each row's weight"
+        yield f"The model is of {outcome(searches)}, with that exposure {role}."
+    elif study.weight and study.rows.weights is not None and frame.weights is None:
+        yield f"{study.target} times {study.weight} gives whole counts, so {study.weight} is read as their exposure."
+    if frame.overdispersion:
+        yield f"The counts vary {prose.number(frame.overdispersion, 2)} times as much as a Poisson model allows."
+    elif frame.family == "tweedie":
+        yield f"Its variance grows as the mean to the power {frame.power:g}."
+    if frame.is_quasi:
+        yield "The criterion therefore divides the deviance by its dispersion, taken once from a small pilot model."
+    causes = ["uneven weights"] if frame.weights is not None and frame.is_design_based else []
+    if frame.groups is not None:
+        causes.append(f"alike rows within the {frame.groups.max() + 1:,} {groups(searches)}")
+    if causes:
+        yield (
+            "Each coefficient's penalty is scaled by its design effect (after Lumley and Scott), "
+            f"so that {prose.listing(causes)} do not let more noise in."
         )
-    return said

@@ -1,7 +1,5 @@
 """Array types, and the cutting of rows into blocks that fit in the processor's cache."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,9 +7,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**19
 
 
-def row_blocks(rows: int, width: int, least: int = 512) -> Iterator[slice]:
-    size = max(BLOCK_CELLS // max(width, 1), least)
-    return (slice(start, start + size) for start in range(0, rows, size))
+def row_blocks(rows: int, width: int, least: int = 4096) -> list[slice]:
+    size = max(BLOCK_CELLS // max(width, 32), least)
+    return [slice(start, start + size) for start in range(0, rows, size)]

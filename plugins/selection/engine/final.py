@@ -1,26 +1,30 @@
 """The model at which a search ends: its coefficients, and what each of its features is worth."""
 
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from featreport import NotApplicable
 
 from .arrays import Floats
+from .design_effects import dispersion, pose, residuals
+from .frame import ModelFrame
 from .glm import GLMFit
+from .intervals import Uncertainty
 from .least_squares import LeastSquares
 from .model import TIE, CriterionName, ScoredModel
 from .newton import NoConvergence
-from .problem import ModelFrame, Problem
+from .problem import Problem
 from .separation import Separation, find_separation
-from .weighting import pose
 
-# statsmodels holds several copies of a design.
-MOST_REFITTED_CELLS = 20_000_000
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+# Refits are shared out from this many rows up. On fewer, threads would only wait for each other.
+SPREAD_FROM_ROWS = 50_000
+TASKS = 4
 
 
 @dataclass(frozen=True)
@@ -28,60 +32,78 @@ class FinalModel:
     """`coefficients` has a line for each column of the design, NaN where the model has none, in the design's units.
 
     `drop_costs` is the criterion's rise without each feature. `fragile` features have no such rise once the rows of
-    rare levels are gone. `separating` features are enough for the `separation`. `dispersion` is Pearson's, for counts.
+    rare levels are gone. `separating` features are enough for the `separation`. `dispersion` is that of Poisson counts.
     """
 
+    chosen: tuple[int, ...]
     coefficients: Floats
     drop_costs: dict[int, float]
     fragile: tuple[int, ...]
-    by_statsmodels: bool = True
     fits_exactly: bool = False
     separation: Separation | None = None
     separating: tuple[int, ...] = ()
     dispersion: float = 1.0
+    uncertainty: Uncertainty | None = None
 
     @classmethod
-    def of(cls, data: ModelFrame, problem: Problem, chosen: tuple[int, ...], criterion: CriterionName) -> Self:
+    def of(
+        cls,
+        frame: ModelFrame,
+        problem: Problem,
+        chosen: tuple[int, ...],
+        criterion: CriterionName,
+        is_forced: bool,
+        spread: Spread,
+    ) -> Self:
+        """Only a model that `is_forced`, and so owes nothing to a search, gets an `uncertainty`."""
         model = problem.model(chosen, criterion)
-        fit, basis = model.fit, model.fit.subspace.basis
-        costs, idle = {}, []
-        for feature, smaller in _without_each(model, chosen):
-            costs[feature] = round(smaller.value - model.value, 6)
-            idle += [feature] * (smaller.fit.loss <= fit.loss + TIE)
-        fragile = _fragile(data, chosen, criterion, [feature for feature, cost in costs.items() if cost > 0])
-        coefficients = np.full((data.design.width, problem.equations), np.nan)
-        if not isinstance(fit, GLMFit):
-            assert isinstance(fit, LeastSquares)
-            coefficients[basis, 0] = _least_squares(problem, basis)
-            return cls(coefficients, costs, fragile, fits_exactly=fit.squares <= fit.least)
-        separation = find_separation(fit)
-        refitted = None if separation and separation.settled == problem.rows else _refit(data, fit)
-        coefficients[basis] = fit.solution.coefficients if refitted is None else refitted
-        separating = _separating(fit, separation, idle) if separation else ()
-        dispersion = _dispersion(data, fit)
-        return cls(coefficients, costs, fragile, refitted is not None, False, separation, separating, dispersion)
+        fit, tasks = model.fit, TASKS if problem.glm and problem.rows >= SPREAD_FROM_ROWS else 1
+        parts = spread(partial(_without_each, model), [chosen[start::tasks] for start in range(tasks)])
+        smaller = dict(sorted(pair for part in parts for pair in part.items()))
+        costs = {feature: round(value - model.value, 6) for feature, (value, _) in smaller.items()}
+        coefficients = np.full((frame.design.width, problem.equations), np.nan)
+        coefficients[fit.subspace.basis] = fit.coefficients
+        earning = [feature for feature, cost in costs.items() if cost > 0]
+        final = cls(chosen, coefficients, costs, _fragile(frame, chosen, criterion, earning))
+        if isinstance(fit, LeastSquares):
+            final = replace(final, fits_exactly=fit.squares <= fit.least)
+        elif isinstance(fit, GLMFit) and (separation := find_separation(fit)):
+            idle = [feature for feature, (_, loss) in smaller.items() if loss <= fit.loss + TIE]
+            final = replace(final, separation=separation, separating=_separating(fit, separation, idle))
+        if frame.family == "poisson" and not frame.is_design_based:
+            final = replace(final, dispersion=dispersion(frame, residuals(frame, fit)))
+        if is_forced and not final.separation:
+            final = replace(final, uncertainty=Uncertainty.of(frame, fit, final.is_overdispersed))
+        return final
+
+    @property
+    def is_overdispersed(self) -> bool:
+        return self.dispersion > 1.5
 
 
-def _without_each(model: ScoredModel, features: Iterable[int]) -> Iterator[tuple[int, ScoredModel]]:
+def _without_each(model: ScoredModel, features: Sequence[int]) -> dict[int, tuple[float, float]]:
+    """The criterion and the loss without each feature."""
+    found = {}
     for feature in features:
         with suppress(NoConvergence):
             if smaller := model.moved(feature):
-                yield feature, smaller
+                found[feature] = smaller.value, smaller.fit.loss
+    return found
 
 
 def _fragile(
-    data: ModelFrame, chosen: tuple[int, ...], criterion: CriterionName, earning: list[int]
+    frame: ModelFrame, chosen: tuple[int, ...], criterion: CriterionName, earning: list[int]
 ) -> tuple[int, ...]:
     """Those of the `earning` features that have rare levels, and do not earn their place on the other rows."""
-    rare, thin = np.zeros(len(data.y), bool), []
+    rare, thin = np.zeros(len(frame.y), bool), []
     for feature in earning:
-        if (own := np.any([part.rare_rows() for part in data.design.parts_of(feature)], axis=0)).any():
+        if (own := np.any([part.rare_rows() for part in frame.design.parts_of(feature)], axis=0)).any():
             rare |= own
             thin.append(feature)
-    if thin and len(np.unique(data.y[~rare])) > 1:
+    if thin and len(np.unique(frame.y[~rare])) > 1:
         with suppress(NoConvergence, NotApplicable):
-            model = pose(data.take(np.flatnonzero(~rare))).model(chosen, criterion)
-            firm = [feature for feature, smaller in _without_each(model, thin) if smaller.value > model.value + TIE]
+            model = pose(frame.take(np.flatnonzero(~rare))).model(chosen, criterion)
+            firm = [feature for feature, (value, _) in _without_each(model, thin).items() if value > model.value + TIE]
             thin = [feature for feature in thin if feature not in firm]
     return tuple(thin)
 
@@ -95,48 +117,5 @@ def _separating(fit: GLMFit, separation: Separation, idle: list[int]) -> tuple[i
                 lean = smaller
     if lean is not fit:
         separation = find_separation(lean) or separation
-    return tuple(
-        owner for owner in np.unique(fit.subspace.owner[separation.unbounded.any(axis=1)]).tolist() if owner >= 0
-    )
-
-
-def _least_squares(problem: Problem, basis: list[int]) -> Floats:
-    """The compressed system has the same solution as all the rows."""
-    from statsmodels.regression.linear_model import OLS
-
-    subspace = problem.empty
-    return np.asarray(
-        OLS(subspace.carried[:, 0], subspace.turned[:, basis], hasconst=False).fit().params / subspace.lengths[basis]
-    )
-
-
-def _refit(data: ModelFrame, fit: GLMFit) -> Floats | None:
-    """statsmodels' estimates, started from the search's. None where it has no such model or cannot fit it."""
-    from statsmodels.discrete.discrete_model import MNLogit
-    from statsmodels.genmod.families import Binomial, Poisson
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    if fit.subspace.rank * len(data.y) > MOST_REFITTED_CELLS or (fit.family.equations > 1 and data.weights is not None):
-        return None
-    lines, start = fit.x[fit.subspace.basis], fit.solution.coefficients
-    # Its warnings about extreme probabilities are beside the point: the loss below says whether it succeeded.
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), suppress(ValueError):
-        if fit.family.equations > 1:
-            found = MNLogit(data.y, lines.T, check_rank=False).fit(start.ravel("F"), maxiter=5, disp=False)
-        else:
-            family = Binomial() if data.has_classes else Poisson()
-            found = GLM(fit.family.y[0], lines.T, family, var_weights=data.weights).fit(
-                start[:, 0], maxiter=5, tol=1e-6
-            )
-        estimates = np.reshape(found.params, start.shape)
-        if fit.family.evaluate(estimates.T @ lines)[0] <= fit.loss + 1e-6:
-            return estimates
-    return None
-
-
-def _dispersion(data: ModelFrame, fit: GLMFit) -> float:
-    if data.family != "poisson":
-        return 1.0
-    means = fit.solution.means[0]
-    pearson = (data.y - means) ** 2 / np.maximum(means, 1e-300) @ fit.family.weights
-    return float(pearson / (len(means) - fit.subspace.rank))
+    owners = np.unique(fit.subspace.owner[separation.unbounded.any(axis=1)])
+    return tuple(owners[owners >= 0].tolist())

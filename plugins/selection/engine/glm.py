@@ -1,21 +1,56 @@
-"""Logistic, multinomial and Poisson fits. Most candidates are ruled out by a bound, and the rest are fitted."""
+"""Fits by iteration. Most candidates are ruled out by a bound, and the rest are fitted."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
 
-from .arrays import Flags, Floats, Ints, row_blocks
-from .families import Likelihood
-from .newton import NoConvergence, Solution, least_cost, maximise, most_gain, solve
+from .arrays import Flags, Floats, Ints
+from .likelihoods import Likelihood
+from .newton import Columns, NoConvergence, Point, Solution, factorise, least_cost, maximise, most_gain, solve
 from .subspace import Subspace
 
 # Past this, columns are so nearly dependent that a fit needs orthonormal ones, and bounds cannot be trusted.
 ILL_CONDITIONED = 1e4
+BOUNDED_CELLS = 2**17
+FEW_BLOCKS = 4
+
+
+@dataclass(frozen=True)
+class GLM:
+    """A likelihood on a design. `loss` turns a deviance into the fit's part of a criterion, and rises with it."""
+
+    likelihood: Likelihood
+    columns: Columns
+    loss: Callable[[Floats | float], Floats]
+
+    def fit(self, subspace: Subspace, starts: Sequence[Floats] = (), ceiling: float = np.inf) -> Solution:
+        """Fit from the best of the `starts`, but give up once the loss is certain to lie above the ceiling."""
+
+        def is_hopeless(deviance: Floats | float) -> bool:
+            return bool(self.loss(np.maximum(deviance, 0)) > ceiling)
+
+        lines, constant = np.array(subspace.basis), np.zeros((subspace.rank, self.likelihood.equations))
+        constant[0] = self._constant.coefficients[0]
+        turn = subspace.whitening() if _ill_conditioned(subspace) else None
+        columns = self.columns.only(lines, turn)
+        if turn is not None:
+            found = maximise(columns, columns.at(np.asarray(np.linalg.solve(turn.T, constant), float)), is_hopeless)
+            return replace(found, coefficients=turn.T @ found.coefficients)
+        point = min(map(columns.at, starts), key=lambda point: point.deviance, default=None)
+        if point and point.deviance < self._constant.deviance:
+            with suppress(NoConvergence):
+                return maximise(columns, point, is_hopeless)
+        return maximise(columns, columns.at(constant), is_hopeless)
+
+    @cached_property
+    def _constant(self) -> Point:
+        return self.columns.only(np.arange(1)).at(self.likelihood.intercept()[None])
 
 
 @dataclass(frozen=True)
@@ -30,58 +65,84 @@ class Outlook:
 
 @dataclass(frozen=True)
 class GLMFit:
-    """One fitted model. `drop_floors` holds what is known so far of the loss without each chosen feature."""
+    """One fitted model. `drop_floors` holds what is known so far of the loss without each chosen feature.
+
+    `shifts` says how the coefficients changed when each feature's move was last tried, here or `earlier`.
+    """
 
     subspace: Subspace
-    family: Likelihood
-    x: Floats
+    glm: GLM
     solution: Solution
     drop_floors: Floats
+    earlier: Mapping[int, Floats] = field(default_factory=dict)
+    shifts: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, subspace: Subspace, family: Likelihood, x: Floats) -> Self:
-        solution = _fit(subspace, family, x, None, np.inf)
-        assert solution is not None
-        return cls(subspace, family, x, solution, np.full(len(subspace.chosen), solution.loss))
+    def of(cls, subspace: Subspace, glm: GLM) -> Self:
+        solution = glm.fit(subspace)
+        return cls(subspace, glm, solution, np.full(len(subspace.chosen), glm.loss(solution.deviance)))
+
+    @cached_property
+    def loss(self) -> float:
+        return float(self.glm.loss(self.solution.deviance))
 
     @property
-    def loss(self) -> float:
-        return self.solution.loss
+    def coefficients(self) -> Floats:
+        return self.solution.coefficients
+
+    @cached_property
+    def columns(self) -> Columns:
+        return self.glm.columns.only(np.array(self.subspace.basis))
+
+    @cached_property
+    def point(self) -> Point:
+        return self.columns.at(self.solution.coefficients)
+
+    @property
+    def means(self) -> Floats:
+        return np.hstack(self.point.means)
 
     def estimates(self, features: Ints) -> Floats:
-        estimates = np.full(len(features), self.loss)
+        chosen, deviances = self.subspace.chosen[features], np.full(len(features), self.solution.deviance)
         for side, outlook, sign in self._sides(features):
-            estimates[side] += sign * outlook.statistics[features[side]]
-        return np.where(self.subspace.chosen[features], np.maximum(estimates, self.drop_floors[features]), estimates)
+            deviances[side] += sign * outlook.statistics[features[side]]
+        return np.maximum(self.glm.loss(np.maximum(deviances, 0)), self._known_floors(features, chosen))
 
     def floors(self, features: Ints, estimates: Floats, ceilings: Floats) -> Floats:
-        floors = np.where(self.subspace.chosen[features], self.drop_floors[features], self.family.perfect)
+        chosen = self.subspace.chosen[features]
+        floors = self._known_floors(features, chosen)
         for side, outlook, sign in self._sides(features):
             # A bound is never tighter than the estimate, so only some are worth working out.
             wanted = side & outlook.trusted[features] & (floors <= ceilings) & (estimates > ceilings)
-            if len(bounded := features[wanted]):
-                statistics, fall = outlook.statistics[bounded], self._steepest_falls(outlook, bounded)
-                change = least_cost(statistics, fall) if sign > 0 else -most_gain(statistics, fall)
-                floors[wanted] = np.maximum(floors[wanted], self.loss + change)
-        self.drop_floors[features] = floors
+            floors[wanted] = np.maximum(floors[wanted], self._bounds(outlook, sign, features[wanted], ceilings[wanted]))
+        self.drop_floors[features[chosen]] = floors[chosen]
         return floors
 
     def moved(self, feature: int, ceiling: float = np.inf) -> Self | None:
         dropping = self.subspace.chosen[feature]
         outlook = self._drops if dropping else self._adds
         subspace = self.subspace.moved(feature)
-        start = np.where((self.subspace.owner == feature)[:, None], outlook.own_steps, 0)
-        start[self.subspace.basis] += self.solution.coefficients + outlook.basis_steps[feature]
-        solution = _fit(subspace, self.family, self.x, start[subspace.basis], ceiling)
+        here = np.zeros(outlook.own_steps.shape)
+        here[self.subspace.basis] = self.coefficients
+        step = np.where((self.subspace.owner == feature)[:, None], outlook.own_steps, 0)
+        step[self.subspace.basis] += outlook.basis_steps[feature]
+        # On a tall table the curvature's guess is good, and a second start only costs a pass.
+        is_worth_trying = feature in self.earlier and len(self.glm.columns.blocks) < FEW_BLOCKS
+        steps = [step, self.earlier[feature]] if is_worth_trying else [step]
+        solution = self.glm.fit(subspace, [(here + step)[subspace.basis] for step in steps], ceiling)
+        self.shifts[feature] = -here
+        self.shifts[feature][subspace.basis] += solution.coefficients
+        loss = float(self.glm.loss(max(solution.deviance, 0)))
         if dropping:
-            self.drop_floors[feature] = ceiling if solution is None else solution.loss
-        if solution is None:
+            self.drop_floors[feature] = loss
+        if solution.root is None:
             return None
         # A smaller model fits no better, so floors outlast a drop, though not an add.
-        floors = (
-            np.maximum(self.drop_floors, solution.loss) if dropping else np.full(len(subspace.chosen), solution.loss)
-        )
-        return type(self)(subspace, self.family, self.x, solution, floors)
+        floors = np.maximum(self.drop_floors, loss) if dropping else np.full(len(subspace.chosen), loss)
+        return type(self)(subspace, self.glm, solution, floors, ChainMap(self.shifts, self.earlier))
+
+    def _known_floors(self, features: Ints, chosen: Flags) -> Floats:
+        return np.where(chosen, self.drop_floors[features], self.glm.loss(0.0))
 
     def _sides(self, features: Ints) -> Iterator[tuple[Flags, Outlook, int]]:
         chosen = self.subspace.chosen[features]
@@ -90,20 +151,39 @@ class GLMFit:
         if not chosen.all():
             yield ~chosen, self._adds, -1
 
+    def _bounds(self, outlook: Outlook, sign: int, features: Ints, ceilings: Floats) -> Floats:
+        """Floors under the loss after some drops or adds. The rows are visited only where a quick limit fails."""
+        owner, basis, reach = self.subspace.owner, self.subspace.basis, self.glm.columns.reach
+
+        def floors(falls: Floats) -> Floats:
+            change = (least_cost if sign > 0 else most_gain)(outlook.statistics[features], falls)
+            return self.glm.loss(np.maximum(self.solution.deviance + sign * change, 0))
+
+        falls = np.abs(outlook.basis_steps[features]).sum(axis=2) @ reach[basis]
+        falls += np.bincount(owner + 1, np.abs(outlook.own_steps).sum(axis=1) * reach)[features + 1]
+        unsettled = np.flatnonzero(floors(falls) <= ceilings)
+        size = max(BOUNDED_CELLS // self.glm.columns.blocks[0][1].y.size, 1)
+        for some in np.split(unsettled, range(size, len(unsettled), size)) if len(unsettled) else ():
+            own = np.flatnonzero(np.isin(owner, features[some]) & outlook.own_steps.any(axis=1))
+            own_steps = outlook.own_steps[own] * (owner[own] == features[some, None])[..., None]
+            steps = np.hstack([outlook.basis_steps[features[some]], own_steps])
+            falls[some] = self.columns.only(np.append(basis, own)).steepest_falls(self.point, steps)
+        return floors(falls)
+
     def _blank_outlook(self) -> Outlook:
-        features, equations = len(self.subspace.chosen), self.family.equations
-        steps = np.zeros((features, self.subspace.rank, equations))
-        return Outlook(np.zeros(features), np.zeros(features, bool), steps, np.zeros((len(self.x), equations)))
+        features, equations = len(self.subspace.chosen), self.glm.likelihood.equations
+        steps, own_steps = np.zeros((features, self.subspace.rank, equations)), (len(self.subspace.owner), equations)
+        return Outlook(np.zeros(features), np.zeros(features, bool), steps, np.zeros(own_steps))
 
     @cached_property
     def _drops(self) -> Outlook:
-        outlook, equations = self._blank_outlook(), self.family.equations
+        outlook, equations = self._blank_outlook(), self.glm.likelihood.equations
         if _ill_conditioned(self.subspace):
             return outlook
         upper = lapack.dpotri(self.solution.root)[0]
         covariance = upper + np.triu(upper, 1).T
         for features, places in _by_width(self.subspace.owner[self.subspace.basis]):
-            cells = (places[..., None] * equations + np.arange(equations)).reshape(len(features), -1)
+            cells = _cells(places, equations)
             own = covariance[cells[:, :, None], cells[:, None, :]]
             values = self.solution.coefficients.ravel()[cells]
             pull, sound = _solve_each(own, values, own)
@@ -116,55 +196,44 @@ class GLMFit:
 
     @cached_property
     def _adds(self) -> Outlook:
-        outlook, family, means = self._blank_outlook(), self.family, self.solution.means
+        outlook, equations, basis = self._blank_outlook(), self.glm.likelihood.equations, self.subspace.basis
         if _ill_conditioned(self.subspace):
             return outlook
-        new, gradients = self.subspace.new_columns(), family.gradient(means, self.x)
-        for features, places in _by_width(self.subspace.owner[new]):
-            columns, count = new[places], len(features)
-            own = family.curvature(means, self.x, columns)
-            cross = family.curvature(means, self.x, np.array(self.subspace.basis), columns.ravel())
-            explained = solve(self.solution.root, cross).T.reshape(count, -1, len(cross))
+        new = self.subspace.new_columns()
+        sets = [(features, new[places]) for features, places in _by_width(self.subspace.owner[new])]
+        gradients, with_basis, *within = self._slopes([columns for _, columns in sets])
+        root = factorise(with_basis[:, _cells(np.array(basis), equations)])
+        for (features, columns), own in zip(sets, within, strict=True):
+            cross, count = with_basis[:, _cells(columns.ravel(), equations)], len(features)
+            explained = solve(root, cross).T.reshape(count, -1, len(cross))
             # The basis's last trace of gradient counts: a nearly dependent column magnifies it.
-            gradient = gradients[columns].reshape(count, -1) - explained @ gradients[self.subspace.basis].ravel()
+            gradient = gradients[columns].reshape(count, -1) - explained @ gradients[basis].ravel()
             steps, sound = _solve_each(own - explained @ cross.T.reshape(explained.shape).mT, gradient, own)
             outlook.statistics[features] = np.einsum("fi,fi->f", gradient, steps)
             outlook.trusted[features] = sound
             outlook.own_steps[columns] = steps.reshape(*columns.shape, -1)
-            outlook.basis_steps[features] = -(steps[:, None] @ explained).reshape(count, -1, family.equations)
+            outlook.basis_steps[features] = -(steps[:, None] @ explained).reshape(count, -1, equations)
         return outlook
 
-    def _steepest_falls(self, outlook: Outlook, features: Ints) -> Floats:
-        equations, owner = self.family.equations, self.subspace.owner
-        steps = outlook.basis_steps[features].mT.reshape(-1, self.subspace.rank)
-        own = np.flatnonzero(np.isin(owner, features) & outlook.own_steps.any(axis=1))
-        groups = [(np.searchsorted(features, each), own[places]) for each, places in _by_width(owner[own])]
-        falls = np.zeros(len(features))
-        for rows in row_blocks(self.x.shape[1], 4 * len(steps) + self.subspace.rank):
-            x = self.x[:, rows]
-            changes = (steps @ x[self.subspace.basis]).reshape(len(features), equations, -1)
-            for places, columns in groups:
-                changes[places] += np.einsum("fwq,fwn->fqn", outlook.own_steps[columns], x[columns])
-            falls = np.maximum(falls, self.family.steepest_fall(self.solution.means, changes, rows))
-        return falls
+    def _slopes(self, sets: list[Ints]) -> list[Floats]:
+        """Every column's gradient, its information with the basis, and the information within each of the sets."""
+        everything, totals = self.glm.columns, [np.zeros(())] * (2 + len(sets))
+        work = len(everything.reach) * self.glm.likelihood.equations * (self.coefficients.size + 100)
+        for (x, likelihood), means in zip(everything.passing(work), self.point.means, strict=True):
+            parts = [x @ (likelihood.weights * likelihood.errors(means)).T]
+            parts.append(likelihood.information(means, x[self.subspace.basis], x))
+            parts += [likelihood.information(means, x[columns]) for columns in sets]
+            totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        return totals
 
 
 def _ill_conditioned(subspace: Subspace) -> bool:
     return bool(np.abs(subspace.duals).max() > ILL_CONDITIONED)
 
 
-def _fit(subspace: Subspace, family: Likelihood, x: Floats, start: Floats | None, ceiling: float) -> Solution | None:
-    """Fit from `start` if that beats a constant guess and converges, and else from the constant guess."""
-    lines, constant = x[subspace.basis], np.zeros((subspace.rank, family.equations))
-    constant[0] = family.intercept
-    if _ill_conditioned(subspace):
-        turn = subspace.whitening()
-        found = maximise(family, turn @ lines, np.asarray(np.linalg.solve(turn.T, constant), float), ceiling)
-        return found and Solution(found.loss, turn.T @ found.coefficients, found.means, found.root)
-    if start is not None and family.evaluate(start.T @ lines)[0] < family.constant_loss:
-        with suppress(NoConvergence):
-            return maximise(family, lines, start, ceiling)
-    return maximise(family, lines, constant, ceiling)
+def _cells(places: Ints, equations: int) -> Ints:
+    """The places of some columns' coefficients, among those of all equations."""
+    return np.asarray((places[..., None] * equations + np.arange(equations)).reshape(*places.shape[:-1], -1))
 
 
 def _by_width(owners: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -35,6 +35,10 @@ class LeastSquares:
     def loss(self) -> float:
         return float(self._loss(np.array(self.squares)))
 
+    @property
+    def coefficients(self) -> Floats:
+        return self.subspace.whitening().T @ self.subspace.carried[: self.subspace.rank]
+
     def estimates(self, features: Ints) -> Floats:
         # A nearly exact fit loses digits in this subtraction, so err on the low side.
         return self._loss(self.squares * (1 - 1e-13) - self.subspace.changes(features, self.subspace.carried))

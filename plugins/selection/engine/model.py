@@ -24,7 +24,11 @@ class Fit(Protocol):
 
     @property
     def loss(self) -> float:
-        """−2 ln L."""
+        """−2 ln L, or what stands in for it."""
+
+    @property
+    def coefficients(self) -> Floats:
+        """A line for each column of the basis, with a place for each equation."""
 
     def estimates(self, features: Ints) -> Floats:
         """A guess at the loss after each move. It only decides which is tried first."""
@@ -55,7 +59,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class ScoredModel:
-    """With weights, `effects` follows the same features and carries the root of their scores' variance."""
+    """With weights or groups, `effects` follows the same features and carries the root of their scores' variance."""
 
     fit: Fit
     criterion: Criterion

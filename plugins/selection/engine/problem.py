@@ -1,89 +1,51 @@
-"""The rows that a search runs on, and the compressed form in which it sees them."""
+"""The compressed form in which a search sees its rows, and each family's loss."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
+from scipy.special import gammaln, xlogy
 
-from .arrays import Floats, Ints, row_blocks
-from .design import Design
-from .families import Likelihood, LogitLikelihood, PoissonLikelihood
-from .glm import GLMFit
+from .arrays import Floats, row_blocks
+from .frame import ModelFrame
+from .glm import GLM, GLMFit
 from .least_squares import LeastSquares
+from .likelihoods import BinomialLikelihood, Likelihood, LogitLikelihood, TweedieLikelihood
 from .model import Criterion, CriterionName, Fit, ScoredModel
-from .subspace import Subspace, triangle
+from .newton import Columns
+from .subspace import Subspace
 
-FamilyName = Literal["gaussian", "binomial", "multinomial", "poisson"]
-
-
-@dataclass(frozen=True)
-class ModelFrame:
-    """A design and its target. For least squares `y` is (target − centre) / unit; classes are codes from 0."""
-
-    design: Design
-    family: FamilyName
-    y: Floats
-    weights: Floats | None
-    centre: float = 0.0
-    unit: float = 1.0
-
-    @classmethod
-    def of(cls, design: Design, family: FamilyName, y: Floats, weights: Floats | None) -> Self:
-        if family != "gaussian":
-            return cls(design, family, y, _relative(weights))
-        centre, unit = float(y.mean()), float(np.ptp(y))
-        return cls(design, family, (y - centre) / unit, _relative(weights), centre, unit)
-
-    @property
-    def has_classes(self) -> bool:
-        return self.family in ("binomial", "multinomial")
-
-    def take(self, rows: Ints) -> Self:
-        weights = None if self.weights is None else _relative(self.weights[rows])
-        return replace(self, design=self.design.take(rows), y=self.y[rows], weights=weights)
-
-    def blocks(self, weights: Floats | None) -> Iterator[tuple[slice, Floats]]:
-        """Blocks of the design with the target as their last line, scaled by the roots of some weights."""
-        for rows in row_blocks(self.design.rows, self.design.width // 2, least=16 * self.design.width):
-            block = self.design.matrix(rows, spare=1)
-            block[-1] = self.y[rows]
-            if weights is not None:
-                block *= np.sqrt(weights[rows])
-            yield rows, block
-
-    def compress(self) -> Floats:
-        return triangle(block for _, block in self.blocks(self.weights))
-
-    def likelihood(self) -> Likelihood | None:
-        weights = np.ones(len(self.y)) if self.weights is None else self.weights
-        if self.has_classes:
-            return LogitLikelihood(np.unique(self.y, return_inverse=True)[1], weights)
-        return PoissonLikelihood(self.y, weights) if self.family == "poisson" else None
-
-
-def _relative(weights: Floats | None) -> Floats | None:
-    return None if weights is None or np.ptp(weights) == 0 else weights / weights.mean()
+# A gamma deviance below this much for each row is rounding, and must not decide a step.
+EXACT_GAMMA_FIT = 1e-8
 
 
 @dataclass(frozen=True)
 class Problem:
-    """All that a search needs. `empty` spans the intercept alone; least squares has no `family` and no `x`."""
+    """All that a search needs. `empty` spans the intercept alone, and least squares has no `glm`."""
 
     empty: Subspace
     rows: int
     unit: float = 1.0
-    family: Likelihood | None = None
-    x: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    glm: GLM | None = None
     effects: Subspace | None = None
 
     @classmethod
-    def of(cls, data: ModelFrame) -> Self:
-        design = data.design
-        empty = Subspace(data.compress(), design.owner, len(design.features))
-        if family := data.likelihood():
-            return cls(empty, design.rows, family=family, x=design.matrix())
-        return cls(empty, design.rows, data.unit)
+    def of(cls, frame: ModelFrame) -> Self:
+        design = frame.design
+        empty = Subspace(frame.compress(), design.owner, len(design.features))
+        if frame.family == "gaussian":
+            return cls(empty, design.rows, frame.unit)
+        likelihood: Likelihood = TweedieLikelihood(frame.y[None], frame.prior_weights, frame.power)
+        if frame.has_classes:
+            events = (frame.y == np.unique(frame.y)[1:, None]).astype(float)
+            likelihood = (BinomialLikelihood if len(events) == 1 else LogitLikelihood)(events, frame.prior_weights)
+        cuts = row_blocks(design.rows, design.width * likelihood.equations)
+        blocks = [(design.matrix(rows), likelihood.take(rows)) for rows in cuts]
+        reach = np.max([np.maximum(x.max(axis=1), -x.min(axis=1)) for x, _ in blocks], axis=0)
+        columns = Columns(blocks, reach, np.zeros(2, np.intp), slice(None))
+        return cls(empty, design.rows, glm=GLM(likelihood, columns, _loss(frame)))
 
     @property
     def features(self) -> int:
@@ -91,7 +53,7 @@ class Problem:
 
     @property
     def equations(self) -> int:
-        return self.family.equations if self.family else 1
+        return self.glm.likelihood.equations if self.glm else 1
 
     def subspace(self, features: Iterable[int]) -> Subspace:
         return self.empty.moved(*features)
@@ -103,11 +65,33 @@ class Problem:
         return self.subspace(range(self.features)).rank * self.equations < self.rows
 
     def fit(self, features: Iterable[int]) -> Fit:
-        if self.family:
-            return GLMFit.of(self.subspace(features), self.family, self.x)
+        if self.glm:
+            return GLMFit.of(self.subspace(features), self.glm)
         return LeastSquares.of(self.subspace(features), self.rows, self.unit)
 
-    def model(self, features: Iterable[int], criterion: CriterionName) -> ScoredModel:
+    def model(self, features: Iterable[int], criterion: CriterionName, rows: int | None = None) -> ScoredModel:
+        """`rows` overrides the number of rows that the criterion counts."""
         features = tuple(features)
         effects = self.effects and self.effects.moved(*features)
-        return ScoredModel(self.fit(features), Criterion(criterion, self.rows, self.equations), effects)
+        return ScoredModel(self.fit(features), Criterion(criterion, rows or self.rows, self.equations), effects)
+
+
+def scaled_deviance(dispersion: float, constant: float, deviance: Floats | float) -> Floats:
+    return np.asarray(deviance / dispersion + constant)
+
+
+def _loss(frame: ModelFrame) -> Callable[[Floats | float], Floats]:
+    """−2 ln L as a function of the deviance. A quasi family's is the deviance, until its dispersion is known."""
+    weights = np.ones(len(frame.y)) if frame.weights is None else frame.weights
+    if frame.family == "gamma":
+        return partial(_gamma_loss, len(weights), 2 * float((np.log(frame.y) + frame.centre) @ weights))
+    if frame.exposure is None:
+        return partial(scaled_deviance, 1.0, 0.0)
+    counts = np.rint(frame.y * frame.exposure)
+    return partial(scaled_deviance, 1.0, 2 * float((counts - xlogy(counts, counts) + gammaln(counts + 1)) @ weights))
+
+
+def _gamma_loss(rows: int, constant: float, deviance: Floats | float) -> Floats:
+    """As R has it, with the mean deviance as the dispersion."""
+    shape = 1 / np.maximum(deviance / rows, EXACT_GAMMA_FIT)
+    return np.asarray(rows * (1 + 2 * (gammaln(shape) + shape - shape * np.log(shape))) + constant)

@@ -1,8 +1,9 @@
 """The one search behind every direction and family."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .arrays import Flags, Ints
 from .model import CriterionName, ScoredModel
 from .newton import NoConvergence
 from .problem import Problem
+from .separation import leaves_nothing_to_compare
 
 Direction = Literal["backward", "forward", "stepwise"]
 Rule = Literal["alternating", "competitive"]
@@ -19,12 +21,13 @@ Rule = Literal["alternating", "competitive"]
 
 @dataclass(frozen=True)
 class Plan:
-    """How to search. `keep` holds the numbers of the features that are forced in."""
+    """How to search. `keep` holds the numbers of the features that are forced in, and `rows` overrides BIC's n."""
 
     direction: Direction
     criterion: CriterionName = "aic"
     rule: Rule = "alternating"
     keep: tuple[int, ...] = ()
+    rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,11 @@ class Move:
 
 @dataclass(frozen=True)
 class SearchPath:
-    """A finished search. `capped` says that the limit on coefficients barred a feature at the end."""
+    """A finished search. `capped` says that the limit on coefficients barred a feature at the end, and
+    `separated` that the last model left nothing to compare, so that no more was added.
+
+    `work` is what its fits by iteration took: the fixed part, and that which grows with the rows.
+    """
 
     start_value: float
     start_coefficients: int
@@ -52,7 +59,9 @@ class SearchPath:
     value: float
     refused: Move | None
     capped: bool
+    separated: bool
     failed: tuple[int, ...]
+    work: Ints
 
 
 class Search:
@@ -67,66 +76,93 @@ class Search:
         self.start = self.model.value, self.model.coefficients
         self.moves: list[Move] = []
         self.failed: set[int] = set()
+        self.work = np.zeros(2, np.intp)
+        self._tally = problem.glm.columns.work if problem.glm else self.work
+        self._best_moves: dict[tuple[bool, bool], tuple[int, ScoredModel] | None] = {}
+
+    def run_to_first_drop(self) -> Self:
+        """Take the steps that forward selection has in common with stepwise selection under either rule."""
+        while self._best(add=True, drop=False) and not self._best(add=False, drop=True):
+            self._step(add=True, drop=False)
+        return self
+
+    def branch(self, plan: Plan) -> Self:
+        """A search that goes on from here by another plan, and leaves this one as it is."""
+        other = copy(self)
+        other.plan, other.moves, other.failed = plan, self.moves.copy(), self.failed.copy()
+        other._best_moves = self._best_moves.copy()
+        return other
 
     def run(self) -> tuple[int, ...]:
         """Search to the end, and return the chosen features."""
         if self.plan.direction == "stepwise" and self.plan.rule == "alternating":
-            while self._step(add=True, drop=False):
-                while self._step(add=False, drop=True):
-                    pass
+            while self._step(add=False, drop=True) or self._step(add=True, drop=False):
+                pass
         else:
-            while self._step(**self._allowed()):
+            while self._step(*self._allowed()):
                 pass
         return tuple(self.model.chosen.tolist())
 
     def path(self) -> SearchPath:
         """Search to the end, and say why it ended."""
-        chosen = self.run()
-        allowed = self._allowed()
-        best = self.model.best_move(self._candidates(**allowed), np.inf, self.failed)
-        capped = allowed["add"] and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
-        refused = best and Move.to(*best)
+        chosen, (add, drop) = self.run(), self._allowed()
+        best = self.model.best_move(self._candidates(add, drop), np.inf, self.failed)
+        capped = add and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
+        separated = add and leaves_nothing_to_compare(self.model.fit)
+        refused, failed = best and Move.to(*best), tuple(sorted(self.failed))
         return SearchPath(
-            *self.start, self.moves, chosen, self.model.value, refused, capped, tuple(sorted(self.failed))
+            *self.start, self.moves, chosen, self.model.value, refused, capped, separated, failed, self.work
         )
 
-    def _allowed(self) -> dict[str, bool]:
-        return {"add": self.plan.direction != "backward", "drop": self.plan.direction != "forward"}
+    def _allowed(self) -> tuple[bool, bool]:
+        """Whether the search may add, and whether it may drop."""
+        return self.plan.direction != "backward", self.plan.direction != "forward"
 
     def _too_large(self, features: Ints) -> Flags:
         added = self.model.fit.subspace.rank_changes(features) * self.model.criterion.equations
         return (added > 0) & (self.model.coefficients + added > self.most_coefficients)
 
     def _candidates(self, add: bool, drop: bool) -> Ints:
-        subspace = self.model.fit.subspace
+        subspace, add = self.model.fit.subspace, add and not leaves_nothing_to_compare(self.model.fit)
         features = np.flatnonzero(self.free & np.where(subspace.chosen, drop, add))
         if add:
             features = features[subspace.chosen[features] | (subspace.rank_changes(features) > 0)]
         return features[~self._too_large(features)] if self.most_coefficients < np.inf else features
 
+    def _best(self, add: bool, drop: bool) -> tuple[int, ScoredModel] | None:
+        if (add, drop) not in self._best_moves:
+            model, features, before = self.model, self._candidates(add, drop), self._tally.copy()
+            idle = features[model.fit.subspace.rank_changes(features) == 0] if drop else features[:0]
+            best = model.best_move(idle[-1:], np.inf, self.failed) or model.best_move(
+                features, model.value, self.failed
+            )
+            self._best_moves[add, drop], self.work = best, self.work + self._tally - before
+        return self._best_moves[add, drop]
+
     def _step(self, add: bool, drop: bool) -> bool:
-        features = self._candidates(add, drop)
-        idle = features[self.model.fit.subspace.rank_changes(features) == 0] if drop else features[:0]
-        best = self.model.best_move(idle[-1:], np.inf, self.failed) or self.model.best_move(
-            features, self.model.value, self.failed
-        )
-        if best:
-            self.model = best[1]
+        if best := self._best(add, drop):
+            self.model, self._best_moves = best[1], {}
             self.moves.append(Move.to(*best))
         return best is not None
 
 
 def _first_model(problem: Problem, plan: Plan) -> ScoredModel:
     features = range(problem.features) if plan.direction == "backward" else plan.keep
-    which = "full model" if plan.direction == "backward" else "model of the kept features"
+    start = f"The search would start from the {'full model' if plan.direction == 'backward' else 'kept features'}"
     # AICc divides by n − k − 1.
     if problem.subspace(features).rank * problem.equations >= problem.rows - (plan.criterion == "aicc"):
         size = (1 + int(np.isin(problem.empty.owner, features).sum())) * problem.equations
         raise NotApplicable(
-            f"The search would start from the {which}, which has {prose.count(size, 'coefficient')}: "
+            f"{start}, with {prose.count(size, 'coefficient')}: "
             f"too many to estimate from {prose.count(problem.rows, 'row')}."
         )
     try:
-        return problem.model(features, plan.criterion)
+        model = problem.model(features, plan.criterion, plan.rows)
     except NoConvergence:
-        raise NotApplicable(f"The search would start from the {which}, whose fit does not converge.") from None
+        raise NotApplicable(f"{start}, whose fit does not converge.") from None
+    if len(features) > len(plan.keep) and leaves_nothing_to_compare(model.fit):
+        raise NotApplicable(
+            f"{start}, whose {model.coefficients:,} coefficients leave too few rows in doubt to compare models on: "
+            "the separation is complete, or nearly so, and the criterion would only count coefficients."
+        )
+    return model

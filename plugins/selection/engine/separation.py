@@ -5,15 +5,21 @@ only if some direction of the coefficients lowers its odds against the row's own
 Flags and margins have a line for each class (for counts, one line: any count but zero) and a column for each row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from .arrays import Flags, Floats, Ints
-from .families import RULED_OUT, LogitLikelihood
 from .glm import GLMFit
+from .likelihoods import RULED_OUT, LogitLikelihood
+from .model import Fit
 
+# An outcome with less weighted probability than this may be one that the fit has ruled out.
+DOUBTFUL = 100 * RULED_OUT
+# A search through separated models this small is quick, and usually ends at the features that separate.
+FEW_COEFFICIENTS = 100
+CERTAIN = 0.999
+DOUBTS_PER_COEFFICIENT = 1.5
 # Smaller shares of the largest margin, or of the largest move of a coefficient, are rounding.
 NO_MARGIN = 1e-8
 NO_MOVE = 1e-6
@@ -36,19 +42,30 @@ class Separation:
         return np.asarray(self.directions.any(axis=2))
 
 
+def leaves_nothing_to_compare(fit: Fit) -> bool:
+    """Whether a large model of classes is completely separated, or so nearly that any move would be."""
+    if not isinstance(fit, GLMFit) or fit.coefficients.size <= FEW_COEFFICIENTS:
+        return False
+    if not isinstance(fit.glm.likelihood, LogitLikelihood):
+        return False
+    in_doubt = fit.means.max(axis=0) < CERTAIN
+    return bool(in_doubt.mean() < 0.5 and in_doubt.sum() < DOUBTS_PER_COEFFICIENT * fit.coefficients.size)
+
+
 def find_separation(fit: GLMFit) -> Separation | None:
-    family, subspace = fit.family, fit.subspace
-    has_classes = isinstance(family, LogitLikelihood)
-    seen = np.vstack([1 - family.y.sum(axis=0), family.y]) > 0 if has_classes else family.y > 0
-    possible = seen | (fit.solution.means * np.minimum(family.weights, 1) > 100 * RULED_OUT)
+    likelihood, subspace = fit.glm.likelihood, fit.subspace
+    has_classes = isinstance(likelihood, LogitLikelihood)
+    seen = np.vstack([1 - likelihood.y.sum(axis=0), likelihood.y]) > 0 if has_classes else likelihood.y > 0
+    possible = seen | (fit.means[: len(seen)] * likelihood.weights.clip(max=1) > DOUBTFUL)
     if possible.all():
         return None
-    turn = subspace.whitening()
-    outcomes = _Outcomes(turn @ fit.x[subspace.basis], seen.argmax(axis=0) if has_classes else None)
-    fitted = np.linalg.solve(turn.T, fit.solution.coefficients).ravel()
+    turn, relative = subspace.whitening(), replace(likelihood, weights=likelihood.weights / likelihood.weights.mean())
+    x = np.hstack([turn @ block for block, _ in fit.columns.passing(0)])
+    outcomes = _Outcomes(x, seen.argmax(axis=0) if has_classes else None)
+    fitted = np.linalg.solve(turn.T, fit.coefficients).ravel()
     while True:
         even = possible / np.maximum(possible.sum(axis=0), 1)
-        sizes, axes = np.linalg.eigh(family.curvature(even, outcomes.x, np.arange(subspace.rank)))
+        sizes, axes = np.linalg.eigh(relative.information(even if has_classes else even.repeat(2, axis=0), x))
         free = axes[:, sizes < 1e-13]
         if not free.size:
             return None
@@ -60,9 +77,9 @@ def find_separation(fit: GLMFit) -> Separation | None:
         if not held.any():
             break
         possible |= held
-    found = (subspace.duals.T @ free.reshape(subspace.rank, -1)).reshape(subspace.rank, family.equations, -1)
+    found = (subspace.duals.T @ free.reshape(subspace.rank, -1)).reshape(subspace.rank, likelihood.equations, -1)
     reach = np.linalg.norm(found, axis=2, keepdims=True)
-    directions = np.zeros((len(fit.x), *found.shape[1:]))
+    directions = np.zeros((len(subspace.owner), *found.shape[1:]))
     directions[subspace.basis] = found * (reach > NO_MOVE * reach.max()) / subspace.lengths[subspace.basis, None, None]
     return Separation(directions, int((~possible).any(axis=0).sum()), int((possible.sum(axis=0) <= has_classes).sum()))
 
@@ -87,6 +104,7 @@ class _Outcomes:
 
         The fit's own direction usually does. If not, a linear programme seeks one for the outcomes that it misses.
         """
+        from scipy import sparse
         from scipy.optimize import linprog
 
         tried, held = np.zeros_like(doubted), np.zeros_like(doubted)

@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from featreport.plugins.selection.engine import glm
 from featreport.plugins.selection.engine.design import Design
+from featreport.plugins.selection.engine.frame import ModelFrame
 from featreport.plugins.selection.engine.newton import NoConvergence
-from featreport.plugins.selection.engine.problem import ModelFrame, Problem
+from featreport.plugins.selection.engine.problem import Problem
 from featreport.plugins.selection.engine.search import Plan, Search
+from scipy.stats import gamma
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from statsmodels.discrete.discrete_model import MNLogit
@@ -18,10 +20,15 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
 
-FAMILIES = ["gaussian", "binomial", "poisson", "multinomial"]
+FAMILIES = ["gaussian", "binomial", "poisson", "multinomial", "gamma", "tweedie"]
 PLANS = [("backward", "alternating"), ("forward", "alternating"), ("stepwise", "alternating")]
 PLANS += [("stepwise", "competitive")]
 CLOSE = 2e-4
+
+
+def years(rows):
+    """The exposure of the Poisson tables."""
+    return np.linspace(0.2, 3, rows)
 
 
 def awkward(seed, family, rows=160):
@@ -49,7 +56,11 @@ def awkward(seed, family, rows=160):
     if family == "gaussian":
         return table, 1e4 * (signal + rng.normal(size=rows))
     if family == "poisson":
-        return table, rng.poisson(np.exp(1.5 * signal / signal.std() - 0.5)).astype(float)
+        return table, rng.poisson(years(rows) * np.exp(1.5 * signal / signal.std() - 0.5)).astype(float)
+    if family == "gamma":
+        return table, rng.gamma(3, np.exp(7 + 0.7 * signal / signal.std()))
+    if family == "tweedie":
+        return table, rng.gamma(2 * rng.poisson(np.exp(0.5 + 0.7 * signal / signal.std())), 0.5)
     scores = [0 * a, signal] + [0.5 * signal - d] * (family == "multinomial")
     return table, np.argmax(scores + rng.gumbel(size=(len(scores), rows)), axis=0).astype(float)
 
@@ -79,14 +90,26 @@ def refitter(table, y, family):
                 # MNLogit overflows near separation.
                 fit = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cg", tol=1e-11).fit(x, y)
                 return 2 * log_loss(y, fit.predict_proba(x), normalize=False), 2 * x.shape[1]
-            kind = families.Binomial() if family == "binomial" else families.Poisson()
-            return -2 * GLM(y, x, kind).fit(tol=1e-9).llf, x.shape[1]
+            if family == "binomial":
+                return -2 * GLM(y, x, families.Binomial()).fit(tol=1e-9).llf, x.shape[1]
+            if family == "poisson":
+                return -2 * GLM(y, x, families.Poisson(), exposure=years(len(y))).fit(tol=1e-9).llf, x.shape[1]
+            kind = families.Gamma(families.links.Log()) if family == "gamma" else families.Tweedie(var_power=1.5)
+            fit = GLM(y / y.mean(), x, kind).fit(tol=1e-9, maxiter=500)
+            if family == "tweedie":
+                return fit.deviance, x.shape[1]
+            spread = fit.deviance / len(y)
+            return -2 * gamma.logpdf(y, 1 / spread, scale=y.mean() * fit.mu * spread).sum(), x.shape[1]
 
     return refit
 
 
 def posed(table, y, family):
-    return Problem.of(ModelFrame.of(Design.of(table, {name: [name] for name in table}, 100), family, y, None))
+    """Without calibration, so that a Tweedie family's dispersion is 1."""
+    design, exposure = Design.of(table, {name: [name] for name in table}, 100), years(len(y))
+    if family == "poisson":
+        return Problem.of(ModelFrame.of(design, family, y / exposure, exposure, exposure=exposure))
+    return Problem.of(ModelFrame.of(design, family, y))
 
 
 def check_path(path, plan, refit, features, rows):
@@ -136,7 +159,10 @@ def test_each_step_is_what_refitting_every_candidate_chooses(family, seed):
     problem, refit = posed(table, y, family), refitter(table, y, family)
     for direction, rule in PLANS:
         plan = Plan(direction, ["aic", "aicc", "bic"][seed % 3], rule)
-        check_path(Search(problem, plan).path(), plan, refit, table.shape[1], len(y))
+        search = Search(problem, plan)
+        if direction != "backward" and seed % 2:
+            search = Search(problem, Plan("forward", plan.criterion)).run_to_first_drop().branch(plan)
+        check_path(search.path(), plan, refit, table.shape[1], len(y))
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
@@ -147,9 +173,11 @@ def test_no_bound_lies_above_the_fitted_loss(family, seed):
     chosen = set(features[np.random.default_rng(seed).random(len(features)) < 0.5])
     fit = problem.fit(chosen)
     losses = np.array([problem.fit(chosen ^ {feature}).loss for feature in features])
-    # An endless estimate makes every bound look worth working out.
-    floors = fit.floors(features, np.full(len(features), np.inf), np.full(len(features), 1e300))
-    assert (floors <= losses + 1e-6).all()
+    estimates = fit.estimates(features)
+    # A bound is worked out only where the estimate lies above its ceiling.
+    for room in (30, 3, 0.1):
+        floors = fit.floors(features, estimates, estimates - room)
+        assert (floors <= losses + 1e-6).all()
 
 
 def test_bounds_spare_most_fits(monkeypatch):
@@ -166,14 +194,14 @@ def test_a_fit_that_does_not_converge_never_wins(monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(300, 2)), columns=["best", "second"])
     y = (2 * table.best + table.second + rng.logistic(size=300) > 0).to_numpy(float)
-    fit = glm._fit
+    fit = glm.GLM.fit
 
-    def failing(subspace, *rest):
+    def failing(model, subspace, *rest):
         if subspace.chosen[0]:
             raise NoConvergence
-        return fit(subspace, *rest)
+        return fit(model, subspace, *rest)
 
-    monkeypatch.setattr(glm, "_fit", failing)
+    monkeypatch.setattr(glm.GLM, "fit", failing)
     path = Search(posed(table, y, "binomial"), Plan("forward")).path()
     assert (path.chosen, path.failed) == ((1,), (0,))
 

@@ -70,7 +70,6 @@ def test_coefficients_and_drop_costs_are_those_of_a_plain_fit_in_the_users_units
     }
     shown = coefficients(section)
     assert len(shown.rows) == fit.params.size
-    assert "statsmodels" in shown.note
     for feature, term, *cells in shown.rows:
         expected = fit.params.loc[names[feature, term]]
         if family == "multinomial":
@@ -79,8 +78,8 @@ def test_coefficients_and_drop_costs_are_those_of_a_plain_fit_in_the_users_units
         if family != "gaussian" and term:
             assert cells[2] == pytest.approx(np.exp(expected * float(cells[1].replace(",", "") or 1)), rel=1e-5)
     assert section.selection.value == pytest.approx(fit.bic)
-    (panels,) = (block for block in section.blocks if block.type == "panels")
-    costs = {score.feature: score.value for score in panels.charts[-1].ranking.scores}
+    (bars,) = (block for block in section.blocks if block.type == "bars")
+    costs = {score.feature: score.value for score in bars.ranking.scores}
     assert costs["region"] == pytest.approx(refit(family, "y ~ noise + income + gap", plain).bic - fit.bic)
 
 
@@ -269,3 +268,26 @@ def test_a_section_is_the_same_alone_as_among_the_others():
 
     together = sections([*SEARCHES, "stability"])
     assert together == {name: sections([name])[name] for name in together}
+
+
+def test_searches_that_agree_hold_equal_blocks_so_that_a_page_prints_them_once():
+    report = featreport.analyze(
+        planted(), target="y", only=SEARCHES, strict=True, options={"selection.criterion": "bic"}
+    )
+    backward, forward, stepwise = (set(report[name].blocks) for name in SEARCHES)
+    assert sorted(block.type for block in forward - backward) == ["table", "text"]
+    assert [block.type for block in stepwise - forward] == ["text"]
+
+
+def test_a_large_separated_model_ends_the_search_with_its_reason():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(360, 14))).add_prefix("x").assign(y=np.arange(360) % 12)
+    table.iloc[:, :12] += 9 * np.eye(12)[table.y]
+    assert "separation is complete" in run(table, task="classification").reason
+    assert "separation is complete" in words(run(table, "forward", task="classification"))
+
+
+def test_only_rows_that_repeat_often_count_as_groups():
+    table = planted()
+    assert "design-based" not in run(pd.concat([table, table[:5]])).summary
+    assert "500 groups of repeated rows" in words(run(pd.concat([table] * 3)))

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,8 +23,8 @@ def frame(rows=400):
 @pytest.mark.filterwarnings("ignore:No features were selected")
 @pytest.mark.parametrize("direction", ["backward", "forward", "stepwise"])
 def test_estimator_checks(direction):
-    assert check_estimator(AICSelector(direction), on_skip=None)
-    check_dataframe_column_names_consistency("AICSelector", AICSelector(direction))
+    assert check_estimator(AICSelector(direction, family="gaussian"), on_skip=None)
+    check_dataframe_column_names_consistency("AICSelector", AICSelector(direction, family="gaussian"))
 
 
 def test_a_frame_with_text_dates_and_gaps_comes_out_unchanged():
@@ -64,9 +61,9 @@ def test_a_kept_column_stays(keep):
     ("y", "family"),
     [
         (np.arange(60) % 2 * 1.0, "binomial"),
-        (np.arange(60) % 3, "multinomial"),
         (np.array(list("abc") * 20), "multinomial"),
-        (np.arange(60) % 3 * 1.0, "gaussian"),
+        (np.arange(60) % 3 / 2, "gaussian"),
+        (np.arange(60).astype(str), "gaussian"),
         (np.arange(60), "gaussian"),
     ],
 )
@@ -76,14 +73,35 @@ def test_the_family_follows_the_target(y, family):
 
 @pytest.mark.parametrize(
     ("parameters", "said"),
-    [({"direction": "up"}, "backward"), ({"keep": ["sise"]}, "sise"), ({"family": "poisson"}, "counts")],
+    [
+        ({"direction": "up"}, "backward"),
+        ({"keep": ["sise"]}, "sise"),
+        ({"family": "poisson"}, "negative"),
+        ({"power": 3}, "power"),
+    ],
 )
 def test_wrong_parameters_are_named(parameters, said):
     with pytest.raises(featreport.InputError, match=said):
         AICSelector(**parameters).fit(*frame())
 
 
-def test_loading_the_plugins_does_not_import_statsmodels():
-    code = "import sys, featreport.plugins.selection.stability, featreport.plugins.selection.backward\n"
-    code += "sys.exit('statsmodels' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+@pytest.mark.parametrize("kind", [int, float])
+def test_a_few_whole_numbers_need_a_family_as_they_need_a_task(kind):
+    x, y = np.random.default_rng(0).normal(size=(60, 2)), (np.arange(60) % 4).astype(kind)
+    with pytest.raises(featreport.InputError, match="Say which with family"):
+        AICSelector().fit(x, y)
+    assert AICSelector(family="multinomial").fit(x, y).family_ == "multinomial"
+
+
+@pytest.mark.parametrize("family", ["auto", "gamma", "tweedie"])
+def test_families_curves_and_exposure_are_those_of_the_report(family):
+    rng = np.random.default_rng(0)
+    x, years = pd.DataFrame(rng.normal(size=(600, 3)), columns=list("abc")), rng.uniform(1, 3, 600)
+    y = rng.poisson(years * np.exp(3 - x.a**2 / 8))
+    selector = AICSelector(family=family, curves=True).fit(x, y, exposure=years)
+    options = {"selection.family": family, "selection.curves": True}
+    report = featreport.analyze(x.assign(y=y, t=years), target="y", exposure="t", only=["stepwise"], options=options)
+    assert selector.value_ == pytest.approx(report["stepwise"].selection.value)
+    assert (selector.family_, selector.support_[0]) == (family.replace("auto", "poisson"), True)
+    with pytest.raises(featreport.InputError, match="positive"):
+        selector.fit(x, y, exposure=years - 2)

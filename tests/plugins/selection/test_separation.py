@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from featreport.plugins.selection.engine.design import Design
-from featreport.plugins.selection.engine.problem import ModelFrame, Problem
+from featreport.plugins.selection.engine.frame import ModelFrame
+from featreport.plugins.selection.engine.problem import Problem
 from featreport.plugins.selection.engine.separation import find_separation
 from scipy.optimize import linprog
 

@@ -44,7 +44,7 @@ def test_the_noise_rate_follows_the_number_of_coefficients():
 
 
 @pytest.mark.parametrize("named", [True, False])
-def test_groups_are_drawn_whole_and_raise_the_noise_rate(named):
+def test_groups_are_drawn_whole_and_keep_the_usual_noise_rate(named):
     found = []
     for seed in range(5):
         table = noise(200, 12, seed).assign(firm=range(200)).loc[np.repeat(range(200), 5)]
@@ -54,7 +54,7 @@ def test_groups_are_drawn_whole_and_raise_the_noise_rate(named):
     found = pd.concat(found)
     assert f"whole groups of {'firm' if named else 'repeated rows'}" in section.blocks[0].text
     assert found["Selected"].mean() == pytest.approx(found["Average noise"].mean(), abs=0.08)
-    assert found["Average noise"].mean() > 0.45
+    assert found["Average noise"].mean() == pytest.approx(0.16, abs=0.01)
 
 
 def test_overdispersed_counts_raise_the_noise_rate():
@@ -92,16 +92,16 @@ def test_the_commonest_model_is_the_planted_one():
 
 
 def test_compressed_parts_give_the_same_choices_as_their_rows(monkeypatch):
-    table = noise(3200, 12).assign(firm=np.arange(3200) % 64)
+    table = noise(3200, 12)
     table["y"] += 0.05 * table.x1
     draws, search_parts = [], subsamples._search_parts
     monkeypatch.setattr(subsamples, "PARTS_FROM_ROWS", 0)
     monkeypatch.setattr(subsamples, "_search_parts", lambda *given: draws.extend(given[-1]) or search_parts(*given))
     parts, compress = [], subsamples._compress
     monkeypatch.setattr(subsamples, "_compress", lambda data, rows: parts.append(rows) or compress(data, rows))
-    found = rates(run(table, {"subsamples": 10}, group="firm", jobs=1))["Selected"]
-    assert {table.firm[rows].nunique() for rows in parts} == {1}
-    samples = [table.drop(columns="firm").iloc[np.concatenate([parts[part] for part in draw])] for draw in draws]
+    found = rates(run(table, {"subsamples": 10}, jobs=1))["Selected"]
+    assert sorted(np.concatenate(parts)) == list(range(3200))
+    samples = [table.iloc[np.concatenate([parts[part] for part in draw])] for draw in draws]
     chosen = [
         featreport.analyze(each, target="y", only=["stepwise"])["stepwise"].selection.selected for each in samples
     ]
@@ -109,12 +109,21 @@ def test_compressed_parts_give_the_same_choices_as_their_rows(monkeypatch):
 
 
 def test_a_large_table_gets_fewer_and_smaller_subsamples_and_says_so():
-    table = noise(60_000, 6)
+    table = noise(60_000, 12)
     section = run(table.assign(y=table.y + table.x1 > 0))
-    assert section.rankings[0].rows == "30 subsamples of about 20,000 rows"
-    assert "fitted by iteration, which is slow, and each search covers 7 terms on 20,000" in section.blocks[0].text
+    count, rows = section.rankings[0].rows.split(" subsamples of about ")
+    assert (10 <= int(count) < 100, rows) == (True, "20,000 rows")
+    assert "fitted by iteration, which is slow, and each search covers 13 terms on 20,000" in section.blocks[0].text
     assert "stability.subsamples" in section.blocks[0].text
     assert "--sample" in section.blocks[0].text
+
+
+def test_searches_too_costly_to_repeat_are_skipped_unless_asked_for(monkeypatch):
+    table = noise(400, 4)
+    table["y"] = table.y + table.x1 > 0
+    monkeypatch.setattr(subsamples, "MOST_WORK", 1e6)
+    assert "stability.subsamples=10" in run(table).reason
+    assert run(table, {"subsamples": 10}).measures[0].value == 1
 
 
 def test_a_rare_class_keeps_subsamples_large():

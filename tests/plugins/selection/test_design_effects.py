@@ -2,17 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from featreport.plugins.selection.engine.design import Design
-from featreport.plugins.selection.engine.problem import ModelFrame
+from featreport.plugins.selection.engine.design_effects import calibrate
+from featreport.plugins.selection.engine.frame import ModelFrame
 from featreport.plugins.selection.engine.search import Plan, Search
-from featreport.plugins.selection.engine.weighting import pose
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
 KINDS = {"gaussian": families.Gaussian, "binomial": families.Binomial, "poisson": families.Poisson}
 
 
-def posed(table, y, family, weights):
-    return pose(ModelFrame.of(Design.of(table, {name: [name] for name in table}, 100), family, y * 1.0, weights))
+def posed(table, y, family, weights=None, groups=None, exposure=None):
+    design = Design.of(table, {name: [name] for name in table}, 100)
+    return calibrate(ModelFrame.of(design, family, y * 1.0, weights, groups, exposure))[1]
 
 
 def weighted(family, rows=1500):
@@ -75,3 +76,62 @@ def test_noise_is_kept_about_as_often_as_without_weights(kind):
 def test_separation_does_not_waive_the_penalty():
     table, _, weights = weighted("binomial")
     assert Search(posed(table, table.a.to_numpy() > 0, "binomial", weights), Plan("forward")).run() == (0,)
+
+
+def noise_kept(problem, signal=1):
+    chosen = Search(problem, Plan("backward")).run()
+    assert set(range(signal)) <= set(chosen)
+    return [feature in chosen for feature in range(signal, problem.features)]
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "gamma"])
+@pytest.mark.parametrize("count", [20, 150])
+def test_noise_that_is_constant_within_groups_is_kept_no_more_often(family, count):
+    rng, kept, groups = np.random.default_rng(0), [], np.arange(900) % count
+    for _ in range(20):
+        table = pd.DataFrame(np.column_stack([rng.normal(size=900), rng.normal(size=(count, 5))[groups]]))
+        signal = (table[0] + rng.normal(size=count)[groups]).to_numpy()
+        y = {
+            "gaussian": signal + rng.normal(size=900),
+            "binomial": signal + rng.logistic(size=900) > 0,
+            "poisson": rng.poisson(np.exp(signal / 2)),
+            "gamma": rng.gamma(3, np.exp(signal / 2)),
+        }[family]
+        kept += noise_kept(posed(table.add_prefix("x"), y, family, groups=groups))
+    assert 0.05 < np.mean(kept) < 0.3
+
+
+def test_the_penalty_of_groups_is_the_trace_of_the_clustered_sandwich():
+    table, y, _ = weighted("gaussian")
+    groups = np.random.default_rng(1).permutation(1500) // 6
+    x = np.column_stack([np.ones(1500), table[list("abcd")]])
+    errors = GLM(y, x[:, :3]).fit().resid_response
+    scores = pd.DataFrame(x * errors[:, None]).groupby(groups).sum().to_numpy()
+    model = posed(table, y, "gaussian", groups=groups).model(range(4), "aic")
+    trace = np.trace(np.linalg.solve(x.T @ x * np.mean(errors**2), scores.T @ scores))
+    assert model.effective_rank == pytest.approx(trace, rel=1e-4)
+
+
+def test_a_single_pair_of_rows_leaves_the_penalty_all_but_plain():
+    table, y, _ = weighted("binomial")
+    model = posed(table, y, "binomial", groups=np.maximum(np.arange(1500) - 1, 0)).model(range(5), "aic")
+    assert model.effective_rank == pytest.approx(6, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", ["poisson", "negative binomial", "batches", "tweedie"])
+def test_the_quasi_criterion_keeps_noise_as_often_as_aic_should_and_sound_counts_keep_aic(kind):
+    rng, kept, plain = np.random.default_rng(0), [], []
+    for _ in range(20):
+        table, years = pd.DataFrame(rng.normal(size=(1000, 11))).add_prefix("x"), rng.uniform(0.1, 2, 1000)
+        mean = years * np.exp(0.7 * table.x0.to_numpy())
+        counts = rng.poisson(mean * (rng.gamma(1, size=1000) if kind == "negative binomial" else 1))
+        y = {"batches": counts + rng.poisson(2 * counts), "tweedie": rng.gamma(counts, mean**0.5)}.get(kind, counts)
+        design, family = (
+            Design.of(table, {name: [name] for name in table}, 100),
+            kind if kind == "tweedie" else "poisson",
+        )
+        frame, problem = calibrate(ModelFrame.of(design, family, y / years, years, exposure=years))
+        kept += noise_kept(problem)
+        plain.append(frame.family == "poisson")
+    assert 0.09 < np.mean(kept) < 0.23
+    assert set(plain) == {kind == "poisson"}
