@@ -2,6 +2,8 @@
 
 import io
 import math
+import textwrap
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -15,6 +17,8 @@ from .sheets import Series, Sheet, Value, sheets_of
 # Characters.
 NARROWEST, WIDEST = 11, 70
 HEAD_LINES = 3
+# Points.
+LINE_HEIGHT, TALLEST = 15, 409
 MOST_DECIMALS = 6
 SHEET_COLUMNS = 16_384
 
@@ -46,19 +50,22 @@ class _Writer:
             self._text(page, 1, 0, sheet.note, self._look(italic=True))
         for place, (each, width) in enumerate(zip(series, widths, strict=True)):
             page.set_column(place, place, width)
-            look = self._look(bold=True, text_wrap=True, font_color="white", bg_color=self._accent)
+            look = self._look(bold=True, text_wrap=True, indent=1, font_color="white", bg_color=self._accent)
             self._text(page, head, place, each.column.title, look)
             decimals = _decimals(each)
             for row, value in enumerate(each.values):
                 if target := sheet.links.get((row, place)):
-                    link = self._look(underline=1, font_color=self._accent)
+                    link = self._look(underline=1, indent=1, font_color=self._accent)
                     page.write_url(head + 1 + row, place, f"internal:'{target}'!A1", link, target)
                 elif isinstance(value, str):
-                    look = self._look(text_wrap=len(value) > width, num_format="@" if len(value) < 255 else "General")
+                    look = self._look(text_wrap=True, indent=1, num_format="@" if len(value) < 255 else "General")
                     self._text(page, head + 1 + row, place, value, look)
                 elif value is not None:
                     look = self._look(num_format=_number_format(each.column, value, decimals))
                     page.write_number(head + 1 + row, place, value, look)
+        # LibreOffice does not fit a row to its wrapped text.
+        for row, values in enumerate(zip(*([each.column.title, *each.values] for each in series), strict=True), head):
+            page.set_row(row, _height(values, widths))
         if series:
             page.autofilter(head, 0, head + len(series[0].values), len(series) - 1)
         page.freeze_panes(head + 1, 1)
@@ -77,14 +84,20 @@ class _Writer:
 def _width(series: Series) -> float:
     """Room for the values, and for the head in a few lines beside its filter button."""
     title = series.column.title
-    head = max([len(title) / HEAD_LINES + 3, *map(len, title.split())]) + 3
-    return min(max(NARROWEST, head, *(_length(value) + 2 for value in series.values)), WIDEST)
+    head = max([len(title) / HEAD_LINES + 3, *map(len, title.split())]) + 5
+    return min(max(NARROWEST, head, *(_length(value) + 4 for value in series.values)), WIDEST)
+
+
+def _height(values: Iterable[Value], widths: list[float]) -> float:
+    texts = [(value, int(width) - 3) for value, width in zip(values, widths, strict=True) if isinstance(value, str)]
+    lines = max((len(textwrap.wrap(text, room)) for text, room in texts if len(text) > room), default=1)
+    return min(LINE_HEIGHT * max(lines, 1), TALLEST)
 
 
 def _length(value: Value) -> int:
     if isinstance(value, str):
         return len(value) + sum(letter > "\u2e7f" for letter in value)  # East Asian letters are twice as wide.
-    return 0 if value is None else min(len(f"{value:,.0f}"), 18) + 4
+    return 0 if value is None else min(len(f"{value:,.0f}"), 18) + 3
 
 
 def _decimals(series: Series) -> int:

@@ -51,6 +51,12 @@ def test_every_head_is_frozen_and_filters_every_row(path):
         assert page.auto_filter.ref == f"A{head}:{page.dimensions.split(':')[1]}"
 
 
+def test_a_row_is_tall_enough_for_its_text(path):
+    page = openpyxl.load_workbook(path)["Provenance"]
+    assert len(page["B2"].value) > 2 * page.column_dimensions["B"].width
+    assert page.row_dimensions[2].height >= 45
+
+
 def test_every_measure_is_there(awkward, path):
     values = [each.value for section in awkward.record.sections for each in section.measures]
     assert pd.read_excel(path, "Measures", engine="openpyxl").Value.tolist() == values != []
