@@ -50,15 +50,19 @@ class _Writer:
             self._text(page, 1, 0, sheet.note, self._look(italic=True))
         for place, (each, width) in enumerate(zip(series, widths, strict=True)):
             page.set_column(place, place, width)
-            look = self._look(bold=True, text_wrap=True, indent=1, font_color="white", bg_color=self._accent)
+            look = self._look(
+                bold=True, text_wrap=True, align="left", indent=1, font_color="white", bg_color=self._accent
+            )
             self._text(page, head, place, each.column.title, look)
             decimals = _decimals(each)
             for row, value in enumerate(each.values):
                 if target := sheet.links.get((row, place)):
-                    link = self._look(underline=1, indent=1, font_color=self._accent)
+                    link = self._look(underline=1, align="left", indent=1, font_color=self._accent)
                     page.write_url(head + 1 + row, place, f"internal:'{target}'!A1", link, target)
                 elif isinstance(value, str):
-                    look = self._look(text_wrap=True, indent=1, num_format="@" if len(value) < 255 else "General")
+                    look = self._look(
+                        text_wrap=True, align="left", indent=1, num_format="@" if len(value) < 255 else "General"
+                    )
                     self._text(page, head + 1 + row, place, value, look)
                 elif value is not None:
                     look = self._look(num_format=_number_format(each.column, value, decimals))

@@ -173,7 +173,9 @@ def _contents(document: Document, chapters: Sequence[Chapter], tables: set[str])
         )
         for item in chapter.items:
             if isinstance(block := item.block, Facts):
-                lines += [(fact.label, sentences(fact.value, fact.detail)) for fact in block.facts]
+                lines += [
+                    (fact.label, f"{fact.value} ({fact.detail})" if fact.detail else fact.value) for fact in block.facts
+                ]
             elif isinstance(block, Table | HeatMap) and item.name in tables:
                 lines.append((item.name, sentences(block.caption, block.note)))
         lines += [(f"Ranking {each.name}", sentences(each.measure, each.model, each.rows)) for each in section.rankings]

@@ -134,9 +134,10 @@ class Body:
                 for column, (cell, (field, entry)) in enumerate(zip(row(table), entries, strict=True)):
                     is_name = field.kind == "name" and not column
                     style = _tag_style(entry.text) if field.kind == "tag" else "Strong" if is_name else ""
-                    below = [Run(text, "Report Aside") for text in (entry.interval, entry.aside) if text]
-                    for line in (Run(entry.text, style), *below):
-                        self.writer.paragraph(cell, "Report Cell", line, keep=keep, **sides[column])
+                    lines = [[Run(entry.text, style), Run(f" {entry.aside}".rstrip(), "Report Aside")]]
+                    lines += [[Run(entry.interval, "Report Aside")]] if entry.interval else []
+                    for line in lines:
+                        self.writer.paragraph(cell, "Report Cell", *line, keep=keep, **sides[column])
         note = sentences("" if block.rows else "None", item.cut, block.note)
         self.say("Report Small Print" if note else "Report Gap", note)
 
