@@ -258,3 +258,11 @@ def test_objects_in_memory_are_given_again(cli):
     assert "--metric MODULE:NAME" in cli(*flags, status=2)
     assert "MODULE:NAME" in cli(*flags, "--metric", "absent:scorer", status=2)
     cli(*flags, "--metric", f"{__name__}:PINBALL")
+
+
+def test_measures_may_be_absent_only_from_an_earlier_release_s_report(cli):
+    cli(*RUN, "--only", "decision-tree")
+    edit(lambda record: record["sections"][0].pop("measures"))
+    assert "measures" in lines(cli(*VERIFY, status=1), "changed")[0]
+    edit(lambda record: record["provenance"]["versions"].update(featreport="0.0.1"))
+    cli(*VERIFY)
