@@ -121,18 +121,16 @@ def possible_feeds(
     sure = {at: each for at, each in spellings.items() if at in levels}
     for respelled in (spellings, sure) if spellings.keys() != sure.keys() else (sure,):
         feed = replace(bare, spellings=respelled, levels=levels)
-        frames = [feed.frame(each) for each in rows]
-        casts = {at: partial(as_category, _native(each, at, frames)) for at, each in native.items()}
-        yield (feed := replace(feed, casts=casts))
+        casts, notes = _native_casts(native, [feed.frame(each) for each in rows], tables[0].spelled)
+        yield (feed := replace(feed, casts=casts, notes=notes))
         # A file holds neither categories nor dates, and a step in front of the model can hide that it needs them.
         dates = {at: each for at, column in enumerate(columns) if (each := _dates(column, tables))}
-        dated = replace(feed, spellings={**respelled, **dates}, notes=("got its dates as dates, and not as text",))
+        dated = replace(feed, spellings={**respelled, **dates}, notes=(*notes, "got its dates as dates, and not as text"))
         for each in (feed, dated) if dates else (feed,):
             if each is dated:
                 yield dated
             if text := category_casts([each.frame(part) for part in rows]):
-                notes = (*each.notes, "takes no text, and got it as pandas categories")
-                yield replace(each, casts={**text, **casts}, notes=notes)
+                yield replace(each, casts={**text, **casts}, notes=(*each.notes, "got its text as pandas categories"))
 
 
 def category_casts(frames: Sequence[pd.DataFrame]) -> Conversions:
@@ -151,17 +149,27 @@ def as_category(dtype: pd.CategoricalDtype, column: pd.Series) -> Any:
     return pd.Categorical.from_codes(np.append(positions, -1)[codes], dtype=dtype)
 
 
-def _native(dtype: pd.CategoricalDtype, position: int, frames: Sequence[pd.DataFrame]) -> pd.CategoricalDtype:
-    """A model that has not recorded its levels knows them by their order in the training rows."""
-    column = frames[0].iloc[:, position]
-    if dtype.categories is not None:
-        return dtype
-    if len(frames) == 1 and not isinstance(column.dtype, pd.CategoricalDtype):
+def _native_casts(
+    native: Mapping[int, pd.CategoricalDtype], frames: Sequence[pd.DataFrame], is_file: bool
+) -> tuple[Conversions, tuple[str, ...]]:
+    """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
+    dtypes, guessed = {}, []
+    for position, dtype in native.items():
+        column = frames[0].iloc[:, position]
+        if dtype.categories is None:
+            dtype = pd.CategoricalDtype(levels := _sorted_levels(column))
+            if pd.api.types.is_numeric_dtype(column) and (not is_file or levels == list(range(len(levels)))):
+                continue  # These are the codes themselves.
+            if not isinstance(column.dtype, pd.CategoricalDtype):
+                guessed.append(repr(column.name))
+        dtypes[position] = dtype
+    if guessed and len(frames) == 1:
         raise InputError(
-            f"The model has not recorded the levels of {column.name!r}. Give its training rows as DATA and the others "
-            "as --test, or pass a pandas frame in which that column has the categories of training."
+            f"The model has not recorded the levels of {listing(guessed)}. Give its training rows as DATA and the "
+            "others as --test, or pass a pandas frame with the categories of training."
         )
-    return pd.CategoricalDtype(_sorted_levels(column))
+    notes = (f"has not recorded the levels of {listing(guessed)}, and got DATA's in sorted order",) if guessed else ()
+    return {position: partial(as_category, dtype) for position, dtype in dtypes.items()}, notes
 
 
 def _sorted_levels(column: pd.Series) -> list[Any]:

@@ -138,7 +138,7 @@ def _joined(split: Any, left: dict[str, Any], right: dict[str, Any]) -> dict[str
 
 
 def _branch(node: dict[str, Any], features: dict[str, Any], inputs: Array, leaves: Array, scale: float) -> Branch:
-    detail = f"weight {prose.number(node['weight'])}"
+    detail = f"weight {prose.number(node['weight'], 1 if node['weight'] % 1 == 0 else 3)}"
     if "split" not in node:
         return Branch(detail, node["weight"], adds=scale * float(np.ravel(node["value"])[0]))
     position, cut = _position(node["split"], features), np.nan

@@ -79,9 +79,8 @@ class XGBoost(Adapter):
             booster.get_categories(export_to_arrow=True) if positions and hasattr(booster, "get_categories") else None
         )
         if stored is None or stored.empty():
-            return {
-                at: pd.CategoricalDtype() for at in positions if not pd.api.types.is_numeric_dtype(frame.iloc[:, at])
-            }
+            # A model of an array was given the codes themselves.
+            return dict.fromkeys(positions, pd.CategoricalDtype()) if booster.feature_names else {}
         levels = [each for _, each in stored.to_arrow()]
         return {at: pd.CategoricalDtype(_restored(levels[at], frame.iloc[:, at])) for at in positions}
 

@@ -29,6 +29,9 @@ def conditions(study: Study, trees: Trees, position: int | None, left: Array, th
         if left[row] != left[plain][np.abs(values[plain] - values[row]).argmin()]:
             code = study.spell(column, values[row])
             sides = _qualified(sides, left[row], f" or {code}", f" but not {code}")
+    # A code such as −999 is a gap to the study, and may be a number to the model.
+    if len(set(left[~known])) == 2:
+        return _qualified(sides, True, " or some gaps", " or some gaps")
     return sides if known.all() else _qualified(sides, left[~known][0], " or empty", "")
 
 

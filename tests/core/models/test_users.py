@@ -19,6 +19,7 @@ from featreport import InputError
 from featreport.data.sampling import donors
 
 LABELS = ["zebra", "ant", "mole"]
+records_levels = pytest.mark.skipif(not hasattr(xgboost.Booster, "get_categories"), reason="From XGBoost 3.1")
 
 
 def judged(table, model, **settings):
@@ -95,6 +96,7 @@ def test_a_classifier_without_probabilities_gets_a_metric_that_suits_it(model, c
     ("parameters", "classes"),
     [({"objective": "binary:logistic"}, [0, 1]), ({"objective": "multi:softmax", "num_class": 3}, [0, 1, 2])],
 )
+@records_levels
 def test_a_raw_booster_with_native_categories_takes_a_file(tmp_path, parameters, classes):
     train, table = (loans(seed=seed, classes=classes) for seed in (1, 2))
     table.loc[:5, "home"] = "boat"
@@ -176,6 +178,7 @@ def test_a_model_that_does_not_belong_is_refused(model, settings, cause):
 
 @pytest.mark.parametrize("levels", [["München", "Wien", "Zug"], ["a", "b", "é"], ["x", "부산", "서울"]])
 @pytest.mark.parametrize("as_text", [True, False])
+@records_levels
 def test_native_categories_that_are_not_ascii(levels, as_text):
     table = loans().replace({"home": dict(zip(["rent", "owner", "parents"], levels, strict=True))})
     typed = table.astype({"home": "category"})

@@ -140,9 +140,9 @@ def conditions(table, section, model):
 
 
 def test_a_models_own_code_for_a_gap_is_drawn_on_its_side():
-    table = numbers().assign(income=lambda t: t.income.mask(t.income > 1, -999))
-    left, right = conditions(table, "xgboost", xgboost.XGBRegressor(n_estimators=1, max_depth=1, missing=-999))
-    assert (left.endswith("but not −999"), right.endswith("or −999")) == (True, True)
+    table = numbers().assign(income=lambda t: t.income.mask(t.income > 1, -4))
+    left, right = conditions(table, "xgboost", xgboost.XGBRegressor(n_estimators=1, max_depth=1, missing=-4))
+    assert (left.endswith("but not −4"), right.endswith("or −4")) == (True, True)
 
 
 def test_a_scikit_learn_tree_reads_a_category_of_numbers_as_numbers():
@@ -153,7 +153,7 @@ def test_a_scikit_learn_tree_reads_a_category_of_numbers_as_numbers():
 
 def test_no_cut_is_one_rows_exact_value():
     table = loans().assign(income=lambda t: np.exp(3 * t.income) / 1000)
-    cuts = re.findall(r"≤ (−?[\d.]+)", str(run(table, *SECTIONS).record.sections))
+    cuts = re.findall(r"≤ (−?[\d.]+)", str(run(table, *SECTIONS).to_dict()))
     assert cuts
     assert max(len(cut.replace(".", "").lstrip("−0")) for cut in cuts) <= 5
 
@@ -170,7 +170,7 @@ def test_lightgbm_and_catboost_show_their_own_importances_and_first_tree(kind):
         theirs, describe = model.booster_.feature_importance("gain"), "{} rows"
     else:
         options = {"depth": 3, "verbose": 0, "allow_writing_files": False, "random_strength": 0, "grow_policy": kind}
-        model = fitted(catboost.CatBoostRegressor(3, cat_features=["home"], **options), table)
+        model = fitted(catboost.CatBoostRegressor(3, one_hot_max_size=3, cat_features=["home"], **options), table)
         theirs, describe = model.feature_importances_, "weight {}"
     report = run(table, "your-trees", "xgboost", model=model, held_out=True)
     found = {score.feature: score.value for score in report["your-trees"].rankings[0].scores}
@@ -181,11 +181,17 @@ def test_lightgbm_and_catboost_show_their_own_importances_and_first_tree(kind):
     assert "not your model" in report["xgboost"].summary
 
 
+def test_catboosts_split_on_a_categorys_statistic_names_its_levels():
+    table = loans().assign(y=lambda t: t.y + 9 * (t.home == "rent"))
+    options = {"depth": 1, "verbose": 0, "allow_writing_files": False, "random_strength": 0, "cat_features": ["home"]}
+    assert conditions(table, "your-trees", catboost.CatBoostRegressor(2, **options))[1] == "home is rent"
+
+
 @pytest.mark.parametrize("objective", ["count:poisson", "reg:tweedie", "reg:gamma", "reg:squarederror"])
 @pytest.mark.parametrize("held_out", [False, True])
 def test_no_leaf_of_a_few_rows_is_drawn_whatever_its_cover(objective, held_out):
     table = numbers().assign(y=lambda t: np.where(t.income.rank() > 398, 90_000, 50 + t.branch))
-    model = fitted(xgboost.XGBRegressor(n_estimators=1, max_depth=1, objective=objective, max_bin=512), table)
+    model = fitted(xgboost.XGBRegressor(n_estimators=1, max_depth=1, objective=objective, max_bin=512, base_score=60), table)
     assert np.bincount(model.apply(table.drop(columns="y")).astype(int))[-1] == 2
     others = numbers(seed=1).assign(income=lambda t: 3 * t.income, y=table.y)
     rows = {"table": others, "held_out": True} if held_out else {"table": table, "test": others}
