@@ -74,7 +74,8 @@ def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, st
         Term(
             linear.names[j],
             float(linear.values[i, j]),
-            *(None if end is None or np.isnan(end[i, j]) else float(end[i, j]) for end in (linear.low, linear.high)),
+            _end(linear.low, i, j),
+            _end(linear.high, i, j),
             features=tuple(sorted({owner[column] for column in sources[j] if column in owner})),
             is_intercept=j == linear.intercept,
             outcome=classes.get(i if len(linear.values) > 1 else int(decoder.slope > 0)),
@@ -99,6 +100,10 @@ def find_link(lineage: Lineage, frame: pd.DataFrame, sums: Array, decoder: Decod
                 return "margin" if name == "identity" and decoder.output == "score" else name
     steps = np.diff(answers[np.argsort(sums[:, 0]), 0])
     return "raw" if sums.shape[1] == 1 and (steps.min() >= -tolerance or steps.max() <= tolerance) else None
+
+
+def _end(ends: Array | None, output: int, term: int) -> float | None:
+    return None if ends is None or np.isnan(ends[output, term]) else float(ends[output, term])
 
 
 def _linear(lineage: Lineage, frame: pd.DataFrame) -> Linear | None:

@@ -91,7 +91,8 @@ def _of_users(
     elif rows.classes and (decoder.positions[0] == 1 or decoder.slope < 0):
         values = -values
     summed = _by_feature(values, sources, owner)
-    return None if summed is None else Contributions(summed, link)
+    # A count is not in the units of the study's rates.
+    return None if summed is None else Contributions(summed, "raw" if decoder.counts and link == "identity" else link)
 
 
 def _first(rows: Rows, most: float) -> Rows:

@@ -48,7 +48,7 @@ class Decoder:
             raise ModelError("Its outputs are not all between 0 and 1. Give it a predict_proba method.")
         raw = (raw.astype(float) - self.centre) * self.slope
         if self.output == "value":
-            return raw / exposure[:, None] if self.counts and exposure is not None else raw
+            return np.asarray(raw / exposure[:, None] if self.counts and exposure is not None else raw)
         if raw.shape[-1] == 1:
             # A margin favours the second class and speaks against the first by as much.
             raw = np.concatenate([1 - raw, raw] if self.output == "probability" else [-raw / 2, raw / 2], axis=-1)
@@ -104,7 +104,7 @@ def rate_decoder(objective: Objective, raw: Array, rows: Rows) -> Decoder:
     actual = rows.y @ rows.shares
     leeway = 0.05 * abs(actual) + 3 * np.linalg.norm((rows.y - actual) * rows.shares)
 
-    def misfit(decoder: Decoder) -> tuple[bool, float]:
+    def misfit(decoder: Decoder) -> tuple[Any, Any]:
         # The total comes first: a model that ignores the exposure would gain from a reading that adds it.
         rates = decoder(raw, rows.exposure)
         return abs(rates[:, 0] @ rows.shares - actual) > leeway, rows.target.losses(rows.y, rates) @ rows.shares
@@ -133,7 +133,7 @@ def _kind_of_output(raw: Array, target: Target) -> Output | None:
 
 def _points(raw: Array, rows: Rows) -> Decoder:
     points = Decoder(rows.target)(raw)[:, 0]
-    centre, ranks = points @ rows.shares, pd.Series(points).rank().to_numpy()
+    centre, ranks = float(points @ rows.shares), pd.Series(points).rank().to_numpy()
     spread = np.sqrt(np.square(points - centre) @ rows.shares) or 1.0
     rises = (ranks - ranks @ rows.shares) * rows.y @ rows.shares >= 0
     note = (

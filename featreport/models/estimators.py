@@ -106,7 +106,7 @@ class Estimator:
         whole = Feed(self.columns)
         frame, gone = whole.frame(rows), [at for at, column in enumerate(self.columns) if column not in kept]
         constants = {at: partial(_constant, _typical(frame.iloc[:, at])) for at in gone}
-        choices = [(replace(whole, casts=constants), set())]
+        choices: list[tuple[Feed, set[Any]]] = [(replace(whole, casts=constants), set())]
         if gone and kept and not _goes_by_position(self.template):
             choices.insert(0, (Feed(tuple(each for each in self.columns if each in kept)), set(frame.columns[gone])))
         for feed, dropped in choices:

@@ -68,7 +68,8 @@ def swap_values(frame: pd.DataFrame, rows: Array, positions: Array, donors: Arra
     """Some rows of a frame, with the columns at `positions` taken from other rows. Every type stays as it was."""
     stack = frame.take(rows).reset_index(drop=True)
     if len(positions):
-        stack.isetitem(list(positions), frame.take(positions, axis=1).take(donors).reset_index(drop=True))
+        values: Any = frame.take(positions, axis=1).take(donors).reset_index(drop=True)
+        stack.isetitem(list(positions), values)
     return stack
 
 
@@ -122,15 +123,22 @@ def possible_feeds(
     for respelled in (spellings, sure) if spellings.keys() != sure.keys() else (sure,):
         feed = replace(bare, spellings=respelled, levels=levels)
         casts, notes = _native_casts(native, [feed.frame(each) for each in rows], tables[0].spelled)
-        yield (feed := replace(feed, casts=casts, notes=notes))
-        # A file holds neither categories nor dates, and a step in front of the model can hide that it needs them.
-        dates = {at: each for at, column in enumerate(columns) if (each := _dates(column, tables))}
-        dated = replace(feed, spellings={**respelled, **dates}, notes=(*notes, "got its dates as dates, and not as text"))
-        for each in (feed, dated) if dates else (feed,):
-            if each is dated:
-                yield dated
-            if text := category_casts([each.frame(part) for part in rows]):
-                yield replace(each, casts={**text, **casts}, notes=(*each.notes, "got its text as pandas categories"))
+        yield from _with_other_types(replace(feed, casts=casts, notes=notes), tables, rows)
+
+
+def _with_other_types(feed: Feed, tables: Sequence[TypedTable], rows: Sequence[Rows]) -> Iterator[Feed]:
+    """A file holds neither categories nor dates, and a step in front of the model can hide that it needs them."""
+
+    def with_categories(plain: Feed) -> Iterator[Feed]:
+        yield plain
+        if casts := category_casts([plain.frame(each) for each in rows]):
+            notes = (*plain.notes, "got its text as pandas categories")
+            yield replace(plain, casts={**casts, **plain.casts}, notes=notes)
+
+    yield from with_categories(feed)
+    if dates := {at: found for at, column in enumerate(feed.columns) if (found := _dates(column, tables))}:
+        notes = (*feed.notes, "got its dates as dates, and not as text")
+        yield from with_categories(replace(feed, spellings={**feed.spellings, **dates}, notes=notes))
 
 
 def category_casts(frames: Sequence[pd.DataFrame]) -> Conversions:
@@ -153,7 +161,8 @@ def _native_casts(
     native: Mapping[int, pd.CategoricalDtype], frames: Sequence[pd.DataFrame], is_file: bool
 ) -> tuple[Conversions, tuple[str, ...]]:
     """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
-    dtypes, guessed = {}, []
+    dtypes = {}
+    guessed: list[str] = []
     for position, dtype in native.items():
         column = frames[0].iloc[:, position]
         if dtype.categories is None:
@@ -197,7 +206,7 @@ def _file_spellings(files: Sequence[pd.DataFrame], levels: Mapping[int, list[Any
 
 
 def _dates(column: str, tables: Sequence[TypedTable]) -> dict[Any, Any]:
-    dates = {}
+    dates: dict[Any, Any] = {}
     for table in (table for table in tables if table.spelled and table.kinds.get(column) == "date"):
         written = table.own.iloc[:, table.names.index(column)].drop_duplicates().dropna()
         moments = pd.to_datetime(table.tidy[column][written.index], unit="D").dt.round("ms")

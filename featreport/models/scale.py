@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
 from ..data.rows import Array
@@ -52,7 +53,7 @@ def find_wrong_scale(y: Array, predictions: Array) -> WrongScale | None:
 
 def _is_rescaled(y: Array, predictions: Array) -> bool:
     """Whether the predictions order the rows, and yet lie far from the values that the target takes."""
-    order = np.corrcoef(np.argsort(np.argsort(y)), predictions)[0, 1]
+    order = np.corrcoef(pd.Series(y).rank(), predictions)[0, 1]
     slope = np.corrcoef(y, predictions)[0, 1] * y.std() / predictions.std()
     low, middle, high = np.quantile(predictions, [0.25, 0.5, 0.75])
     least, most = np.quantile(y[y != 0], [0.05, 0.95])

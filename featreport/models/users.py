@@ -147,7 +147,7 @@ class UsersModel(Predictor):
         if self._adapted.steps or self.output == "label":
             return False
         frame, rng = self._lineage.frame, np.random.default_rng(0)
-        gaps_first = np.argsort(-frame.isna().any(axis=1).to_numpy(int), kind="stable")[: CHECKED_ROWS // 3]
+        gaps_first = np.argsort(frame.notna().all(axis=1).to_numpy(), kind="stable")[: CHECKED_ROWS // 3]
         at = np.union1d(gaps_first, rng.permutation(len(frame))[:CHECKED_ROWS])
         sets = [np.arange(start, frame.shape[1], CHECKED_SETS) for start in range(min(CHECKED_SETS, frame.shape[1]))]
         donors = rng.permutation(at)

@@ -39,7 +39,7 @@ class CatBoost(Adapter):
             raise InputError(f"The model, a {type(model).__name__}, is not fitted. Call its fit method first.")
         names = list(model.feature_names_)
         signature = Signature(
-            title=type(model).__name__,
+            title="CatBoost model" if type(model) is self.load().CatBoost else type(model).__name__,
             names=None if names == [str(position) for position in range(len(names))] else names,
             width=len(names),
             task="regression",

@@ -51,7 +51,7 @@ class Statsmodels(Adapter):
         given = [each for name in ("offset", "exposure") if (each := getattr(inner, name, None)) is not None]
         offsets = np.sum(np.broadcast_arrays(*given), axis=0) if given else None
         if offsets is None or not np.any(offsets):
-            return Objective(power, needs_exposure=bool(getattr(inner, "_has_exposure", False)) and not given)
+            return Objective(power)
         if _link(inner) != "log":
             raise InputError(
                 "The model was fitted with an offset that is no logarithm of an exposure, and predicts wrongly "

@@ -13,6 +13,7 @@ from featreport import (
     FEWEST_SHOWN,
     Array,
     Bars,
+    Measure,
     Method,
     NotApplicable,
     Ranking,
@@ -42,26 +43,27 @@ MOST_STRIPS = 10
 def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10) -> Section:
     """SHAP values: how far each feature moves the model's predictions, and which way."""
     trial, is_users = _explained(study), bool(study.model or study.estimator)
-    owner = {column: name for name in study.features for column in study.columns_of(name)}
-    if exact := _exact(
-        study, trial, owner, *((USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS))
-    ):
+    if exact := _exact(study, trial, is_users):
         (at, values, link), how = exact, "They are exact."
     elif find_spec("shap"):
         (at, values), link = sampled_contributions(study, trial), "identity"
         how = f"They are estimated by the shap library's kernel method, against {BACKGROUND_ROWS} held-out rows."
     else:
         raise NotApplicable(f"SHAP values of {trial.model} need the shap library. Install it with: pip install shap")
-    rows, sizes = trial.rows.take(at), np.abs(values).mean(axis=1)
-    means = {
-        name: mean_among(rows, size, np.arange(len(rows))) for name, size in zip(study.features, sizes.T, strict=True)
-    }
+    rows, sizes = trial.rows.take(at), zip(study.features, np.abs(values).mean(axis=1).T, strict=True)
+    means = {name: mean_among(rows, size, np.arange(len(rows))) for name, size in sizes if not np.isnan(size[0])}
+    if len(means) < len(study.features):
+        how += " Of the model's inputs, only those that lead in permutation importance are explained."
     where = trial.where if len(rows) == len(trial.rows) else f"a seeded sample of {len(rows):,} of {trial.where}"
-    scores = [Score(name, mean.value, mean.low and max(mean.low, 0), mean.high) for name, mean in means.items()]
+    # An interval over the rows would leave out the error of the estimates themselves.
+    scores = [
+        Score(name, mean.value, mean.low and max(mean.low, 0), mean.high) if exact else Score(name, mean.value)
+        for name, mean in means.items()
+    ]
     ranking = Ranking("shap", scores, "Mean |SHAP value|", trial.model, where)
     if not (leaders := [score.feature for score in ranking.scores[:top] if score.value > 0]):
         raise NotApplicable(f"No feature moves the predictions of {trial.model}.")
-    output = int(np.argmax(rows.shares @ np.abs(values).sum(axis=2)))
+    output = int(np.argmax(rows.shares @ np.nansum(np.abs(values), axis=2)))
     measure = "SHAP values are " + _scale(study, trial, link, None)
     named = prose.listing(f"{study.label(name)} ({prose.number(means[name].value)})" for name in leaders[:3])
     stand_in = "" if is_users or trial is study.models.judged else f", which stands in for {study.models.judged.model},"
@@ -77,7 +79,7 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
     return Section(
         summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. {measure}.",
         rankings=[ranking],
-        measures=[means[name].measure("shap", name) for name in leaders[:3]],
+        measures=[Measure("shap", each.value, each.low, each.high, [each.feature]) for each in ranking.scores[:3]],
         blocks=[
             Bars(ranking, top=top, caption="How far each feature moves a prediction, on average"),
             *([swarm] if strips else []),
@@ -100,10 +102,10 @@ def _explained(study: Study) -> Trial:
     return study.models.references(["xgboost"])[0]
 
 
-def _exact(
-    study: Study, trial: Trial, owner: dict[str, str], work: float, most: int
-) -> tuple[Array, Array, str] | None:
+def _exact(study: Study, trial: Trial, is_users: bool) -> tuple[Array, Array, str] | None:
     """The rows' positions, their values and the link. Each row is explained by the model that never saw it."""
+    owner = {column: name for name in study.features for column in study.columns_of(name)}
+    work, most = (USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS)
     positions, found, share = [], [], 1 / len(trial.parts)
     backgrounds = [study.sample(most)] if study.model else [fold.train for fold in study.models.holdout.folds]
     for (predictor, at), background in zip(trial.parts, backgrounds, strict=True):
@@ -125,7 +127,9 @@ def _scale(study: Study, trial: Trial, link: str, output: int | None) -> str:
     event = "each class, averaged" if name is None else f"{study.target} = {name}"
     if link in ("logit", "softmax"):
         return f"in log-odds of {event}" if study.positive else f"in the score of {event}"
-    if link == "identity" and trial.output != "score":
+    if trial.output == "label":
+        return f"in the share of decisions for {event}"
+    if link == "identity" and trial.output == "probability":
         return f"in the probability of {event}"
     return f"{_own(link)}, towards {event}"
 

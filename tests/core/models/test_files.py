@@ -8,12 +8,12 @@ from simulated import fitted, loans, numbers
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, TweedieRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 from featreport import InputError
 from featreport.models import attaching
@@ -55,6 +55,7 @@ def test_a_pickle_runs_only_when_trusted_whatever_its_name(tmp_path, name):
         GridSearchCV(Ridge(), {"alpha": [1, 2]}, scoring="neg_mean_absolute_error"),
         MLPRegressor(max_iter=3),
         KNeighborsRegressor(),
+        make_pipeline(SplineTransformer(), TweedieRegressor()),
     ],
     ids=lambda model: type(model).__name__,
 )

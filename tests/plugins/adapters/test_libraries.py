@@ -100,6 +100,19 @@ def test_an_offset_must_be_named_and_be_the_exposure():
         study_of(t, model=model, test=policies(1, 200))
     with pytest.raises(InputError, match="offset is not the logarithm"):
         study_of(t, model=model, test=policies(1, 200), exposure="years")
+    stripped = smf.glm("y ~ age", t, family=sm.families.Poisson(), exposure=t.years).fit()
+    stripped.remove_data()
+    with pytest.raises(InputError, match="--exposure"):
+        study_of(t, model=stripped, held_out=True)
+
+
+def test_a_file_keeps_the_tweedie_power(tmp_path):
+    model = fitted(lightgbm.LGBMRegressor(**LIGHT, objective="tweedie", tweedie_variance_power=1.2), amounts())
+    model.booster_.save_model(tmp_path / "m.txt")
+    assert study_of(amounts(), model=tmp_path / "m.txt", held_out=True).rows.target.power == 1.2
+    (tmp_path / "cut.txt").write_bytes((tmp_path / "m.txt").read_bytes()[:900])
+    with pytest.raises(InputError, match="damaged"):
+        study_of(amounts(), model=tmp_path / "cut.txt", held_out=True)
 
 
 def out_of_scope():

@@ -3,6 +3,7 @@ import sys
 import catboost
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -87,6 +88,21 @@ def test_other_models_go_through_shap():
     expected = {"income": 2 * sizes.income, "debt": sizes.debt, "luck": 0, "branch": 0}
     assert explained(table, Sum())[0] == pytest.approx(expected, rel=0.15, abs=1e-6)
     assert (np.random.get_state()[1] == state).all()
+
+
+def test_what_is_no_feature_or_is_not_explained_lends_nothing_to_the_others():
+    pytest.importorskip("shap")
+
+    class Sum:
+        feature_names_in_ = ("hidden", *(f"x{i}" for i in range(22)))
+
+        def predict(self, table):
+            return 9 * table.hidden + table.x0
+
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 23)), columns=Sum.feature_names_in_)
+    found, _ = explained(table.assign(y=Sum().predict(table)), Sum(), drop=["hidden"])
+    assert len(found) == 20
+    assert [name for name, value in found.items() if value > 1e-6] == ["x0"]
 
 
 def test_without_shap_it_says_how_to_install_it(monkeypatch):

@@ -191,7 +191,9 @@ def test_catboosts_split_on_a_categorys_statistic_names_its_levels():
 @pytest.mark.parametrize("held_out", [False, True])
 def test_no_leaf_of_a_few_rows_is_drawn_whatever_its_cover(objective, held_out):
     table = numbers().assign(y=lambda t: np.where(t.income.rank() > 398, 90_000, 50 + t.branch))
-    model = fitted(xgboost.XGBRegressor(n_estimators=1, max_depth=1, objective=objective, max_bin=512, base_score=60), table)
+    model = fitted(
+        xgboost.XGBRegressor(n_estimators=1, max_depth=1, objective=objective, max_bin=512, base_score=60), table
+    )
     assert np.bincount(model.apply(table.drop(columns="y")).astype(int))[-1] == 2
     others = numbers(seed=1).assign(income=lambda t: 3 * t.income, y=table.y)
     rows = {"table": others, "held_out": True} if held_out else {"table": table, "test": others}
