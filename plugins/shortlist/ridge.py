@@ -15,6 +15,7 @@ from .likelihood import Likelihood
 
 # The prior of a term's variance weighs as much as this many coefficients. With 1, effects have Cauchy's long tails.
 POOLING = 1.0
+SAY=1
 MOST_STEPS = 8
 # A fit is done when a step promises less than this many squared standard errors.
 SETTLED = 0.1
@@ -169,7 +170,8 @@ class Ridge:
         squares = np.add.reduceat(np.square(self.coefficients).sum(axis=0), starts) / self.design_effects()
         counts = np.add.reduceat(determined, starts) * self.likelihood.freedom
         kinds = np.unique([term.kind for term in self.terms], return_inverse=True)[1]
-        usual = np.bincount(kinds, squares / self.variances) / np.bincount(kinds, counts / self.variances)
+        say = (1 - np.maximum.reduceat(determined, starts) + 1 / SPAN) ** SAY / self.variances
+        usual = np.bincount(kinds, squares * say) / np.bincount(kinds, counts * say)
         self.variances = np.maximum((squares + POOLING * usual[kinds]) / (counts + POOLING), self.noise / SPAN)
 
 
