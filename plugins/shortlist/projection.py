@@ -16,10 +16,12 @@ from featreport import Array, Rows
 from .additive import Additive
 from .choice import Choice, Features, Question, find_substitutes
 from .likelihood import Likelihood
-from .ridge import Ridge
+from .ridge import Ridge, Term
 
 # Kept features that correlate so strongly may be twins that share out one effect's terms.
 CLOSE = 0.7
+FIT=.25
+FLOOR=1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,8 @@ class Projection:
             gone = set(_cheapest(model, [name for name in left if name not in question.keep], len(left) - size))
             left, model = [name for name in left if name not in gone], model.without(gone, 1)
             path.append(tuple(left))
-            cost = self._cost(model)
-            least_risk = min(risk := cost + sum(map(self._prices.__getitem__, left)), least_risk)
-            if cost <= question.tolerance or risk == least_risk:
+            least_risk = min(risk := self._risk(model), least_risk)
+            if self._is_tolerable(model) or risk == least_risk:
                 kept, chosen = left, model
         kept, chosen = self._pruned(kept, chosen)
         substitutes = find_substitutes(
@@ -76,7 +77,7 @@ class Projection:
         """Predictions hold no noise, so a penalty need weigh no more than one row, and a silenced term can return."""
         full, rows = self._full, self.question.rows
         likelihood = Likelihood(rows, rows.target.predictions(full.margins.T))
-        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise)).fit(
+        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise * min(FLOOR / len(rows), 1))).fit(
             1
         )
 
@@ -85,13 +86,17 @@ class Projection:
         return max(self._projected.likelihood.total(self._constant.margins), 1e-9 * self._full.dispersion)
 
     @cached_property
-    def _prices(self) -> dict[str, float]:
-        """What a model that must learn from the noisy target pays for each feature: Akaike's one coefficient."""
-        full, effects = self._full, dict.fromkeys(self.question.columns, 1.0)
-        for term, effect in zip(full.terms, full.design_effects(), strict=True):
-            effects.update({name: max(effects[name], effect) for name in term.features})
-        one = full.dispersion * full.likelihood.freedom / 2 / self._lead
-        return {name: one * effect for name, effect in effects.items()}
+    def _chance(self) -> dict[Term, Array]:
+        """For each line, the pull of the target's noise on its coefficients, which the full model's penalty resists."""
+        residuals, lines = self._full.slopes[0], [term for term in self._full.terms if term.kind == "line"]
+        return {term: residuals @ term.inputs[:, : residuals.shape[1]].T for term in lines}
+
+    def _risk(self, model: Ridge) -> float:
+        """The cost for whoever refits on the target without such penalties, and so fits that noise too."""
+        pull = np.zeros_like(model.coefficients)
+        for term, start, end in zip(model.terms, model.edges, model.edges[1:], strict=False):
+            pull[:, start:end] = self._chance.get(term, 0)
+        return self._cost(model) + float(np.vdot(pull @ model.covariance, pull)) * FIT / 2 / self._lead
 
     def _cost(self, model: Ridge) -> float:
         """The share of the full model's lead that a projection is expected to lose."""
@@ -106,17 +111,22 @@ class Projection:
         question = self.question
         twins = [name for name in _strongest_first(model, kept)[::-1] if name not in question.keep]
         for name in self._additive.correlated(twins, kept, CLOSE):
-            if len(kept) > 1 and self._will_do(fewer := self._moved(model, rest := _but(kept, name)), model, name):
+            if len(kept) > 1 and self._will_do(fewer := self._moved(model, rest := _but(kept, name)), model):
                 kept, model = rest, fewer
         while len(kept) > question.sizes[-1]:
             (name,) = _cheapest(model, [name for name in kept if name not in question.keep], 1)
-            if not self._will_do(fewer := model.without([name], 1), model, name):
+            if not self._will_do(fewer := model.without([name], 1), model):
                 break
             kept, model = _but(kept, name), fewer
         return kept, model
 
-    def _will_do(self, fewer: Ridge, model: Ridge, dropped: str) -> bool:
-        return self._cost(fewer) <= max(self.question.tolerance, self._cost(model) + self._prices[dropped])
+    def _is_tolerable(self, model: Ridge) -> bool:
+        """Whether the cost is within the tolerance by one standard error, so that few rows make for a careful list."""
+        cost = max(self._cost(model), 0)
+        return bool(cost + np.sqrt(2 * cost * self._full.dispersion / self._lead) <= self.question.tolerance)
+
+    def _will_do(self, fewer: Ridge, model: Ridge) -> bool:
+        return self._is_tolerable(fewer) or self._risk(fewer) <= self._risk(model)
 
 
 def _but(features: Sequence[str], name: str) -> list[str]:
