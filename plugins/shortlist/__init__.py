@@ -1,11 +1,11 @@
 """The fewest features that keep the score."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
-from featreport import FeatureNames, Method, NotApplicable, Section, Study, hookimpl, prose
+from featreport import FeatureNames, Method, NotApplicable, Section, Study, Trial, hookimpl, prose
 
 from .nesting import nest
 from .section import describe
@@ -18,7 +18,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 def shortlist(
-    study: Study, sections: Mapping[str, Section], *, tolerance: Share = 0.01, keep: FeatureNames = ()
+    study: Study, sections: Mapping[str, Section], *, tolerance: Share = 0.02, keep: FeatureNames = ()
 ) -> Section:
     """The fewest features that keep the score, and what dropping the rest costs on rows that did not choose them."""
     barred = {name: "is no input of your model" for name in study.features if not study.is_input(name)}
@@ -31,6 +31,8 @@ def shortlist(
         raise NotApplicable(f"{prose.capital(yours.model)} does not beat a constant guess, so it has no score to keep.")
     forced = tuple(name for name in features if name in keep)
     nested = nest(study, features, forced, tolerance, study.estimator)
+    if not study.estimator and nested.is_outdone_by(_booster(study, features)):
+        nested = nest(study, features, forced, tolerance, study.models.learner("xgboost"))
     if not nested.beats_a_guess:
         raise NotApplicable(
             f"On {study.models.holdout.label}, {nested.model} does not beat a constant guess by more than chance, "
@@ -39,11 +41,21 @@ def shortlist(
     return describe(study, nested, tolerance, tuple(keep), barred)
 
 
+def _booster(study: Study, features: Sequence[str]) -> Trial:
+    """The reference that can find what no sum of pairs does. Most reports have fitted it already."""
+    models = study.unsuspected or study.models
+    if set(models.features) != set(features):
+        models = models.without(set(models.features) - set(features))
+    return models.references(["xgboost"])[0]
+
+
 def _is_weak(study: Study) -> bool:
     return study.reliance is None or study.reliance.is_weak
 
 
 def _require_rows(study: Study) -> None:
+    if study.doubt:
+        raise NotApplicable(study.doubt)
     rows = study.models.holdout.rows
     for found, fewest, noun in (
         (len(rows), FEWEST_ROWS, "rows"),

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from featreport import Array, Rows
-from featreport.data.sampling import deal
+from featreport import Array, Rows, deal
 
 from .basis import Basis, basis_of
 from .choice import Question
@@ -43,7 +42,7 @@ class Additive:
 
     def fit(self, constant: Ridge, features: Collection[str]) -> Ridge:
         """The model of these features, from scratch."""
-        return replace(self.grow(constant, features, PASSES)).fit(6)
+        return replace(self.grow(constant, set(features), PASSES)).fit(5)
 
     def correlated(self, features: Sequence[str], among: Collection[str], least: float) -> list[str]:
         """The features with a column whose line correlates at least so strongly with that of another feature."""

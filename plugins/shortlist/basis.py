@@ -1,7 +1,8 @@
 """Each column as a few numbers, in which a flexible model is linear."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -25,18 +26,18 @@ class Basis:
     """
 
     line: Array
-    places: Array | None
     learnt: int
+    places: Callable[[], Array] | None = None
 
     @cached_property
     def curve(self) -> Array:
         """What a line leaves of any shape, smoothest part first. Waves that fade as 1/k make up a random walk."""
         if self.places is None:
             return self.line[:0]
-        waves = chebvander(np.cos(np.pi * self.places), WAVES).T[1:] / np.arange(1, WAVES + 1)[:, None]
+        waves = chebvander(np.cos(np.pi * self.places()), WAVES).T[1:] / np.arange(1, WAVES + 1)[:, None]
         waves -= waves[:, : self.learnt].mean(axis=1, keepdims=True)
         line = self.line[:, : self.learnt]
-        waves -= waves[:, : self.learnt] @ line.T @ np.linalg.pinv(line @ line.T, hermitian=True) @ self.line
+        waves -= np.linalg.lstsq(line @ line.T, line @ waves[:, : self.learnt].T, rcond=None)[0].T @ self.line
         sizes, shapes = np.linalg.eigh(waves[:, : self.learnt] @ waves[:, : self.learnt].T / self.learnt)
         real = np.flatnonzero(sizes > 1e-9)[::-1]
         return np.asarray(shapes[:, real].T / np.sqrt(sizes[real].sum() or 1) @ waves)
@@ -55,19 +56,19 @@ def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
         counts = np.bincount(codes[:learnt], minlength=levels + 1)
         seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         if len(seen) > MOST_LEVELS:
-            return Basis(_scaled(_level_means(rows, codes, parts), learnt), None, learnt)
-        return Basis(_scaled(codes == seen[: 1 if len(seen) == 2 else None, None], learnt), None, learnt)
+            return Basis(_scaled(_level_means(rows, codes, parts), learnt), learnt)
+        return Basis(_scaled(codes == seen[: 1 if len(seen) == 2 else None, None], learnt), learnt)
     gaps = np.isnan(values)
     distinct, counts = np.unique(values[:learnt][~gaps[:learnt]], return_counts=True)
     flag = _scaled(gaps[None], learnt) if counts.sum() < learnt else np.empty((0, len(values)))
     if len(distinct) < 2:
-        return Basis(flag, None, learnt)
+        return Basis(flag, learnt)
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
     values[gaps] = distinct[np.searchsorted(ranks, 0.5, "right") - 1 if ranks[0] <= 0.5 else 0]
     line = np.vstack([_tamed(values.clip(distinct[0], distinct[-1]), learnt), flag])
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
     places = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
-    return Basis(line, np.interp(values, distinct, places) if len(distinct) > 2 else None, learnt)
+    return Basis(line, learnt, partial(np.interp, values, distinct, places) if len(distinct) > 2 else None)
 
 
 def _tamed(values: Array, learnt: int) -> Array:

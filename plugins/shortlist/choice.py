@@ -11,6 +11,7 @@ Features = tuple[str, ...]
 WON_BACK = 0.5
 LEFT_LOST = 0.05
 MOST_SWAPS = 20
+EVERY_SIZE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,8 @@ class Question:
     """Which features to keep, going by `rows` alone. It can be sent to a worker.
 
     `columns` holds the candidates in order of name, so that the table's order decides nothing. The search visits each
-    of `sizes`, largest first. `associates` gives the features that might replace each one, closest first.
+    of `sizes`, largest first. Only the search whose list is advised has `associates`: the features that might
+    replace each one, closest first.
     """
 
     rows: Rows
@@ -27,29 +29,30 @@ class Question:
     tolerance: float
     sizes: tuple[int, ...]
     seed: int
-    associates: Mapping[str, Features] = field(default_factory=dict)
+    associates: Mapping[str, Features] | None = None
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The features to keep, strongest first, and those that were left at each size on the way."""
+    """The features to keep, and those that were left at each size on the way. `shares` ranks an advised list."""
 
     kept: Features
     path: tuple[Features, ...]
-    substitutes: Mapping[str, Features]
+    shares: Mapping[str, float] = field(default_factory=dict)
+    substitutes: Mapping[str, Features] = field(default_factory=dict)
 
 
-def sizes_between(most: int, least: int, step: float) -> tuple[int, ...]:
-    """Falling sizes, each smaller than the last by a share, or by one."""
+def sizes_between(most: int, least: int) -> tuple[int, ...]:
+    """Falling sizes: a fifth fewer each time, and then every one."""
     sizes = [most]
-    while sizes[-1] > least:
-        sizes.append(max(sizes[-1] - max(int(sizes[-1] * step), 1), least))
+    while (size := sizes[-1]) > least:
+        sizes.append(max(min(max(size - size // 5, EVERY_SIZE), size - 1), least))
     return tuple(sizes)
 
 
 def find_substitutes(question: Question, kept: Features, cost: Callable[[Sequence[str]], float]) -> dict[str, Features]:
     """For kept features, the dropped ones that do as well in their place. `cost` is a list's loss, in leads."""
-    options = {name: [each for each in question.associates.get(name, ()) if each not in kept] for name in kept}
+    options = {name: [each for each in (question.associates or {})[name] if each not in kept] for name in kept}
     swaps = sorted(
         ((name, other) for name in kept for other in options[name]), key=lambda pair: options[pair[0]].index(pair[1])
     )

@@ -6,19 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from featreport import Array, Estimate, Learner, Rows, Study, mean_among
-from featreport.data.sampling import deal, draw
+from featreport import Array, Estimate, Learner, Rows, Study, Trial, deal, draw, mean_among
 
 from .choice import Choice, Features, Question, sizes_between
 from .projection import Projection
 from .refitting import Refitting
 
 ADDITIVE = "an additive model with curves and pair interactions"
+# It gives way to a learner that clearly finds more, by over this share of that learner's lead.
+MISSED = 0.1
 # A search takes a sample of the rows where they have more cells than this, but never fewer rows than that.
 MOST_CELLS = 2_000_000
 FEWEST_SAMPLED = 2000
-# Each step of the additive search drops this share of the features, or one.
-STEP = 0.1
 # Another learner is refitted at so many sizes, and tried without so many survivors: fewer on a table of more cells.
 SIZES, FEWER_SIZES, SMALL_TABLE = 12, 7, 100_000
 # With one split, folds within so many of its training rows show how steady the choice is.
@@ -35,6 +34,7 @@ class Nested:
     """
 
     model: str
+    is_additive: bool
     choice: Choice
     searched: int
     folds: Sequence[Features]
@@ -66,6 +66,12 @@ class Nested:
         share = float(rises @ self.rows.shares) / lead
         return replace(self._mean((rises - share * gains) / lead), value=share)
 
+    def is_outdone_by(self, rival: Trial) -> bool:
+        """Whether the model of all features clearly misses a good part of what a rival on the same rows finds."""
+        gains = self._guessed - self.rows.target.losses(self.rows.y, rival.outputs)
+        missed = gains - (self._guessed - self.full_losses)
+        return (self._mean(gains).low or 0) > 0 and (self._mean(missed - MISSED * gains).low or 0) > 0
+
     @property
     def _guessed(self) -> Array:
         rows = self.rows
@@ -85,7 +91,7 @@ def nest(study: Study, features: Sequence[str], keep: Features, tolerance: float
     most = max(MOST_CELLS // width, FEWEST_SAMPLED)
     tries = SIZES if len(holdout.folds[0].train) * width <= SMALL_TABLE else FEWER_SIZES
     spread = np.geomspace(len(columns), least, tries).round().astype(int)
-    sizes = tuple(dict.fromkeys(spread.tolist())) if learner else sizes_between(len(columns), least, STEP)
+    sizes = tuple(dict.fromkeys(spread.tolist())) if learner else sizes_between(len(columns), least)
 
     def ask(rows: Rows, turn: int) -> Question:
         rng = study.rng("shortlist", turn)
@@ -117,6 +123,7 @@ def nest(study: Study, features: Sequence[str], keep: Features, tolerance: float
         losses = list(holdout.rows.target.losses(holdout.rows.y, outputs[:2]))
     return Nested(
         learner.title if learner else ADDITIVE,
+        learner is None,
         choices[final],
         len(jobs[final][0].rows),
         [each.kept for i, each in enumerate(choices) if i != final],

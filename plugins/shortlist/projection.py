@@ -14,14 +14,16 @@ import numpy as np
 from featreport import Array, Rows
 
 from .additive import Additive
-from .choice import Choice, Features, Question, find_substitutes
+from .choice import Choice, Question, find_substitutes
+from .credit import gains_back, quadratic, shapley_shares
 from .likelihood import Likelihood
 from .ridge import Ridge, Term
 
 # Kept features that correlate so strongly may be twins that share out one effect's terms.
 CLOSE = 0.7
-FIT=.25
-FLOOR=1e9
+# Whoever refits the list is taken to fit this part of the noise that the full model's penalties keep out:
+# halfway between no penalty and the best one.
+NOISE_FITTED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +46,13 @@ class Projection:
             if self._is_tolerable(model) or risk == least_risk:
                 kept, chosen = left, model
         kept, chosen = self._pruned(kept, chosen)
-        substitutes = find_substitutes(
-            question, order := _strongest_first(chosen, kept), lambda others: self._cost(self._moved(chosen, others))
-        )
-        return Choice(order, tuple(path), substitutes)
+        if question.associates is None:
+            return Choice(tuple(kept), tuple(path))
+        shares = shapley_shares(chosen, kept, np.random.default_rng(question.seed))
+        order = tuple(sorted(kept, key=lambda name: -shares[name]))
+        shares |= gains_back(self._projected, kept, [name for name in question.columns if name not in shares])
+        substitutes = find_substitutes(question, order, lambda others: self._cost(self._moved(chosen, others)))
+        return Choice(order, tuple(path), shares, substitutes)
 
     def predictions(self) -> list[Array]:
         """For the held-out rows, by models of the target itself: with the chosen features, then at each size."""
@@ -77,7 +82,7 @@ class Projection:
         """Predictions hold no noise, so a penalty need weigh no more than one row, and a silenced term can return."""
         full, rows = self._full, self.question.rows
         likelihood = Likelihood(rows, rows.target.predictions(full.margins.T))
-        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise * min(FLOOR / len(rows), 1))).fit(
+        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise)).fit(
             1
         )
 
@@ -92,11 +97,11 @@ class Projection:
         return {term: residuals @ term.inputs[:, : residuals.shape[1]].T for term in lines}
 
     def _risk(self, model: Ridge) -> float:
-        """The cost for whoever refits on the target without such penalties, and so fits that noise too."""
+        """The cost for whoever refits on the target with rougher penalties, and so fits some of that noise."""
         pull = np.zeros_like(model.coefficients)
         for term, start, end in zip(model.terms, model.edges, model.edges[1:], strict=False):
             pull[:, start:end] = self._chance.get(term, 0)
-        return self._cost(model) + float(np.vdot(pull @ model.covariance, pull)) * FIT / 2 / self._lead
+        return self._cost(model) + float(np.vdot(pull @ model.covariance, pull)) * NOISE_FITTED**2 / 2 / self._lead
 
     def _cost(self, model: Ridge) -> float:
         """The share of the full model's lead that a projection is expected to lose."""
@@ -104,13 +109,13 @@ class Projection:
 
     def _moved(self, model: Ridge, features: Collection[str]) -> Ridge:
         """The projection on other features, which may take over the curves and pairs of those that went."""
-        return self._additive.grow(model.without(self.question.columns.keys() - set(features), 1), features, 1)
+        return self._additive.grow(model.without(self.question.columns.keys() - set(features), 1), set(features), 1)
 
     def _pruned(self, kept: list[str], model: Ridge) -> tuple[list[str], Ridge]:
         """Try the list without each feature that has a twin in it, and then without the least missed ones."""
         question = self.question
-        twins = [name for name in _strongest_first(model, kept)[::-1] if name not in question.keep]
-        for name in self._additive.correlated(twins, kept, CLOSE):
+        free = [name for name in kept if name not in question.keep]
+        for name in self._additive.correlated(_cheapest(model, free, len(free)), kept, CLOSE):
             if len(kept) > 1 and self._will_do(fewer := self._moved(model, rest := _but(kept, name)), model):
                 kept, model = rest, fewer
         while len(kept) > question.sizes[-1]:
@@ -133,41 +138,26 @@ def _but(features: Sequence[str], name: str) -> list[str]:
     return [each for each in features if each != name]
 
 
-def _strongest_first(model: Ridge, features: Sequence[str]) -> Features:
-    """By how much each feature's terms move the predictions, which is what shuffling it would undo."""
-    shares, spreads = model.likelihood.rows.shares, {}
-    for name in features:
-        at = model.inputs_of([name])
-        part = model.coefficients[:, at] @ model.design[at, : len(shares)]
-        spreads[name] = float((np.square(part - (part @ shares)[:, None]) @ shares).sum())
-    return tuple(sorted(features, key=lambda name: -spreads[name]))
-
-
 def _cheapest(model: Ridge, features: Sequence[str], count: int) -> list[str]:
     """The features whose loss, one after the other, raises the penalised loss least, by its quadratic approximation."""
-    places: dict[str, list[int]] = {name: [] for name in features}
-    for term, start, end in zip(model.terms, model.edges, model.edges[1:], strict=False):
-        for name in term.features & places.keys():
-            places[name] += range(start, end)
+    places = model.places(features)
+    gone = [name for name in features if name not in places][:count]
     covariance, coefficients = model.covariance.copy(), model.coefficients.copy()
     present = np.ones(len(covariance), dtype=bool)
 
-    def cost(name: str) -> float:
-        at = np.array([place for place in places[name] if present[place]], dtype=int)
-        return float(
-            np.vdot(coefficients[:, at].T, np.linalg.solve(covariance[at[:, None], at], coefficients[:, at].T))
-        )
+    def priced(name: str) -> tuple[float, str, int]:
+        at = places[name] = places[name][present[places[name]]]
+        return quadratic(covariance[at[:, None], at], coefficients[:, at]), name, len(gone)
 
-    gone = [name for name in features if not places[name]][:count]
-    queue = sorted((cost(name), name) for name in features if places[name]) if len(gone) < count else []
+    queue = sorted(map(priced, places)) if len(gone) < count else []
     while len(gone) < count:
         # Costs mostly rise as others go, so only the lowest is brought up to date.
-        name = heapq.heappop(queue)[1]
-        if queue and (now := cost(name), name) > queue[0]:
-            heapq.heappush(queue, (now, name))
+        _, name, as_of = heapq.heappop(queue)
+        if as_of < len(gone):
+            heapq.heappush(queue, priced(name))
             continue
         gone.append(name)
-        at = np.array([place for place in places[name] if present[place]], dtype=int)
+        at = places[name]
         pull = np.linalg.solve(covariance[at[:, None], at], covariance[at])
         coefficients -= coefficients[:, at] @ pull
         covariance -= covariance[:, at] @ pull

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featreport import Array, Learner, Rows, Trial, mean_among
-from featreport.data.sampling import deal
+from featreport import Array, Learner, Rows, Trial, deal, mean_among
 
 from .choice import Choice, Features, Question, find_substitutes, sizes_between
 from .projection import Projection
@@ -40,11 +39,15 @@ class Refitting:
         for name in [name for name in kept[::-1] if name not in question.keep][: self.tries]:
             if (rest := tuple(each for each in kept if each != name)) and self._will_do(rest, best):
                 kept = rest
-        kept, lead = self._strongest_first(kept), max(best.gain.value, 1e-300)
+        if question.associates is None:
+            return Choice(kept, tuple(path))
+        rises, lead = self._rises(kept), max(best.gain.value, 1e-300)
+        order = tuple(sorted(rises, key=lambda name: -rises[name]))
+        total = sum(max(rise, 0) for rise in rises.values()) or 1
         substitutes = find_substitutes(
-            question, kept, lambda each: 1 - self._trial(each).gain.value / lead if each else 1
+            question, order, lambda each: -self._trial(each).gain.value / lead if each else 0
         )
-        return Choice(kept, tuple(path), substitutes)
+        return Choice(order, tuple(path), {name: max(rises[name], 0) / total for name in order}, substitutes)
 
     def _will_do(self, features: Sequence[str], best: Trial) -> bool:
         """Within the tolerance, or within one standard error, since the best of several lists was partly lucky."""
@@ -53,29 +56,30 @@ class Refitting:
         return rise.value <= max(self.question.tolerance * best.gain.value, rise.error)
 
     def _leading(self, features: Features, size: int) -> Features:
-        if size < MOST_SHUFFLED and len(features) <= MOST_SHUFFLED:
-            order = self._strongest_first(features)
-        else:
-            order = tuple(name for name in self._additive_order if name in features)
+        order = self._strongest_first(features)
         return tuple(sorted(sorted(order, key=lambda name: name not in self.question.keep)[:size]))
 
     @cached_property
     def _additive_order(self) -> Features:
         question = self.question
-        sizes = sizes_between(question.sizes[0], question.sizes[-1], 0.1)
-        path = Projection(replace(question, sizes=sizes, associates={}), question.rows.take(np.arange(0))).choice.path
+        sizes = sizes_between(question.sizes[0], question.sizes[-1])
+        path = Projection(replace(question, sizes=sizes, associates=None), question.rows.take(np.arange(0))).choice.path
         return tuple(dict.fromkeys(name for features in path[::-1] for name in features))
 
     def _strongest_first(self, features: Features) -> Features:
         if len(features) > MOST_SHUFFLED:
             return tuple(name for name in self._additive_order if name in features)
+        rises = self._rises(features)
+        return tuple(sorted(rises, key=lambda name: -rises[name]))
+
+    def _rises(self, features: Features) -> dict[str, float]:
+        """What shuffling each feature adds to the loss."""
         trial, rng, names = self._trial(features), np.random.default_rng(self.question.seed), sorted(features)
         donors = np.array([rng.permutation(len(trial.rows)) for _ in range(SHUFFLES)])
         shuffled = trial.swapped([self.question.columns[name] for name in names], donors)
-        rises = {
+        return {
             name: sum(trial.rise(each).value for each in stack) for name, stack in zip(names, shuffled, strict=True)
         }
-        return tuple(sorted(names, key=lambda name: -rises[name]))
 
     def _trial(self, features: Sequence[str]) -> Trial:
         if (key := frozenset(features)) not in self._trials:

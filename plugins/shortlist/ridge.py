@@ -1,6 +1,6 @@
 """A ridge regression that learns how hard to penalise each term, by the evidence of its own rows (MacKay, 1992)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -15,7 +15,6 @@ from .likelihood import Likelihood
 
 # The prior of a term's variance weighs as much as this many coefficients. With 1, effects have Cauchy's long tails.
 POOLING = 1.0
-SAY=1
 MOST_STEPS = 8
 # A fit is done when a step promises less than this many squared standard errors.
 SETTLED = 0.1
@@ -51,6 +50,7 @@ class Ridge:
     gram: Array | None = None
     learns: bool = True
     # What `fit` leaves behind.
+    precision: Array = field(init=False)
     covariance: Array = field(init=False)
     slopes: tuple[Array, Array] = field(init=False)
 
@@ -86,6 +86,15 @@ class Ridge:
             [False, *(not term.features.isdisjoint(features) for term in self.terms)], np.diff(self.edges, prepend=0)
         )
 
+    def places(self, features: Collection[str], counts: Callable[[Term], bool] = bool) -> dict[str, Array]:
+        """For those of some features that have terms, the positions of their inputs."""
+        found: dict[str, list[int]] = {}
+        wanted = set(features)
+        for term, start, end in zip(self.terms, self.edges, self.edges[1:], strict=False):
+            for name in sorted(term.features & wanted) if counts(term) else ():
+                found.setdefault(name, []).extend(range(start, end))
+        return {name: np.array(at) for name, at in found.items()}
+
     def design_effects(self) -> Array:
         """For each term, how many times less its rows tell than independent rows would."""
         return self.likelihood.design_effects(self._training, self.edges[:-1], self.slopes[0])
@@ -110,7 +119,7 @@ class Ridge:
             return self
         assert self.gram is not None
         stays, covariance = ~gone[self.edges[:-1]], self.covariance[gone]
-        terms, gram = tuple(compress(self.terms, stays)), self.gram[~gone][:, ~gone]
+        terms, gram = tuple(compress(self.terms, stays)), self.gram[np.ix_(~gone, ~gone)]
         rest = replace(self, terms=terms, design=self.design[~gone], variances=self.variances[stays], gram=gram)
         # The others make up for them as if the loss were quadratic, unless that does more harm than good.
         shift = self.coefficients[:, gone] @ np.linalg.solve(covariance[:, gone], covariance[:, ~gone])
@@ -130,7 +139,8 @@ class Ridge:
                 self.gram = rooted @ rooted.T
             penalties = np.repeat(self.dispersion / self.variances, np.diff(self.edges))
             penalties = np.append(0, penalties.clip(self.gram[0, 0] / SPAN, self.gram[0, 0] * SPAN))
-            self.covariance = _inverse(self.gram + np.diag(penalties))
+            self.precision = self.gram + np.diag(penalties)
+            self.covariance = _inverse(self.precision)
             self._descend(penalties)
             if self.learns:
                 self._learn_variances(penalties)
@@ -170,7 +180,8 @@ class Ridge:
         squares = np.add.reduceat(np.square(self.coefficients).sum(axis=0), starts) / self.design_effects()
         counts = np.add.reduceat(determined, starts) * self.likelihood.freedom
         kinds = np.unique([term.kind for term in self.terms], return_inverse=True)[1]
-        say = (1 - np.maximum.reduceat(determined, starts) + 1 / SPAN) ** SAY / self.variances
+        # Terms that the rows determine well say little about how large a doubtful one is.
+        say = (1 - np.maximum.reduceat(determined, starts) + 1 / SPAN) / self.variances
         usual = np.bincount(kinds, squares * say) / np.bincount(kinds, counts * say)
         self.variances = np.maximum((squares + POOLING * usual[kinds]) / (counts + POOLING), self.noise / SPAN)
 

@@ -12,6 +12,7 @@ from featreport import (
     Estimate,
     Lines,
     Measure,
+    Ranking,
     Section,
     Selection,
     Series,
@@ -27,6 +28,8 @@ from .nesting import Nested
 # Kept features cover a dropped one that they reproduce this well, alone or between them.
 COVERS = 0.7
 SHOWN = 30
+# Only so many dropped features, the likeliest, are tried against the kept ones taken together.
+MOST_REBUILT = 40
 
 
 def describe(study: Study, nested: Nested, tolerance: float, keep: Features, barred: Mapping[str, str]) -> Section:
@@ -36,15 +39,17 @@ def describe(study: Study, nested: Nested, tolerance: float, keep: Features, bar
     dropped = [
         name for name in dict.fromkeys(name for each in nested.choice.path[::-1] for name in each) if name not in kept
     ]
-    covers = {name: _covering(study, name, kept) for name in dropped}
-    shares = {
-        name: float(np.mean([name in each for each in nested.folds])) for name in (*kept, *dropped) if nested.folds
-    }
+    covers = _covers(study, dropped, kept)
+    shares = {name: _steadiness(nested, name) for name in (*kept, *dropped)}
     measures = [
         _measure(study, "score", nested.score),
         _measure(study, "full_score", nested.full_score),
         nested.cost.measure("cost"),
-        *(Measure("kept_in_folds", share, features=[name]) for name, share in shares.items() if share or name in kept),
+        *(
+            Measure("kept_in_folds", share, features=[name])
+            for name, share in shares.items()
+            if share is not None and (share or name in kept)
+        ),
         *(
             Measure(kind, associations.between(name, other), features=[name, other])
             for kind, partners in (("substitute", nested.choice.substitutes), ("covered_by", covers))
@@ -52,23 +57,24 @@ def describe(study: Study, nested: Nested, tolerance: float, keep: Features, bar
             for other in others
         ),
     ]
-    blocks: list[Block] = [_chart(study, nested), _kept_table(study, nested, keep)]
+    blocks: list[Block] = [_chart(study, nested), _kept_table(study, nested)]
     if dropped or barred:
         blocks.append(_dropped_table(study, nested, covers, barred))
     blocks.append(Text(" ".join(_method(study, nested, tolerance)), label="How it was chosen.", style="note"))
     return Section(
-        summary=" ".join(_summary(study, nested, tolerance, [name for name in keep if name in barred], barred)),
+        summary=" ".join(_summary(study, nested, tolerance, keep, barred)),
         selection=Selection(study.metric.name, nested.score.value, kept),
+        rankings=[_ranking(study, nested)],
         measures=measures,
         blocks=blocks,
     )
 
 
 def _summary(
-    study: Study, nested: Nested, tolerance: float, refused: Sequence[str], barred: Mapping[str, str]
+    study: Study, nested: Nested, tolerance: float, keep: Features, barred: Mapping[str, str]
 ) -> Iterator[str]:
     kept, offered, cost = nested.choice.kept, max(nested.curve), nested.cost
-    names = prose.listing(map(study.label, kept), 8)
+    names = prose.listing(map(study.label, kept), 12)
     if len(kept) < offered:
         yield f"Keep {len(kept):,} of {offered:,} features: {names}."
     else:
@@ -84,12 +90,14 @@ def _summary(
             f"The cost is {prose.percent(round(cost.value, 3))} of its lead over a constant guess "
             f"in {study.rows.target.loss_name} "
             f"({prose.percent(round(cost.low, 3))} to {prose.percent(round(cost.high, 3))})"
-            f"{', so the shorter list did better' if cost.value < -0.0005 else ''}."
+            f"{', so the shorter list did better' if cost.high < 0 else ''}."
         )
         if cost.low > tolerance:
             yield f"That is clearly over the {prose.percent(tolerance)} aimed at. The chart shows what more would buy."
-    for name in refused:
-        yield f"{study.label(name)} was to be kept, but {barred[name]}."
+    if forced := [study.label(name) for name in keep if name not in barred]:
+        yield f"You asked to keep {prose.listing(forced)}."
+    for name in filter(barred.__contains__, keep):
+        yield f"You asked to keep {study.label(name)}, but it {barred[name]}."
 
 
 def _method(study: Study, nested: Nested, tolerance: float) -> Iterator[str]:
@@ -112,6 +120,8 @@ def _method(study: Study, nested: Nested, tolerance: float) -> Iterator[str]:
     available = len(nested.rows if nested.repeated_on is None else study.models.holdout.folds[0].train)
     if nested.searched < available or study.models.holdout.folds[0].is_sample:
         yield "Those rows are a seeded sample that keeps rare classes."
+    if not nested.is_additive and not study.estimator:
+        yield "The search refitted that model because it clearly beat the additive model that is tried first."
     if study.model:
         yield "Refit your own model on the list, and compare it on the test rows, before you retire a feature."
 
@@ -143,58 +153,63 @@ def _chart(study: Study, nested: Nested) -> Lines:
     )
 
 
-def _kept_table(study: Study, nested: Nested, keep: Features) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            name,
-            "always (keep)" if name in keep else _folds(nested, name),
-            ", ".join(nested.choice.substitutes.get(name, ())),
-        ]
-        for name in nested.choice.kept
-    ]
-    return Table(
-        "Features to keep, strongest first",
-        [Column("Feature", "name"), Column("Folds that kept it"), Column("Could be replaced by")],
-        rows,
-        note=(
-            "A replacement was tried in the feature's place: it won back at least half of what is lost without it, "
-            f"and left at most {LEFT_LOST:.0%} of the lead unrecovered. Swap one feature at a time."
-        ),
+def _kept_table(study: Study, nested: Nested) -> Table:
+    choice = nested.choice
+    columns = [Column("Feature", "name"), Column("Share", "percent"), Column("Folds that kept it", "percent", 0)]
+    rows: list[list[Cell]] = [[name, choice.shares[name], _steadiness(nested, name)] for name in choice.kept]
+    note = (
+        "A share is the feature's part of the list's lead over a guess, averaged over orders of entry (Shapley)."
+        if nested.is_additive
+        else "A share is the feature's part of what shuffling the kept features, one at a time, adds to the loss."
     )
+    if not choice.substitutes:
+        note += " No dropped feature was found that could replace one of these."
+    else:
+        columns.append(Column("Could be replaced by"))
+        for name, row in zip(choice.kept, rows, strict=True):
+            row.append(prose.listing(map(study.label, choice.substitutes.get(name, ())), word="or"))
+        note += (
+            " A replacement was tried in the feature's place: it won back at least half of what is lost without it, "
+            f"and cost at most {LEFT_LOST:.0%} of the lead. Swap one feature at a time."
+        )
+    return Table("Features to keep, strongest first", columns, rows, note=note)
 
 
 def _dropped_table(study: Study, nested: Nested, covers: Mapping[str, Features], barred: Mapping[str, str]) -> Table:
-    rows: list[list[Cell]] = [[name, None, f"It {reason}."] for name, reason in barred.items()]
+    rows: list[list[Cell]] = []
     for name, others in covers.items():
-        why = (
-            f"Covered by {prose.listing(map(study.label, others))}."
-            if others
-            else "Adds little or nothing to the list."
-        )
-        rows.append([name, _folds(nested, name), why])
+        why = f"Covered by {prose.listing(map(study.label, others))}." if others else "Adds little or nothing."
+        rows.append([name, _steadiness(nested, name), why])
     return Table(
         "Features to drop, the closest calls first",
-        [Column("Feature", "name"), Column("Folds that kept it"), Column("Why it goes")],
-        rows[len(barred) :] + rows[: len(barred)],
+        [Column("Feature", "name"), Column("Folds that kept it", "percent", 0), Column("Why it goes")],
+        [*rows, *([name, None, f"It {barred[name]}."] for name in sorted(barred))],
         note=f"Kept features cover one that they reproduce with an association of at least {COVERS}, out of 1.",
         top=SHOWN,
     )
 
 
-def _covering(study: Study, name: str, kept: Features) -> Features:
-    """The kept feature that best reproduces a dropped one, or the few that do so together."""
+def _covers(study: Study, dropped: Sequence[str], kept: Features) -> dict[str, Features]:
+    """The kept feature that best reproduces each dropped one, or the few that do so together."""
     associations = study.associations
-    best = max(kept, key=lambda other: associations.predicts(other, name))
-    if associations.predicts(best, name) >= COVERS:
-        return (best,)
-    if sum(associations.predicts(other, name) ** 2 for other in kept) < COVERS**2 / 2:
-        return ()
-    carriers, strength = associations.carriers(name, kept)
-    return tuple(carriers) if strength >= COVERS else ()
+    place = {name: i for i, name in enumerate(associations.names)}
+    explained = {name: associations.explained[place[name], [place[each] for each in kept]] for name in dropped}
+    covers = {name: (kept[each.argmax()],) if each.max() >= COVERS**2 else () for name, each in explained.items()}
+    others = [name for name in dropped if not covers[name] and explained[name].sum() >= COVERS**2 / 2]
+    for name in sorted(others, key=lambda name: -explained[name].sum())[:MOST_REBUILT]:
+        carriers, strength = associations.carriers(name, kept)
+        covers[name] = tuple(carriers) if strength >= COVERS else ()
+    return dict(covers)
 
 
-def _folds(nested: Nested, name: str) -> str:
-    return f"{sum(name in each for each in nested.folds)} of {len(nested.folds)}"
+def _ranking(study: Study, nested: Nested) -> Ranking:
+    shares = {name: nested.choice.shares[name] for name in nested.choice.kept} | dict(nested.choice.shares)
+    measure = "Share of the lead over a guess" if nested.is_additive else "Share of the loss from shuffling"
+    return Ranking("shortlist", shares, measure, nested.model, f"the {prose.count(nested.searched, 'row')} searched")
+
+
+def _steadiness(nested: Nested, name: str) -> float | None:
+    return float(np.mean([name in each for each in nested.folds])) if nested.folds else None
 
 
 def _printed(study: Study, score: Estimate) -> Estimate:
