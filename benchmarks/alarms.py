@@ -42,7 +42,7 @@ def findings(table: pd.DataFrame, target: str) -> list[featreport.Finding]:
     return [each for each in report["checks"].findings if each.code in CODES]
 
 
-def main(every: int = 4, start: int = 3) -> None:
+def main(every: int = 4, start: int = 0) -> None:
     tally: Counter[str] = Counter()
     for name, table, target in tables(every, start):
         try:

@@ -84,7 +84,7 @@ def _are_codes(outer: Array, rows: Array, rest: Array, others: Array, is_target:
     spike, many = rows.sum() >= FEWEST_SHOWN, len(rest) >= MANY_VALUES
     negative = outer.max() < 0 <= rest.min()
     if all(_CODE.fullmatch(f"{abs(value):.15g}") for value in outer):
-        far = gap >= width * (0.5 if abs(outer[-1]) > 60 else 1)
+        far = gap >= max(width * (0.5 if abs(outer[-1]) > 60 else 1), 3 * np.abs(np.diff(rest)).min())
         if gap > 5 * width or (spike and (far or negative)):
             return True
     if not spike or not many:

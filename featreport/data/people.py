@@ -54,6 +54,7 @@ _NAME_WORDS = {
     "фамилия",
 }
 _NAME_WORDS |= {"이름", "성명", "고객명", "환자명", "氏名", "姓名"}
+_THINGS = {"zip", "zipcode", "postal", "postcode", "fips", "sku", "product"}
 _WHOSE = {"full", "first", "last", "given", "family", "contact", "doctor", "physician", "agent", "owner", "manager"}
 
 
@@ -102,7 +103,8 @@ def _of_texts(name: str, levels: Sequence[str]) -> str | None:
         len(words) > 1 or (len(levels) >= FEWEST_KEYS and words != ["subject"]) or (many and _are_numbered(levels))
     ):
         return "is named like a person's key"
-    return "holds codes such as customer or patient numbers" if many and share(_CODE) >= 0.8 else None
+    coded = many and share(_CODE) >= 0.8 and _THINGS.isdisjoint(words)
+    return "holds codes such as customer or patient numbers" if coded else None
 
 
 def _are_numbered(levels: Sequence[str]) -> bool:

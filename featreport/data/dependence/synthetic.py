@@ -117,7 +117,13 @@ def _independent(columns: Sequence[Array], rows: Array) -> list[Array]:
 def _cloud(columns: Sequence[Array], rows: Array) -> _Cloud:
     values = np.nan_to_num(np.column_stack([column[rows] for column in columns]))
     spread = values.std(axis=0)
-    return _Cloud(values / spread, np.array([last_digit(each) for each in values.T]) / spread)
+    return _Cloud(values / spread, np.array([_resolution(each) for each in values.T]) / spread)
+
+
+def _resolution(values: Array) -> float:
+    """The last digit, or the usual step where a few values recur, since any grid is full of lines."""
+    distinct = np.unique(values)
+    return max(last_digit(values), float(np.median(np.diff(distinct))) if len(distinct) < len(values) / 4 else 0)
 
 
 def _probe(cloud: _Cloud) -> float:

@@ -29,7 +29,7 @@ def find_encodings(rows: Rows, sample: Rows, numbers: Sequence[str], categories:
             centre = values.mean()
             known = slice(None) if centre == centre else ~np.isnan(values)
             values, target = values[known], y[known]
-            if len(values) < len(y) / 2:
+            if len(values) < len(y) / 2 or np.all(target[:MOST_ROWS] == target[0]):
                 continue
             # An encoding has about the target's mean and less than its spread. Columns centred on 0 have that too.
             on_scale = abs((centre if centre == centre else values.mean()) - mean) < 0.15 * spread
@@ -123,7 +123,7 @@ def _falls_as_the_target_rises(values: Array, y: Array) -> str | None:
     """Leaving a row out lowers its level's mean by as much as its own target is high."""
     values, y = values[:MOST_ROWS], y[:MOST_ROWS]
     order = np.argsort(values)
-    if np.corrcoef(values, y)[0, 1] < -0.5:
+    if (values - values.mean()) @ y / len(y) < -0.5 * values.std() * y.std():
         return None
     moves = np.diff(y[order])[np.diff(values[order]) > 0]
     falls, rises = (moves < 0).sum(), (moves > 0).sum()

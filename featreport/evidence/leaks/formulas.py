@@ -151,24 +151,24 @@ def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]
         first, second = rows.values(a), rows.values(b)
         ratio = first / np.where(second == 0, np.nan, second)
         for sign, values in (("−", first - second), ("+", first + second), ("×", first * second), ("/", ratio)):
-            holds = _split_holds(values, rows.y)
-            if holds and not _split_holds(first, rows.y) and not _split_holds(second, rows.y):
+            holds, crowded = _best_cut(values, rows.y)
+            if crowded and not _best_cut(first, rows.y)[0] and not _best_cut(second, rows.y)[0]:
                 yield Formula(f"the class follows from whether {a} {sign} {b} is above a limit", (a, b), holds)
 
 
-def _split_holds(values: Array, y: Array) -> float:
-    """The share of rows that the best cut sorts rightly, or 0 unless that is nearly all and no gap lies at the cut."""
+def _best_cut(values: Array, y: Array) -> tuple[float, bool]:
+    """The share of rows that the best cut sorts rightly, if that is nearly all, and whether rows crowd the cut."""
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values, y = values[order], y[order]
     rarer, cuts = min(y.sum(), len(y) - y.sum()), np.flatnonzero(np.diff(values))
     if rarer < 2 * FEWEST_ROWS or not len(cuts):
-        return 0.0
+        return 0.0, False
     wrong = (2 * np.cumsum(y) - np.arange(1, len(y) + 1) + len(y) - y.sum())[cuts]
     wrong = np.minimum(wrong, len(y) - wrong)
     cut, reach = cuts[wrong.argmin()], int(rarer) // 5
     if wrong.min() > 0.005 * rarer:
-        return 0.0
+        return 0.0, False
     # Two distinct kinds, such as species, leave a thinly filled gap between them. A rule cuts through the crowd.
     across = np.diff(values.take(cut + reach * np.array([-3, -1, 1, 3]), mode="clip"))
     crowded = across[1] <= max(1.2 * max(across[0], across[2]), last_digit(values) * 1.01)
-    return float(1 - wrong.min() / len(y)) if crowded else 0.0
+    return float(1 - wrong.min() / len(y)), bool(crowded)

@@ -42,6 +42,7 @@ def test_a_sentinel_becomes_a_gap(draw, codes):
         lambda rng: rng.choice([1, 2, 3, 4, 5, 6, 7, 8, 24], 600),
         lambda rng: rng.integers(-1, 30, 600),
         lambda rng: rng.poisson(0.05, 600),
+        lambda rng: rng.integers(95, 98, 600),
         lambda rng: rng.lognormal(0, 2, 600),
         lambda rng: rng.pareto(1.2, 600),
         lambda rng: rng.standard_t(3, 600),
@@ -177,5 +178,6 @@ def test_oversampling_before_the_split_is_undone_on_both_sides():
 def test_grids_curves_and_sums_are_not_interpolated():
     x = np.random.default_rng(0).uniform(1, 9, (900, 2))
     grid = np.mgrid[:30, :30].reshape(2, -1).T * [1.5, 0.25]
-    for values in (grid, np.c_[x[:, 0], np.log(x[:, 0]), x[:, 0] ** 2], np.c_[x, x.sum(axis=1)].round(2)):
+    prices = (np.random.default_rng(1).integers(80, 120, (900, 2)) / 100).astype(np.float32) * 100.0
+    for values in (grid, prices, np.c_[x[:, 0], np.log(x[:, 0]), x[:, 0] ** 2], np.c_[x, x.sum(axis=1)].round(2)):
         assert not study_of(pd.DataFrame(values).assign(y=loans(900, classes=["a", "b"]).y)).repairs.synthetic
