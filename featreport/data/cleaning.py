@@ -18,8 +18,9 @@ from .roles import Roles
 from .rows import Array
 from .task import MOST_CLASSES, stray_labels
 
-# Beyond this many digits either way, single precision and sums of squares overflow.
-MOST_DIGITS = 30
+# From this many digits either way, squares leave single precision, and from LONGEST_TARGET their squares leave double.
+MOST_DIGITS = 19
+LONGEST_TARGET = 70
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,9 @@ def _clean_target(pool: _Pool, roles: Roles, settings: Settings) -> Array:
     if odd and pool.note(name, coded, wild, odd):
         pool.leave_out(name, coded, "whose target is a code for “unknown”")
         pool.leave_out(name, wild, "with a wild target")
-    if _rescale(pool, name, values) is not values and settings.model is not None:
+    if settings.model is None:
+        _rescale(pool, name, values)
+    elif abs(_power(pool.in_use(values))) >= LONGEST_TARGET:  # The model's predictions fix the unit.
         raise InputError(f"The target {name!r} is too large or too small to square. Give it in another unit.")
     return np.zeros(len(values), dtype=np.intp)
 
@@ -150,13 +153,17 @@ def _clean_feature(pool: _Pool, name: str) -> Array:
 
 
 def _rescale(pool: _Pool, name: str, values: Array) -> Array:
-    used = pool.in_use(values)
-    largest = max(np.fmax.reduce(used), -np.fmin.reduce(used))
-    if not largest > 0 or abs(power := int(np.log10(largest))) < MOST_DIGITS:
+    if abs(power := _power(pool.in_use(values))) < MOST_DIGITS:
         return values
     pool.readings.append(Reading(name, f"Given in units of 1e{power} throughout this report."))
-    pool.changed[name] = np.where(pool.kept, values, np.nan) / 10.0**power
+    # Rounded, or the smallest values would be too close together to divide by their difference.
+    pool.changed[name] = (np.where(pool.kept, values, np.nan) / 10.0**power).round(200)
     return pool.changed[name]
+
+
+def _power(values: Array) -> int:
+    largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
+    return int(np.log10(largest)) if largest > 0 else 0
 
 
 def _leave_out_synthetic(pool: _Pool, numbers: list[Array], classes: Array) -> Synthetic | None:

@@ -40,7 +40,7 @@ def ordered_rows(study: Study) -> Iterator[Finding]:
     column, order = found.column, "in the table's order" if found.column is None else f"by {found.column}"
     message = (
         f"The rows follow each other in time, {order}: {study.target} has a correlation of {found.correlation:.2f} "
-        "with its last value, so rows held out at random would flatter any feature that changes slowly."
+        "with the value before it, so rows held out at random would flatter any feature that changes slowly."
     )
     advice = (
         "Selection still counts the rows as independent, so go by the verdicts. Name the time column with --time, or "

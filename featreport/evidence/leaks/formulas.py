@@ -9,7 +9,7 @@ import numpy as np
 from ...data.digits import last_digit
 from ...data.rows import Array, Rows
 from ...prose import number, percent
-from .terms import Term, best_terms, robust_fit
+from .terms import NIL, Term, best_terms, robust_fit
 
 SEARCHED_ROWS = 400
 FEWEST_ROWS = 25
@@ -81,8 +81,12 @@ def _products(columns: dict[str, Array]) -> Iterator[Term]:
     for a, b in combinations(columns, 2):
         yield Term(f"{a} × {b}", (a, b), columns[a] * columns[b])
     for a, b in permutations(columns, 2):
-        if np.mean(columns[b] == 0) < 0.1:
-            yield Term(f"{a} / {b}", (a, b), columns[a] / np.where(columns[b] == 0, np.nan, columns[b]))
+        if np.mean(np.abs(columns[b]) < NIL) < 0.1:
+            yield Term(f"{a} / {b}", (a, b), _ratio(columns[a], columns[b]))
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return np.asarray(above / np.where(np.abs(below) < NIL, np.nan, below))
 
 
 def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
@@ -117,7 +121,7 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
     room = PLAIN_ROOM if (whole or equal) and sum(len(term.columns) for term in terms) > 1 else 1
     rounding = (left.rounding() + sum(size * term.rounding() for size, term in zip(sizes, terms, strict=True)))[known]
     allowed = np.maximum(room * EXACT * spread, rounding * (np.median(rounding) < room * COARSEST_ROUNDING * spread))
-    ratios = misses / np.maximum(allowed, 1e-300)
+    ratios = misses / np.maximum(allowed, NIL)
     return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
 
@@ -149,7 +153,7 @@ def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]
     names = sorted({name for path in paths for term in path for name in term.columns})
     for a, b in combinations(names, 2):
         first, second = rows.values(a), rows.values(b)
-        ratio = first / np.where(second == 0, np.nan, second)
+        ratio = _ratio(first, second)
         for sign, values in (("−", first - second), ("+", first + second), ("×", first * second), ("/", ratio)):
             holds, crowded = _best_cut(values, rows.y)
             if crowded and not _best_cut(first, rows.y)[0] and not _best_cut(second, rows.y)[0]:

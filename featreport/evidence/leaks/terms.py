@@ -8,6 +8,8 @@ from ...data.digits import last_digit
 from ...data.rows import Array
 
 MOST_TERMS = 12
+# To divide by less would overflow.
+NIL = 1e-60
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Term:
     def logarithm(self) -> "Term":
         """The logarithm of its size, with a gap for 0."""
         sizes = np.abs(self.values)
-        return Term(f"log {self.text}", self.columns, np.log(np.where(sizes > 0, sizes, np.nan)), self)
+        return Term(f"log {self.text}", self.columns, np.log(np.where(sizes >= NIL, sizes, np.nan)), self)
 
     def rounding(self) -> Array:
         """How far each value may be off for having been rounded. A few whole numbers are taken as exact."""
@@ -59,7 +61,7 @@ def best_terms(y: Array, terms: list[Term]) -> list[Term]:
 def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:
     """The constant and slopes that best fit a share of the rows (least trimmed squares), and each row's miss."""
     centres = np.median(inputs, axis=0)
-    scales = np.maximum(np.abs(inputs - centres).mean(axis=0), 1e-300)
+    scales = np.maximum(np.abs(inputs - centres).mean(axis=0), NIL)
     design, kept = np.column_stack([np.ones(len(y)), (inputs - centres) / scales]), np.arange(len(y))
     for _ in range(5):
         fit = np.linalg.lstsq(design[kept], y[kept])[0]
