@@ -66,8 +66,8 @@ def synthetic_rows(study: Study) -> Iterator[Finding]:
         return
     parts = [prose.count(rows, noun) for rows, noun in ((found.in_data, "row"), (found.in_test, "test row")) if rows]
     message = (
-        f"{'' if found.removed else 'An estimated '}{prose.listing(parts)} lie on a straight line between two others, as "
-        "oversampling by SMOTE makes them. On such rows, even noise looks useful."
+        f"{'' if found.removed else 'An estimated '}{prose.listing(parts)} lie on a straight line between two others, "
+        "as oversampling by SMOTE makes them. On such rows, even noise looks useful."
     )
     done = "They were left out of this report." if found.removed else "They cannot all be told from the real rows."
     advice = "Give the table as it was before oversampling. A pipeline can oversample its own training rows."

@@ -34,9 +34,10 @@ def find_encodings(rows: Rows, sample: Rows, numbers: Sequence[str], categories:
             # An encoding has about the target's mean and less than its spread. Columns centred on 0 have that too.
             on_scale = abs((centre if centre == centre else values.mean()) - mean) < 0.15 * spread
             on_scale = on_scale and 0 < values[:: len(values) // 5000 + 1].std() < spread
+            weights = None if rows.weights is None else rows.weights[known]
             sign = _matches_its_levels(values, target, on_scale) if column in repeating else None
             if not sign and on_scale:
-                sign = _has_the_mean(values, target, mean) or _falls_as_the_target_rises(values, target)
+                sign = _has_the_mean(values, target, mean, weights) or _falls_as_the_target_rises(values, target)
                 sign = sign or _falls_within_levels(rows, known, values, target, categories)
             if sign:
                 found[column] = f"{FITTED}: {sign}"
@@ -104,19 +105,17 @@ def _is_smoothed(distinct: Array, means: Array, counts: Array, prior: float) -> 
     return bool(np.mean(np.abs(multiples - multiples.round()) < 0.01) >= 0.8)
 
 
-def _has_the_mean(values: Array, y: Array, prior: float) -> str | None:
+def _has_the_mean(values: Array, y: Array, prior: float, weights: Array | None) -> str | None:
     """Means of levels add up to the target's own total, with or without each row's own value left out."""
     error = y.std() / np.sqrt(len(y))
     if abs(prior) < 4 * error or abs(prior - float(f"{prior:.1g}")) < 1e-3 * error:
         return None  # Columns may all have been scaled to a mean of 0, 1 or 100.
     digit = last_digit(values, finest=True)
     own = np.abs(values - prior) > digit  # A level of one row is given the overall mean.
-    close = (
-        digit < 0.01 * error
-        and own.sum() > len(y) / 2
-        and abs(np.mean(values[own] - y[own])) < min(digit / 2, 1e-4 * error)
-    )
-    return "its mean is exactly the target's" if close else None
+    if digit >= 0.01 * error or own.sum() <= len(y) / 2:
+        return None
+    misses = [np.average((values - y)[own], weights=each) for each in (None, None if weights is None else weights[own])]
+    return "its mean is exactly the target's" if np.abs(misses).min() < min(digit / 2, 1e-4 * error) else None
 
 
 def _falls_as_the_target_rises(values: Array, y: Array) -> str | None:

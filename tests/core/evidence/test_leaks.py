@@ -96,6 +96,13 @@ def test_a_target_encoding_fitted_on_these_rows(how, levels, binary):
     assert set(leaks(table.assign(shop=encode(table.y, shop, how)))) == {"shop"}
 
 
+def test_a_levels_claims_over_its_exposure():
+    table, shop = shops(40, True)
+    table["years"] = np.random.default_rng(1).uniform(0.2, 2, 900)
+    totals = table.groupby(shop).transform("sum")
+    assert set(leaks(table.assign(shop=totals.y / totals.years), exposure="years")) == {"shop"}
+
+
 def test_weights_of_evidence_and_a_noisy_leave_one_out():
     table, shop = shops(30, True)
     assert set(leaks(table.assign(woe=logit(encode(table.y, shop, "mean"))))) == {"woe"}
