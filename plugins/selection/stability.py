@@ -124,15 +124,9 @@ def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: 
     if choices.is_capped:
         yield "That is under half of the rows, to save time; --sample raises it."
     if is_default_count and choices.drawn < USUAL_COUNT:
-        model = wording.model(searches)
-        work = f"each search covers {prose.count(frame.design.width, 'term')} on {choices.rows:,} rows"
-        if searches.problem.glm:
-            work = f"a {model} is fitted by iteration, which is slow, and {work}"
-        if searches.problem.equations > 1:
-            work += f" for {len(searches.classes)} classes"
         yield (
-            f"To save time there are {choices.drawn} subsamples and not the usual {USUAL_COUNT}: {work}. "
-            f"A frequency near 50% may therefore be off by {100 / np.sqrt(choices.drawn):.0f} percentage points. "
+            f"To save time there are {choices.drawn} subsamples and not the usual {USUAL_COUNT}, so a frequency "
+            f"near 50% may be off by {100 / np.sqrt(choices.drawn):.0f} percentage points. "
             f"For more, give --set stability.subsamples={USUAL_COUNT}."
         )
     if unusable := choices.drawn - len(choices.chosen):

@@ -24,9 +24,11 @@ CELL_BUDGET = 30_000_000
 CELLS_PER_SEARCH = 100_000
 CELLS_PER_WIDE_FEATURE = 8_000
 # For other families, the multiplications that they may take, and the most that the fewest subsamples may.
-WORK_BUDGET = 3e10
+LEAST_BUDGET = 1e10
+BUDGET_PER_ROW = 6e6
+FULL_BUDGET = 3.6e10
 MOST_WORK = 1.5e11
-WORK_PER_STEP = 5e6
+WORK_PER_STEP = 1e7
 # A large least-squares table is dealt into parts that are compressed once; a subsample is half of the parts.
 PARTS = 64
 PARTS_FROM_ROWS = 40_000
@@ -97,6 +99,8 @@ def _share(frame: ModelFrame, units: int, most_rows: int) -> float:
 def _count_by_cells(searches: Searches, rows: float) -> int:
     width, problem = searches.frame.design.width, searches.problem
     cells = rows * width + CELLS_PER_SEARCH + CELLS_PER_WIDE_FEATURE * np.sum(np.diff(problem.empty.edges) > 1)
+    # With more columns than rows a search runs on to its limit, and turns every cell at each step.
+    cells *= max(1, min(rows, width / rows) / 8)
     if problem.effects:
         return _within(CELL_BUDGET / (3 * cells), FEWEST)
     return _within(CELL_BUDGET / cells, 2 * FEWEST)
@@ -112,7 +116,7 @@ def _count_by_work(searches: Searches, plan: Plan, share: float) -> int:
             f"Even {FEWEST} subsamples would be slow, because one search on this table takes so many fits by "
             f"iteration. To run them all the same, give --set stability.subsamples={FEWEST}."
         )
-    return _within(WORK_BUDGET / work, FEWEST)
+    return _within(min(LEAST_BUDGET + BUDGET_PER_ROW * design.rows, FULL_BUDGET) / work, FEWEST)
 
 
 def _within(count: float, fewest: int) -> int:

@@ -113,7 +113,7 @@ def test_a_large_table_gets_fewer_and_smaller_subsamples_and_says_so():
     section = run(table.assign(y=table.y + table.x1 > 0))
     count, rows = section.rankings[0].rows.split(" subsamples of about ")
     assert (10 <= int(count) < 100, rows) == (True, "20,000 rows")
-    assert "fitted by iteration, which is slow, and each search covers 13 terms on 20,000" in section.blocks[0].text
+    assert f"there are {count} subsamples and not the usual 100" in section.blocks[0].text
     assert "stability.subsamples" in section.blocks[0].text
     assert "--sample" in section.blocks[0].text
 
