@@ -1,12 +1,13 @@
 """How often a feature that has nothing to do with the target would be selected on subsamples of one table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import bdtr, chdtrc, chdtri, chndtr
 
 from .engine.arrays import Floats, Ints
+from .engine.design_effects import calibrate
 from .engine.model import Criterion
 from .searches import Searches
 from .subsamples import Choices
@@ -38,10 +39,7 @@ class Noise:
             hurdles = penalty(others + widths, others + widths) - penalty(others, others)
             # Bartlett's correction: on few rows the likelihood ratio runs larger than χ².
             hurdles *= np.maximum(rows - others - widths / 2 - 1, 1) / rows
-        # Every criterion but the plain Poisson one allows for the dispersion itself.
-        is_plain_poisson = searches.frame.family == "poisson" and not searches.frame.is_design_based
-        hurdles /= max(searches.final(chosen).dispersion, 0.01) if is_plain_poisson else 1
-        hurdles = np.nan_to_num(hurdles, nan=1e6, posinf=1e6)
+        hurdles = np.nan_to_num(hurdles / _inflation(searches, chosen, widths), nan=1e6, posinf=1e6)
         degrees, share = widths * problem.equations, rows / problem.rows
         cases = list(zip(degrees.tolist(), hurdles.round(2).tolist(), strict=True))
         rates = {case: _rates(*case, share, len(choices.chosen)) for case in set(cases)}
@@ -57,3 +55,16 @@ def _rates(degrees: int, hurdle: float, share: float, count: int) -> tuple[float
     chances = np.clip(1 - chndtr(hurdle / (1 - share), degrees, luck), 0, 1)
     at_most = bdtr(np.arange(count + 1)[:, None], count, chances).mean(axis=1)
     return float(chdtrc(degrees, hurdle)), int(np.argmax(at_most >= LUCKY)) / count
+
+
+def _inflation(searches: Searches, chosen: tuple[int, ...], widths: Ints) -> Floats | float:
+    """How much larger than χ² each feature's statistic runs, through what the criterion does not allow for."""
+    frame = searches.frame
+    if searches.units is None or frame.groups is not None:
+        return searches.final(chosen).dispersion if frame.family == "poisson" else 1.0
+    grouped = calibrate(replace(frame, groups=searches.units))[1]
+    needed, given = (
+        widths if effects is None else effects.changes(np.arange(len(widths)), effects.carried)
+        for effects in (grouped.effects, searches.problem.effects)
+    )
+    return np.asarray(np.maximum(needed, 0.01) / np.maximum(given, 0.01))

@@ -7,6 +7,7 @@ import numpy as np
 
 from featreport import FEWEST_SHOWN, NotApplicable, Rows, Study, prose
 
+from .engine.arrays import Ints
 from .engine.design import Design
 from .engine.design_effects import calibrate
 from .engine.final import FinalModel
@@ -23,13 +24,17 @@ FEWEST_FELLOWS = 0.1
 
 @dataclass(frozen=True)
 class Searches:
-    """The rows and model that the options ask for. `classes` names the codes of `frame.y`, the reference first."""
+    """The rows and model that the options ask for. `classes` names the codes of `frame.y`, the reference first.
+
+    Rows with equal `units` belong together. They are the frame's groups too, unless they only look alike.
+    """
 
     study: Study
     options: SearchOptions
     frame: ModelFrame
     problem: Problem
     classes: tuple[str, ...]
+    units: Ints | None
 
     @classmethod
     def of(cls, study: Study, options: SearchOptions) -> Self:
@@ -77,7 +82,7 @@ def _rows(study: Study) -> Rows:
     return study.rows
 
 
-def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem, tuple[str, ...]]:
+def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem, tuple[str, ...], Ints | None]:
     rows, columns = _rows(study), {feature: study.columns_of(feature) for feature in study.features}
     family, power = family_for(rows.target, rows.y, options.family)
     if options.missing == "drop":
@@ -100,7 +105,9 @@ def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem,
             f"The {family} model of all features has {size:,} coefficients, and an exact search is practical up to "
             f"{MOST_COEFFICIENTS:,}. Name fewer features with --features, or lower selection.levels."
         )
-    groups = None if rows.units is None else rows.unit_codes()
-    groups = None if groups is None or groups.max() + 1 == len(groups) else groups
-    frame = ModelFrame.of(design, family, y, rows.weights, groups, rows.exposure, power)
-    return *calibrate(frame, keep_poisson=options.family == "poisson"), tuple(classes)
+    units = None if rows.units is None else rows.unit_codes()
+    units = None if units is None or units.max() + 1 == len(units) else units
+    # Shared values, as of towns, are too weak a sign to depart from the plain criterion unasked.
+    only_look_alike = study.repeats and not (study.repeats.copies or study.repeats.key)
+    frame = ModelFrame.of(design, family, y, rows.weights, None if only_look_alike else units, rows.exposure, power)
+    return *calibrate(frame, keep_poisson=options.family == "poisson"), tuple(classes), units

@@ -138,6 +138,13 @@ def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
             "The final model fits the target exactly, so the size of the criterion means nothing. "
             "Check whether the target was computed from these features."
         )
+    if searches.units is not None and searches.frame.groups is None and (repeats := searches.study.repeats):
+        yield (
+            f"The criterion treats rows as independent, though sets of them share {prose.listing(repeats.columns, 4)}. "
+            "So it may keep such features too readily; if a column names those sets, give it as --group."
+        )
+    if searches.study.time or searches.study.ordering:
+        yield "The criterion does not allow for the rows' order in time, so it keeps unrelated trends too readily."
     if final.is_overdispersed:
         yield (
             f"The counts vary {prose.number(final.dispersion, 2)} times as much as a Poisson model allows, "

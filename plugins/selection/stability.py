@@ -112,7 +112,7 @@ def _summary(searches: Searches, plan: Plan, chosen: tuple[int, ...], choices: C
 
 def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
     frame, manner = searches.frame, " and in proportion from each class" if searches.frame.has_classes else ""
-    if frame.groups is not None:
+    if searches.units is not None:
         manner = f" as whole {wording.groups(searches)}"
     yield (
         f"Would other rows have led to the same choice? {prose.capital(wording.search(plan))} by "

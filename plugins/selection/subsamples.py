@@ -53,7 +53,7 @@ class Choices:
 def repeat(searches: Searches, plan: Plan, count: int | None, most_rows: int) -> Choices:
     """Search `count` subsamples, or as many as the budget of work allows. Plain least squares ignores `most_rows`."""
     frame, study = searches.frame, searches.study
-    units = np.arange(len(frame.y)) if frame.groups is None else frame.groups
+    units = np.arange(len(frame.y)) if searches.units is None else searches.units
     unit_count, width = int(units.max()) + 1, frame.design.width
     if unit_count < FEWEST_UNITS:
         raise NotApplicable(f"Subsamples need at least {FEWEST_UNITS} groups or rows, and there are {unit_count}.")

@@ -97,7 +97,7 @@ def _allowances(searches: Searches) -> Iterator[str]:
     elif frame.family == "tweedie":
         yield f"Its variance grows as the mean to the power {frame.power:g}."
     if frame.is_quasi:
-        yield "The criterion therefore divides the deviance by its dispersion, taken once from a small pilot model."
+        yield "The criterion divides the deviance by the dispersion, which is estimated once for all models."
     causes = ["uneven weights"] if frame.weights is not None and frame.is_design_based else []
     if frame.groups is not None:
         causes.append(f"alike rows within the {frame.groups.max() + 1:,} {groups(searches)}")

@@ -2,8 +2,8 @@
 
 Lumley and Scott's design-based penalty makes k into tr(H⁻¹J), the sum of the coefficients' design effects. H is the
 weighted information and J the variance of the weighted score, summed within groups. A quasi family's deviance is
-divided by its dispersion. All three are taken once, at a small pilot model. A candidate's own residuals would shrink
-just where it overfits, and so waive the penalty that is there to stop it.
+divided by its dispersion. All three are taken once, at a pilot model. A candidate's own residuals would shrink just
+where it overfits, and so waive the penalty that is there to stop it.
 """
 
 from collections.abc import Iterator
@@ -23,11 +23,13 @@ from .subspace import TOLERANCE, Subspace, triangle
 
 # Rows that the pilot fits perfectly say nothing about their variance. This share of the target's stands in for it.
 LEAST_VARIANCE = 1e-6
+LEAST_EXPECTED = 0.01
 # A tall table's pilot is chosen on evenly spaced rows, which hold at least so many rows and events.
 PILOT_ROWS = 25_000
 PILOT_EVENTS = 2_000
 PILOT_ROUNDS = 5
-# Counts are overdispersed from this dispersion up, if Pearson's statistic is also this many deviations too high.
+EVENTS_PER_COEFFICIENT = 2
+# Counts are overdispersed from this dispersion up, if a test also finds them this many deviations too variable.
 OVERDISPERSED = 1.1
 SURE = 3.09
 
@@ -71,10 +73,11 @@ def residuals(frame: ModelFrame, fit: Fit) -> Residuals:
 
 
 def dispersion(frame: ModelFrame, found: Residuals) -> float:
-    """How many times the score of a feature of pure noise varies more than the family allows."""
-    weights, rows = frame.prior_weights, len(frame.y)
-    ratio = np.sum((weights * found.errors) ** 2) / np.sum(weights * found.variances)
-    return max(float(ratio * rows / max(rows - found.rank, 1)), LEAST_VARIANCE)
+    """Pearson's dispersion, or the factor by which the score of pure noise varies too much if that is larger."""
+    squares, expected = _squares(frame, found)
+    ratio = max(np.mean(squares / expected), squares.sum() / expected.sum())
+    # It is the events that a fit uses up, however many zeros lie between them.
+    return max(float(ratio / max(1 - found.rank / max(frame.events, 1), 0.25)), LEAST_VARIANCE)
 
 
 def group_sums(frame: ModelFrame, scores: Floats) -> Iterator[Floats]:
@@ -91,7 +94,14 @@ def group_sums(frame: ModelFrame, scores: Floats) -> Iterator[Floats]:
 
 
 def _pilot(frame: ModelFrame, problem: Problem) -> tuple[int, ...]:
-    """Forward selection by a BIC that counts groups, and takes the errors within each to be all alike."""
+    """Forward selection by a BIC that counts groups, and takes the errors within each to be all alike.
+
+    A dispersion is measured on the full model where the events allow, since a missed feature would pass for it.
+    """
+    everything = tuple(range(problem.features))
+    start = everything if EVENTS_PER_COEFFICIENT * problem.subspace(everything).rank <= frame.events else ()
+    if start and not frame.is_design_based:
+        return start
     if (stride := min(len(frame.y) // PILOT_ROWS, frame.events // PILOT_EVENTS)) > 1:
         thinned = frame.take(np.arange(0, len(frame.y), stride))
         frame, problem = (thinned, Problem.of(thinned)) if np.ptp(thinned.y) else (frame, problem)
@@ -103,9 +113,7 @@ def _pilot(frame: ModelFrame, problem: Problem) -> tuple[int, ...]:
     plan = Plan("forward", "bic", rows=None if frame.groups is None else max(int(frame.groups.max()) + 1, 8))
     if not has_dispersion:
         return Search(problem, plan).run()
-    # At first the dispersion holds the signal too, and hides all but the strongest features.
-    chosen: tuple[int, ...] = ()
-    before = np.inf
+    chosen, before = start, np.inf
     for _ in range(PILOT_ROUNDS):
         now = dispersion(frame, residuals(frame, problem.fit(chosen)))
         if now > 0.9 * before:
@@ -114,12 +122,19 @@ def _pilot(frame: ModelFrame, problem: Problem) -> tuple[int, ...]:
     return chosen
 
 
+def _squares(frame: ModelFrame, found: Residuals) -> tuple[Floats, Floats]:
+    """Each row's squared score, and what the family expects of it. A tiny expectation would swamp their ratios."""
+    expected = frame.prior_weights * found.variances[0]
+    return (frame.prior_weights * found.errors[0]) ** 2, np.maximum(expected, LEAST_EXPECTED * expected.mean())
+
+
 def _is_overdispersed(frame: ModelFrame, pilot: Residuals) -> bool:
-    weights, (errors,), (variances,) = frame.prior_weights, pilot.errors, pilot.variances
-    # A row that is expected to have next to no count would swamp the statistic's variance, and adds nothing to it.
-    expected = np.maximum(weights * variances, 0.01 * np.mean(weights * variances))
-    excess = np.sum(((weights * errors) ** 2 - weights * variances) / expected) + pilot.rank
-    return bool(excess > SURE * np.sqrt(np.sum(2 + 1 / expected))) and dispersion(frame, pilot) >= OVERDISPERSED
+    """By Pearson's test, or by Dean and Lawless's, which sees more where counts are small."""
+    squares, expected = _squares(frame, pilot)
+    excess = np.sum((squares - frame.prior_weights * pilot.variances[0]) / expected) + pilot.rank
+    pearson = excess / np.sqrt(np.sum(2 + 1 / expected))
+    dean_lawless = np.sum(squares - frame.prior_weights * frame.y) / np.sqrt(2 * expected @ expected)
+    return bool(max(pearson, dean_lawless) > SURE) and dispersion(frame, pilot) >= OVERDISPERSED
 
 
 def _with_dispersion(problem: Problem, value: float) -> Problem:

@@ -135,3 +135,11 @@ def test_the_quasi_criterion_keeps_noise_as_often_as_aic_should_and_sound_counts
         plain.append(frame.family == "poisson")
     assert 0.09 < np.mean(kept) < 0.23
     assert set(plain) == {kind == "poisson"}
+
+
+def test_features_of_equal_strength_in_a_small_table_are_not_taken_for_dispersion():
+    cells = pd.DataFrame(np.indices((4, 3, 3)).reshape(3, -1).T.astype(str), columns=list("abc"))
+    mean = 200 * np.exp(0.5 * (cells == "1").sum(axis=1))
+    design = Design.of(cells.astype("category"), {name: [name] for name in cells}, 100)
+    frame, problem = calibrate(ModelFrame.of(design, "poisson", np.random.default_rng(0).poisson(mean) * 1.0))
+    assert (frame.family, Search(problem, Plan("forward")).run()) == ("poisson", (0, 1, 2))

@@ -287,7 +287,10 @@ def test_a_large_separated_model_ends_the_search_with_its_reason():
     assert "separation is complete" in words(run(table, "forward", task="classification"))
 
 
-def test_only_rows_that_repeat_often_count_as_groups():
+def test_only_frequent_copies_count_as_groups_unasked():
     table = planted()
-    assert "design-based" not in run(pd.concat([table, table[:5]])).summary
+    assert "design-based" not in run(pd.concat([table, table[:5]])).summary.lower()
     assert "500 groups of repeated rows" in words(run(pd.concat([table] * 3)))
+    alike = run(pd.concat([table] * 3).assign(visit=np.random.default_rng(0).normal(size=1500)))
+    assert "design-based" not in alike.summary.lower()
+    assert "give it as --group" in words(alike)

@@ -44,7 +44,7 @@ def test_the_noise_rate_follows_the_number_of_coefficients():
 
 
 @pytest.mark.parametrize("named", [True, False])
-def test_groups_are_drawn_whole_and_keep_the_usual_noise_rate(named):
+def test_groups_are_drawn_whole_and_the_noise_rate_allows_for_them(named):
     found = []
     for seed in range(5):
         table = noise(200, 12, seed).assign(firm=range(200)).loc[np.repeat(range(200), 5)]
@@ -54,7 +54,7 @@ def test_groups_are_drawn_whole_and_keep_the_usual_noise_rate(named):
     found = pd.concat(found)
     assert f"whole groups of {'firm' if named else 'repeated rows'}" in section.blocks[0].text
     assert found["Selected"].mean() == pytest.approx(found["Average noise"].mean(), abs=0.08)
-    assert found["Average noise"].mean() == pytest.approx(0.16, abs=0.01)
+    assert found["Average noise"].mean() == pytest.approx(0.16 if named else 0.53, abs=0.05)
 
 
 def test_overdispersed_counts_raise_the_noise_rate():
