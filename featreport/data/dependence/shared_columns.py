@@ -23,13 +23,21 @@ def shared_columns(values: Array, kinds: Sequence[Kind]) -> list[int]:
     """A many-valued column, then the others that rows share whenever they share it. Empty if there is none."""
     rng = np.random.default_rng(0)
     # A date is no anchor: its weekday and its month follow from it, and look like a customer's constants.
-    ordered = np.sort(values, axis=0)
-    repeating = np.flatnonzero((ordered[1:] == ordered[:-1]).sum(axis=0) >= FEWEST_PAIRS).tolist()
+    repeating = np.flatnonzero(_repeat_beyond_rounding(values)).tolist()
     found = {anchor: _sharing(values, kinds, anchor, rng) for anchor in repeating if kinds[anchor] != "date"}
     anchor = max(found, key=lambda anchor: sum(found[anchor].values()), default=None)
     if anchor is None or not (others := found[anchor]):
         return []
     return [anchor, *(other for other, agreement in others.items() if agreement >= max(others.values()) - 0.1)]
+
+
+def _repeat_beyond_rounding(values: Array) -> Array:
+    """Which columns have ties worth a look. The few that rounding makes are fewer than the near misses beside them."""
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(np.sort(values.T))
+    ties, smallest = (steps == 0).sum(axis=1), steps.min(axis=1, where=steps > 0, initial=np.inf)
+    near = (steps < 1.5 * smallest[:, None]).sum(axis=1) - ties
+    return np.asarray((ties >= FEWEST_PAIRS) & (ties > np.minimum(near, len(values) / 20)))
 
 
 def _sharing(values: Array, kinds: Sequence[Kind], anchor: int, rng: np.random.Generator) -> dict[int, float]:
