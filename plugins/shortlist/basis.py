@@ -35,6 +35,8 @@ class Basis:
         if self.places is None:
             return self.line[:0]
         waves = chebvander(np.cos(np.pi * self.places()), WAVES).T[1:] / np.arange(1, WAVES + 1)[:, None]
+        # Waves flatten out at the ends, where a parabola is steepest.
+        waves = np.vstack([waves, np.square(self.line[:1]) / 10])
         waves -= waves[:, : self.learnt].mean(axis=1, keepdims=True)
         line = self.line[:, : self.learnt]
         waves -= np.linalg.lstsq(line @ line.T, line @ waves[:, : self.learnt].T, rcond=None)[0].T @ self.line
@@ -65,20 +67,19 @@ def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
         return Basis(flag, learnt)
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
     values[gaps] = distinct[np.searchsorted(ranks, 0.5, "right") - 1 if ranks[0] <= 0.5 else 0]
-    line = np.vstack([_tamed(values.clip(distinct[0], distinct[-1]), learnt), flag])
+    line = np.vstack([_tamed(values, distinct, learnt), flag])
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
     places = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
     return Basis(line, learnt, partial(np.interp, values, distinct, places) if len(distinct) > 2 else None)
 
 
-def _tamed(values: Array, learnt: int) -> Array:
-    # Divided first, since the squares of huge values overflow.
-    line = _scaled(values[None] / np.abs(values).max(), learnt)
-    for _ in range(20):
-        if np.abs(line).max() <= REACH + 1:
-            break
-        line = _scaled(line.clip(-REACH, REACH), learnt)
-    return line
+def _tamed(values: Array, distinct: Array, learnt: int) -> Array:
+    """Scaled, within the range of the training values that are not wild."""
+    tail = len(distinct) // 20 + (len(distinct) > 4)
+    low, high = distinct[tail], distinct[-1 - tail]
+    values = values.clip(max(low - REACH * (high - low), distinct[0]), min(high + REACH * (high - low), distinct[-1]))
+    line = _scaled((values[None] - low) / (high - low), learnt)
+    return line if np.abs(line).max() <= REACH else _scaled(line.clip(-REACH, REACH), learnt)
 
 
 def _scaled(inputs: Array, learnt: int) -> Array:

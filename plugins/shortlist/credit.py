@@ -36,7 +36,7 @@ def gains_back(full: Ridge, kept: Collection[str], dropped: Collection[str]) -> 
     gains = dict.fromkeys(dropped, 0.0)
     for name, at in full.places(dropped, lambda term: len(term.features.difference(kept)) == 1).items():
         left = full.precision[np.ix_(at, at)] - across[:, at].T @ across[:, at]
-        gains[name] = max(quadratic(left, pull[:, at]) / (lead or 1), 0)
+        gains[name] = max(quadratic(left, pull[:, at]) / float(lead or 1), 0)
     return gains
 
 

@@ -21,6 +21,8 @@ from .ridge import Ridge, Term
 
 # Kept features that correlate so strongly may be twins that share out one effect's terms.
 CLOSE = 0.7
+# In a projection, each coefficient's prior variance is at least this many times its sampling variance.
+FREED = 30
 # Whoever refits the list is taken to fit this part of the noise that the full model's penalties keep out:
 # halfway between no penalty and the best one.
 NOISE_FITTED = 0.5
@@ -79,12 +81,15 @@ class Projection:
 
     @cached_property
     def _projected(self) -> Ridge:
-        """Predictions hold no noise, so a penalty need weigh no more than one row, and a silenced term can return."""
+        """Predictions hold no noise, so the penalties are eased, and a silenced term can stand in for another."""
         full, rows = self._full, self.question.rows
         likelihood = Likelihood(rows, rows.target.predictions(full.margins.T))
-        return replace(full, likelihood=likelihood, learns=False, variances=np.maximum(full.variances, full.noise)).fit(
-            1
-        )
+        return replace(
+            full,
+            likelihood=likelihood,
+            learns=False,
+            variances=np.maximum(full.variances, full.noise * min(FREED / len(rows), 1)),
+        ).fit(1)
 
     @cached_property
     def _lead(self) -> float:

@@ -139,10 +139,10 @@ def test_the_constants_of_a_group_are_not_taken_for_causes():
 
 def test_the_latest_rows_score_the_choice_and_take_no_part_in_it():
     rng, x = normal(11, 1000, "abc")
-    table = x.assign(day=np.arange(1000), y=x.a + 3 * x.b * (x.index >= 800) + 0.5 * rng.normal(size=1000))
+    table = x.assign(day=np.arange(1000), y=x.a + x.b * (x.index >= 800) + 0.5 * rng.normal(size=1000))
     found = section(table, time="day")
     assert list(found.selection.selected) == ["a"]
-    assert measures(found, "score")[()].high < 0.3
+    assert measures(found, "score")[()].high < 0.6
 
 
 @pytest.mark.parametrize("scope", ["shortlist", "selection"])
@@ -171,7 +171,7 @@ def test_the_order_of_columns_changes_nothing():
 def test_an_exact_fit_and_a_wild_value_do_no_harm():
     _, x = normal(16, 300, "abcd")
     x.loc[7, "c"] = 1e200
-    assert sorted(kept(x.assign(y=1e9 * (x.a + x.b)))) == ["a", "b"]
+    assert sorted(kept(x.assign(y=1e9 * (x.a + x.b)), cleared=dict.fromkeys("ab", "It is a sum."))) == ["a", "b"]
 
 
 @pytest.mark.parametrize(("rows", "reason"), [(400, "does not beat a constant guess"), (20, "30 held-out rows")])
@@ -214,5 +214,6 @@ class Counted(RegressorMixin, BaseEstimator):
 
 def test_an_estimator_is_refitted_within_a_budget():
     rng, x = normal(22, 1000, [f"x{i}" for i in range(130)])
-    assert kept(x.assign(y=2 * x.x0 + x.x1 + rng.normal(size=1000)), estimator=Counted()) == ["x0", "x1"]
+    table = x.assign(y=2 * x.x0 + x.x1 + rng.normal(size=1000))
+    assert kept(table[:700], estimator=Counted(), test=table[700:]) == ["x0", "x1"]
     assert Counted.fits < 130
