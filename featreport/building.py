@@ -19,12 +19,12 @@ from .data.target import Output, Target
 from .data.task import POWERS, read_target
 from .errors import InputError
 from .evidence.metrics import choose_metric
-from .models.adapted import Adapted
 from .models.adapter import Adapter
-from .models.attaching import attach, open_model
-from .models.estimators import Estimator
-from .models.feed import model_columns
-from .models.users import UsersModel
+from .models.users.adapted import Adapted
+from .models.users.attaching import attach, open_model
+from .models.users.estimators import Estimator
+from .models.users.feed import model_columns
+from .models.users.model import UsersModel
 from .reading import Reading, TypedTable, read_tables
 from .record.record import Task
 from .registry import discover

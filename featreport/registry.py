@@ -1,8 +1,9 @@
 """Finding the installed plugins, and what they offer."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import entry_points
 from typing import Any, NoReturn, TypeVar
 
@@ -59,14 +60,18 @@ def discover(plugins: Iterable[object] = ()) -> Registry:
 
 def _sources(plugins: Iterable[object]) -> Iterator[tuple[str, str, str, Callable[[], object]]]:
     """Each plugin's name, package and version, and a function that imports it."""
-    origins: dict[object, tuple[str, str]] = {}
-    for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: (point.name, point.value)):
-        if point.dist and point.dist not in origins:
-            origins[point.dist] = (point.dist.name, point.dist.version)
-        yield point.name, *origins.get(point.dist, (point.module, "")), point.load
+    yield from _installed(tuple(sys.path))
     for plugin in plugins:
         name = getattr(plugin, "__name__", type(plugin).__name__)
         yield name, name, str(getattr(plugin, "__version__", "")), partial(lambda given: given, plugin)
+
+
+@cache
+def _installed(path: tuple[str, ...]) -> list[tuple[str, str, str, Callable[[], object]]]:
+    """The entry points on a module search path. Reading every package's metadata takes longer than a small run."""
+    points = sorted(entry_points(group=hooks.PROJECT), key=lambda point: (point.name, point.value))
+    origins = {dist: (dist.name, dist.version) for dist in {point.dist for point in points} if dist}
+    return [(point.name, *(origins[point.dist] if point.dist else (point.module, "")), point.load) for point in points]
 
 
 def choose(entries: list[Entry], only: Iterable[str], skip: Iterable[str]) -> list[Entry]:

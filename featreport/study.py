@@ -17,9 +17,9 @@ from .evidence.models import Models
 from .evidence.reliance import Reliance
 from .evidence.suspects import Suspect, find_suspects
 from .evidence.verdicts import Judgement, judge
-from .models.encoding import fit_encoding
 from .models.fitting import Learner
-from .models.users import UsersModel
+from .models.references.encoding import fit_encoding
+from .models.users.model import UsersModel
 from .record.record import Feature, Kind, Subject
 from .record.section import Section
 

@@ -13,11 +13,11 @@ from ..data.sampling import draw
 from ..data.splits import Holdout
 from ..errors import unknown
 from ..models.fitting import Learner
-from ..models.learners import DEFAULT_REFERENCES, RECIPES, ReferenceName
 from ..models.predictor import Predictor
-from ..models.references import Reference, fit_reference
+from ..models.references.recipes import DEFAULT_REFERENCES, RECIPES, ReferenceName
+from ..models.references.reference import Reference, fit_reference
 from ..models.trees import TreeKind, Trees, reference_trees, users_trees
-from ..models.users import UsersModel
+from ..models.users.model import UsersModel
 from ..prose import count
 from .metrics import Metric
 from .reliance import Features
@@ -70,9 +70,9 @@ class Models:
     def best(self) -> Trial:
         """The reference with the lowest held-out loss."""
         rows = self.holdout.rows
-        return min(
-            self.references(), key=lambda trial: np.float32(rows.target.losses(rows.y, trial.outputs) @ rows.shares)
-        )
+        losses = {trial: rows.target.losses(rows.y, trial.outputs) @ rows.shares for trial in self.references()}
+        # The first wins a tie, which must not turn on the last digits.
+        return next(trial for trial, loss in losses.items() if loss <= min(losses.values()) * (1 + 1e-9))
 
     def references(self, names: Sequence[ReferenceName] = DEFAULT_REFERENCES) -> list[Trial]:
         """Reference models, each fitted once for each fold and scored on that fold's held-out rows."""
@@ -122,7 +122,7 @@ class Models:
         rows = data._grouped if data._settings.held_out else data.test
         if trial not in (self.yours, self.challenger) or rows is None or len(rows) == len(trial.rows):
             return trial
-        if rows is data.test and (repeats := data._find_repeats(rows, data._keys[1])):
+        if rows is data.test and (repeats := data._find_repeats(rows, data._ties[1])):
             rows = rows.with_units(repeats.units)
         return trial.on(rows, count(len(rows), "test row" if data.test else "held-out row"))
 

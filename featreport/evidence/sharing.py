@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ..data.dataset import Dataset
 from ..data.sampling import deal
-from ..models.encoding import fit_encoding
+from ..models.references.encoding import fit_encoding
 from .estimate import Estimate
 from .models import Models
 from .reliance import Reliance

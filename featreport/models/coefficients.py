@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from ..data.rows import Array, Rows
-from .adapted import guarded
 from .adapter import Linear
-from .decoding import Decoder
-from .lineage import Lineage
+from .users.adapted import guarded
+from .users.decoding import Decoder
+from .users.lineage import Lineage
 
 LINKS: dict[str, Callable[[Array], Array]] = {
     "identity": np.asarray,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.rows import Array, Rows
-from .adapted import ModelError, guarded
 from .adapter import import_library
 from .coefficients import find_link
 from .predictor import Predictor
-from .references import Reference
-from .users import UsersModel
+from .references.reference import Reference
+from .users.adapted import ModelError, guarded
+from .users.model import UsersModel
 
 FEWEST_ROWS = 50
 MOST_CELLS = 10_000_000

@@ -9,10 +9,10 @@ import numpy as np
 from ..data.rows import Array, Rows
 from ..errors import NotApplicable
 from ..prose import listing
-from .adapted import guarded
 from .adapter import Ensemble
-from .references import Reference
-from .users import UsersModel
+from .references.reference import Reference
+from .users.adapted import guarded
+from .users.model import UsersModel
 
 # "decision-tree", "random-forest" and "xgboost" have a reference model. An adapter may name others.
 TreeKind: TypeAlias = str

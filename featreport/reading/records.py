@@ -117,12 +117,10 @@ def _has_stray_quote(lines: list[str], dialect: Dialect, width: int) -> bool:
 def _parse(text: str, dialect: Dialect, width: int, on_other_width: Any = None) -> pa.Table:
     names = list(map(str, range(width)))
     data = text.encode()
-    in_parallel = on_other_width is None and len(data) > BLOCK_CHARACTERS  # Threads lose the rows' numbers.
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(
-            column_names=names, use_threads=in_parallel, block_size=len(data) // (4 if in_parallel else 1) + 1
-        ),
+        # Arrow's threads lose the rows' numbers, and can hang on a faulty row.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         pyarrow.csv.ParseOptions(
             delimiter=dialect.separator,
             quote_char=dialect.quote,

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 from featreport import InputError
-from featreport.models import attaching
+from featreport.models.users import attaching
 from featreport.registry import discover
 
 X = numbers().drop(columns="y")

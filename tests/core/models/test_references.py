@@ -4,7 +4,7 @@ from simulated import loans, study_of
 from sklearn.linear_model import LinearRegression
 
 from featreport.data.sampling import donors
-from featreport.models.learners import DEFAULT_REFERENCES, RECIPES
+from featreport.models.references.recipes import DEFAULT_REFERENCES, RECIPES
 
 
 def awkward(classes):

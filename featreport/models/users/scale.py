@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from ..data.rows import Array
+from ...data.rows import Array
 
 # By this factor, or by this many standard deviations, predictions are in other units and not just miscalibrated.
 FAR = 3

@@ -10,17 +10,17 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from ..data.rows import Rows
-from ..data.target import Output
-from ..errors import InputError
+from ...data.rows import Rows
+from ...data.target import Output
+from ...errors import InputError
+from ..adapter import METHODS, Adapter, Objective
+from ..fitting import Learner
+from ..predictor import Columns
 from .adapted import Adapted, ModelError, adapter_for, guarded, outline_of
-from .adapter import METHODS, Adapter, Objective
 from .decoding import ABSENT, Decoder, find_label
 from .feed import Feed, category_casts
-from .fitting import Learner
 from .lineage import probe_rows
-from .predictor import Columns
-from .users import UsersModel
+from .model import UsersModel
 
 CATEGORY_SETTINGS = ("categorical_features", "categorical_feature", "cat_features")
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..data.rows import Array
-from ..errors import InputError
-from .adapter import Adapter, Objective, Signature
+from ...data.rows import Array
+from ...errors import InputError
+from ..adapter import Adapter, Objective, Signature
 
 
 class ModelError(RuntimeError):

@@ -9,9 +9,9 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV, TweedieRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ..data.rows import Array
-from ..data.target import Target, Tweedie
-from .adapter import import_library
+from ...data.rows import Array
+from ...data.target import Target, Tweedie
+from ..adapter import import_library
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..data.rows import Rows
-from ..data.sampling import draw
-from ..errors import InputError
-from ..reading import TypedTable
+from ...data.rows import Rows
+from ...data.sampling import draw
+from ...errors import InputError
+from ...reading import TypedTable
+from ..adapter import Adapter
 from .adapted import Adapted, ModelError, by_priority, describe_error
-from .adapter import Adapter
 from .decoding import class_decoder, rate_decoder
 from .feed import Feed, possible_feeds
 from .lineage import probe_rows
+from .model import UsersModel
 from .scale import find_wrong_scale
-from .users import UsersModel
 
 # Rows of DATA that tell how the model's outputs are meant. Rates are noisy, and need more.
 TELLING_ROWS = 2000

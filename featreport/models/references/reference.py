@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..data.rows import Array, Rows
-from ..data.sampling import deal, draw
-from ..data.target import TINY, Target, Tweedie
+from ...data.rows import Array, Rows
+from ...data.sampling import deal, draw
+from ...data.target import TINY, Target, Tweedie
+from ..forest_changes import forest_changes
+from ..predictor import Columns, Predictor, matrix_changes
 from .encoding import Encoding, fit_encoding
-from .forest_changes import forest_changes
-from .learners import RECIPES, ReferenceName, Training
-from .predictor import Columns, Predictor, matrix_changes
+from .recipes import RECIPES, ReferenceName, Training
 
 # Probabilities and rates move this far towards the constant guess, so that none is exactly zero and the loss is finite.
 DOUBT = 0.002

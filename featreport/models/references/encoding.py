@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..data.rows import Array, Rows
+from ...data.rows import Array, Rows
 
 MOST_DUMMIES = 12
 # A level's mean target is pulled towards the overall mean as if by this many more rows.

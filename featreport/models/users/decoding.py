@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.rows import Array, Rows
-from ..data.target import Output, Target, spell
-from ..errors import InputError
-from ..prose import listing, number
+from ...data.rows import Array, Rows
+from ...data.target import Output, Target, spell
+from ...errors import InputError
+from ...prose import listing, number
+from ..adapter import Objective, Signature
 from .adapted import ModelError
-from .adapter import Objective, Signature
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 # The position of a class that the model never saw.

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.rows import Array, Rows
+from ...data.rows import Array, Rows
+from ..coefficients import Coefficients, find_coefficients
+from ..predictor import Columns, Predictor, batches
 from .adapted import Adapted, ModelError, guarded, outline_of
-from .coefficients import Coefficients, find_coefficients
 from .decoding import Decoder
 from .feed import Feed, swap_values
 from .lineage import Lineage
-from .predictor import Columns, Predictor, batches
 from .scale import WrongScale
 
 CHECKED_ROWS = 300

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..data.rows import Array, Rows
+from ...data.rows import Array, Rows
 from .adapted import Adapted
 from .feed import Feed, swap_values
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.roles import Roles
-from ..data.rows import Array, Rows
-from ..data.target import spell
-from ..errors import InputError
-from ..prose import count, listing
-from ..reading import TypedTable, find_column
+from ...data.roles import Roles
+from ...data.rows import Array, Rows
+from ...data.target import spell
+from ...errors import InputError
+from ...prose import count, listing
+from ...reading import TypedTable, find_column
+from ..adapter import Signature
 from .adapted import Adapted
-from .adapter import Signature
 
 Conversions = Mapping[int, Callable[[pd.Series], Any]]
 

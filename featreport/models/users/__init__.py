@@ -1,0 +1,1 @@
+"""The models that users bring, as their adapters present them."""
