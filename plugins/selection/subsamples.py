@@ -8,7 +8,7 @@ import numpy as np
 
 from featreport import NotApplicable, prose
 
-from .engine.arrays import Flags, Floats, Ints
+from .engine.arrays import Flags, Floats, Ints, row_blocks
 from .engine.design_effects import pose
 from .engine.frame import ModelFrame
 from .engine.newton import NoConvergence
@@ -110,7 +110,8 @@ def _count_by_work(searches: Searches, plan: Plan, share: float) -> int:
     """A subsample takes about the work of the search on all rows, less its share of the rows."""
     path, design = searches.path(plan), searches.frame.design
     setup = design.rows * design.width * (design.width + 100) * (6 if searches.problem.effects else 2)
-    work = path.work[0] + share * (path.work[1] + setup) + WORK_PER_STEP * (len(path.moves) + 5)
+    blocks = len(row_blocks(design.rows, design.width * searches.problem.equations))
+    work = path.work[0] * max(share, 1 / blocks) + share * (path.work[1] + setup) + WORK_PER_STEP * (len(path.moves) + 5)
     if FEWEST * work > MOST_WORK:
         raise NotApplicable(
             f"Even {FEWEST} subsamples would be slow, because one search on this table takes so many fits by "

@@ -103,8 +103,7 @@ def _fragile(
     if thin and len(np.unique(frame.y[~rare])) > 1:
         with suppress(NoConvergence, NotApplicable):
             model = pose(frame.take(np.flatnonzero(~rare))).model(chosen, criterion)
-            firm = [feature for feature, (value, _) in _without_each(model, thin).items() if value > model.value + TIE]
-            thin = [feature for feature in thin if feature not in firm]
+            thin = [feature for feature in thin if model.best_move(np.array([feature]), model.value + 2 * TIE, set())]
     return tuple(thin)
 
 

@@ -139,7 +139,7 @@ class GLMFit:
             return None
         # A smaller model fits no better, so floors outlast a drop, though not an add.
         floors = np.maximum(self.drop_floors, loss) if dropping else np.full(len(subspace.chosen), loss)
-        return type(self)(subspace, self.glm, solution, floors, ChainMap(self.shifts, self.earlier))
+        return type(self)(subspace, self.glm, solution, floors, ChainMap(self.shifts, dict(self.earlier)))
 
     def _known_floors(self, features: Ints, chosen: Flags) -> Floats:
         return np.where(chosen, self.drop_floors[features], self.glm.loss(0.0))
