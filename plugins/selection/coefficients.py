@@ -24,7 +24,7 @@ NO_ESTIMATE = {
 
 
 @dataclass(frozen=True)
-class Term:
+class Contrast:
     """A sum of the design's coefficients. It rests on so many `rows`, and `step` is a typical change in it."""
 
     name: str
@@ -38,7 +38,7 @@ class Term:
 class Coefficient:
     """A term in one equation: its value, or a word of NO_ESTIMATE. `margin` is half the width of its interval."""
 
-    term: Term
+    term: Contrast
     of_class: str
     value: float | str
     margin: float | None
@@ -67,7 +67,7 @@ def estimates(searches: Searches, final: FinalModel) -> list[Coefficient | None]
     shifts = {
         start: -part.centre / part.scale for part, start in parts if isinstance(part, Quantity) and not part.curve
     }
-    terms = [Term(INTERCEPT, "", {0: 1.0} | shifts, min(references, default=design.rows))]
+    terms = [Contrast(INTERCEPT, "", {0: 1.0} | shifts, min(references, default=design.rows))]
     terms += [term for part, start in parts for term in _terms(searches, part, start)]
     in_doubt = design.rows - (final.separation.settled if final.separation else 0)
     class_rows = np.unique(frame.y, return_counts=True)[1][1:] if frame.has_classes else [design.rows]
@@ -84,8 +84,10 @@ def measures(searches: Searches, found: list[Coefficient | None]) -> Iterator[Me
         if feature := searches.study.feature_of(each.term.name):
             name = f"coefficient: {each.term.name} {each.term.label}{each.of_class and f' (class {each.of_class})'}"
             if isinstance(each.value, float):
-                ends = (None, None) if each.margin is None else (each.value - each.margin, each.value + each.margin)
-                yield Measure(name, each.value, *ends, features=(feature,))
+                low, high = (
+                    (None, None) if each.margin is None else (each.value + side * each.margin for side in (-1, 1))
+                )
+                yield Measure(name, each.value, low, high, (feature,))
 
 
 def coefficient_table(searches: Searches, final: FinalModel, found: list[Coefficient | None]) -> Block:
@@ -103,12 +105,12 @@ def coefficient_table(searches: Searches, final: FinalModel, found: list[Coeffic
     return Table(f"Coefficients of the final {wording.model(searches)}", columns, rows, note=note, top=SHOWN_ROWS)
 
 
-def _terms(searches: Searches, part: Part, start: int) -> Iterator[Term]:
+def _terms(searches: Searches, part: Part, start: int) -> Iterator[Contrast]:
     if isinstance(part, Category):
         reference, *others = part.levels
         for column, level in enumerate(others, start):
             label = f"{_level(level, part)}, against {_level(reference, part)}"
-            yield Term(part.name, label, {column: 1.0}, min(level.rows, reference.rows))
+            yield Contrast(part.name, label, {column: 1.0}, min(level.rows, reference.rows))
         return
     known = part.values[~np.isnan(part.values)]
     if np.isfinite(part.scale) and not part.curve:
@@ -117,16 +119,16 @@ def _terms(searches: Searches, part: Part, start: int) -> Iterator[Term]:
         unusual = min(np.count_nonzero(known != value) for value in known[:FEWEST_SHOWN])
         step = 10 ** np.round(np.log10(np.std((known - part.centre) / part.scale) * part.scale))
         is_whole = bool((known == np.rint(known)).all())
-        yield Term(part.name, unit, {start: 1 / part.scale}, int(unusual), float(max(step, is_whole)))
+        yield Contrast(part.name, unit, {start: 1 / part.scale}, int(unusual), float(max(step, is_whole)))
     if part.gaps:
-        yield Term(part.name, "a gap, against the median", {start + part.slopes: 1.0}, min(part.gaps, len(known)))
+        yield Contrast(part.name, "a gap, against the median", {start + part.slopes: 1.0}, min(part.gaps, len(known)))
 
 
 def _level(level: DesignLevel, part: Category) -> str:
     return {"named": level.name, "gap": "a gap", "pooled": prose.count(part.pooled, "pooled level")}[level.kind]
 
 
-def _estimate(searches: Searches, final: FinalModel, term: Term) -> Iterator[Coefficient]:
+def _estimate(searches: Searches, final: FinalModel, term: Contrast) -> Iterator[Coefficient]:
     columns, shares = list(term.shares), np.array(list(term.shares.values())) * searches.frame.unit
     values: Floats = shares @ final.coefficients[columns]
     if term.name == INTERCEPT:

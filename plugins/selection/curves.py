@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, Lines, Panels, Series, prose
+from featreport import FEWEST_SHOWN, Block, Lines, Panels, Series, Text, prose
 
 from . import wording
 from .coefficients import parts_by_cost, ratio_name
@@ -20,7 +20,7 @@ TAIL = 0.01
 DAYS_A_YEAR = 365.2425
 
 
-def shapes(searches: Searches, final: FinalModel) -> Iterator[Panels]:
+def shapes(searches: Searches, final: FinalModel) -> Iterator[Block]:
     """One figure with a panel for each curve, the costliest to drop first. There is none without curves."""
     curved = [
         (part, start) for part, start in parts_by_cost(searches, final) if isinstance(part, Quantity) and part.curve
@@ -37,11 +37,14 @@ def shapes(searches: Searches, final: FinalModel) -> Iterator[Panels]:
         note += f" The classes are {others}, each against {searches.classes[0]}."
     if final.uncertainty:
         note += " The bands are 95% intervals."
-    if hidden := [part.name for part, _ in curved if part.name not in charts]:
-        note += f" Not drawn, for want of room, of rows or of finite estimates: {prose.listing(hidden)}."
+    hidden = prose.listing(part.name for part, _ in curved if part.name not in charts)
+    undrawn = hidden and f"Not drawn, for want of room, of rows or of finite estimates: {hidden}."
     if charts:
         source = f"{prose.capital(wording.model(searches))}, {wording.rows(searches)}"
-        yield Panels("The shape of each curve in the final model", list(charts.values()), source=source, note=note)
+        caption = "The shape of each curve in the final model"
+        yield Panels(caption, list(charts.values()), source=source, note=f"{note} {undrawn}".strip())
+    elif undrawn:
+        yield Text(undrawn, label="Curves.")
 
 
 def _chart(searches: Searches, final: FinalModel, part: Quantity, start: int) -> Lines | None:
@@ -52,7 +55,7 @@ def _chart(searches: Searches, final: FinalModel, part: Quantity, start: int) ->
     assert part.curve
     shares, ratio = part.curve((grid - part.centre) / part.scale) * searches.frame.unit, ratio_name(searches)
     effects = shares @ np.nan_to_num(final.coefficients[columns])
-    margins = final.uncertainty and final.uncertainty.margins(columns, shares)
+    margins = final.uncertainty.margins(columns, shares) if final.uncertainty else None
     lines = np.array([effects] if margins is None else [effects, effects - margins, effects + margins])
     # Odds ratios span too many powers of ten for a plain axis.
     y_label = "Log odds" if searches.classes else ratio or f"Change in {wording.outcome(searches)}"

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from featreport import Array, InputError, NotApplicable, Target
+from featreport import Array, InputError, NotApplicable, Target, Tweedie
 
 from .engine.frame import FamilyName
 from .engine.model import CriterionName
@@ -48,7 +48,7 @@ def family_for(target: Target, y: Array, asked: FamilyOption) -> tuple[FamilyNam
             f"family={family} needs a target {need}, and {target.name!r} is {found} in {wrong:,} of {len(y):,} rows. "
             "Leave those rows out, or choose another family."
         )
-    power = getattr(target, "power", None) if family == target.family == "tweedie" else None
+    power = target.power if isinstance(target, Tweedie) and family == target.family == "tweedie" else None
     if power and not 1 < power < 2:
         raise NotApplicable(
             f"The searches fit Tweedie powers from 1 to 2, and that of {target.name} is {power:g}. "

@@ -111,7 +111,9 @@ def _count_by_work(searches: Searches, plan: Plan, share: float) -> int:
     path, design = searches.path(plan), searches.frame.design
     setup = design.rows * design.width * (design.width + 100) * (6 if searches.problem.effects else 2)
     blocks = len(row_blocks(design.rows, design.width * searches.problem.equations))
-    work = path.work[0] * max(share, 1 / blocks) + share * (path.work[1] + setup) + WORK_PER_STEP * (len(path.moves) + 5)
+    work = (
+        path.work[0] * max(share, 1 / blocks) + share * (path.work[1] + setup) + WORK_PER_STEP * (len(path.moves) + 5)
+    )
     if FEWEST * work > MOST_WORK:
         raise NotApplicable(
             f"Even {FEWEST} subsamples would be slow, because one search on this table takes so many fits by "

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .arrays import Flags, Floats, Ints
-from .likelihoods import Likelihood
-from .newton import Columns, NoConvergence, Point, Solution, factorise, least_cost, maximise, most_gain, solve
+from .likelihoods import GLMLikelihood
+from .newton import DesignBlocks, Iterate, NoConvergence, Solution, factorise, least_cost, maximise, most_gain, solve
 from .subspace import Subspace
 
 # Past this, columns are so nearly dependent that a fit needs orthonormal ones, and bounds cannot be trusted.
@@ -25,8 +25,8 @@ FEW_BLOCKS = 4
 class GLM:
     """A likelihood on a design. `loss` turns a deviance into the fit's part of a criterion, and rises with it."""
 
-    likelihood: Likelihood
-    columns: Columns
+    likelihood: GLMLikelihood
+    columns: DesignBlocks
     loss: Callable[[Floats | float], Floats]
 
     def fit(self, subspace: Subspace, starts: Sequence[Floats] = (), ceiling: float = np.inf) -> Solution:
@@ -49,7 +49,7 @@ class GLM:
         return maximise(columns, columns.at(constant), is_hopeless)
 
     @cached_property
-    def _constant(self) -> Point:
+    def _constant(self) -> Iterate:
         return self.columns.only(np.arange(1)).at(self.likelihood.intercept()[None])
 
 
@@ -91,11 +91,11 @@ class GLMFit:
         return self.solution.coefficients
 
     @cached_property
-    def columns(self) -> Columns:
+    def columns(self) -> DesignBlocks:
         return self.glm.columns.only(np.array(self.subspace.basis))
 
     @cached_property
-    def point(self) -> Point:
+    def point(self) -> Iterate:
         return self.columns.at(self.solution.coefficients)
 
     @property

@@ -38,7 +38,8 @@ class Uncertainty:
         else:
             # Variances without their dispersion, which for least squares and gamma is all there is to them.
             variances = np.ones(rows) if frame.family in ("gaussian", "gamma") else found.variances[0]
-            information = sum((x := turn @ block[basis]) @ x.T for block in frame.blocks(weights * variances))
+            lines = (turn @ block[basis] for block in frame.blocks(weights * variances))
+            information = np.asarray(sum(x @ x.T for x in lines))
         covariance, degrees = np.linalg.inv(information), np.inf
         if is_robust := frame.weights is not None or frame.groups is not None or is_overdispersed:
             sums = (np.tensordot(turn, block[basis], 1) for block in group_sums(frame, weights * found.errors))

@@ -18,7 +18,7 @@ RULED_OUT = 1e-9
 
 
 @dataclass(frozen=True)
-class Likelihood(ABC):
+class GLMLikelihood(ABC):
     """A deviance that is convex in the linear predictor. Its `means` are the exponential terms that it is made of."""
 
     y: Floats
@@ -62,7 +62,7 @@ class Likelihood(ABC):
         """
         curvatures = self.weights * self.curvatures(means)[0]
         if other is not None:
-            return (x * curvatures) @ other.T
+            return np.asarray((x * curvatures) @ other.T)
         scaled = x * np.sqrt(curvatures)
         return np.asarray(scaled @ scaled.mT)
 
@@ -72,7 +72,7 @@ class Likelihood(ABC):
 
 
 @dataclass(frozen=True)
-class LogitLikelihood(Likelihood):
+class LogitLikelihood(GLMLikelihood):
     """Classes. Class 0 is the reference, and every other class has an equation.
 
     The means cover all classes, so that 1 − p can be a sum. As a difference it has no digits left under separation.
@@ -138,7 +138,7 @@ class LogitLikelihood(Likelihood):
 class BinomialLikelihood(LogitLikelihood):
     """Two classes, in fewer passes over the rows."""
 
-    information = Likelihood.information
+    information = GLMLikelihood.information
 
     def evaluate(self, linear: Floats) -> tuple[float, Floats]:
         means = np.empty((2, linear.shape[1]))
@@ -157,7 +157,7 @@ class BinomialLikelihood(LogitLikelihood):
 
 
 @dataclass(frozen=True)
-class TweedieLikelihood(Likelihood):
+class TweedieLikelihood(GLMLikelihood):
     """A log link, and a variance that grows as the mean to a `power` from 1 (Poisson) to 2 (gamma).
 
     The means are μ^(2 − power) and y μ^(1 − power), which are equal on average.

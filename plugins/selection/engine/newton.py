@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from scipy.special import xlog1py
 
 from .arrays import Floats, Ints
-from .likelihoods import Likelihood
+from .likelihoods import GLMLikelihood
 
 CONVERGED = 1e-9
 MOST_STEPS = 500
@@ -32,7 +32,7 @@ class NoConvergence(Exception):
 
 
 @dataclass(frozen=True)
-class Point:
+class Iterate:
     """Coefficients, a line for each column and a place for each equation, and the fit there. `means` is by block."""
 
     coefficients: Floats
@@ -51,43 +51,43 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Columns:
+class DesignBlocks:
     """Some `lines` of a design that is held in blocks of rows, each with its likelihood.
 
     `reach` is the largest size of each of the design's lines. With `turn`, the columns are that mixture of the lines.
     `work` tallies the passes' fixed work, and that which grows with the rows.
     """
 
-    blocks: list[tuple[Floats, Likelihood]]
+    blocks: list[tuple[Floats, GLMLikelihood]]
     reach: Floats
     work: Ints
     lines: Ints | slice
     turn: Floats | None = None
 
-    def only(self, lines: Ints, turn: Floats | None = None) -> "Columns":
+    def only(self, lines: Ints, turn: Floats | None = None) -> "DesignBlocks":
         return replace(self, lines=lines, turn=turn)
 
-    def passing(self, work_per_row: float) -> Iterator[tuple[Floats, Likelihood]]:
+    def passing(self, work_per_row: float) -> Iterator[tuple[Floats, GLMLikelihood]]:
         """One pass over the rows."""
         for place, (x, likelihood) in enumerate(self.blocks):
             self.work[:] += WORK_PER_BLOCK, int(x.shape[1] * (work_per_row + WORK_PER_ROW * likelihood.equations))
             yield self._gathered[place] if self._gathered else self._gather(x), likelihood
 
-    def at(self, coefficients: Floats) -> Point:
+    def at(self, coefficients: Floats) -> Iterate:
         deviance, gradient, means = 0.0, np.zeros(coefficients.shape), []
         for x, likelihood in self.passing(10 * len(coefficients) + 2 * coefficients.size):
             part, own = likelihood.evaluate(coefficients.T @ x)
             deviance += part
             gradient += x @ (likelihood.weights * likelihood.errors(own)).T
             means.append(own)
-        return Point(coefficients, deviance, gradient, means)
+        return Iterate(coefficients, deviance, gradient, means)
 
-    def information(self, point: Point) -> Floats:
+    def information(self, point: Iterate) -> Floats:
         size = point.coefficients.size
         blocks = zip(self.passing(size * (size / 2 + 20)), point.means, strict=True)
         return np.asarray(sum(likelihood.information(means, x) for (x, likelihood), means in blocks))
 
-    def steepest_falls(self, point: Point, steps: Floats) -> Floats:
+    def steepest_falls(self, point: Iterate, steps: Floats) -> Floats:
         """The largest share of itself that any mean loses, to first order, under each of a stack of steps."""
         count, size, equations = steps.shape
         falls, flat = np.zeros(count), steps.mT.reshape(-1, size)
@@ -137,7 +137,7 @@ def solve(root: Floats, right: Floats) -> Floats:
     return np.asarray(lapack.dpotrs(root, right)[0])
 
 
-def maximise(columns: Columns, point: Point, is_hopeless: Callable[[Floats | float], bool]) -> Solution:
+def maximise(columns: DesignBlocks, point: Iterate, is_hopeless: Callable[[Floats | float], bool]) -> Solution:
     """Fit from a point, or give up once a floor under the deviance `is_hopeless`.
 
     Under separation the steps go on until the deviance has reached its limit.
@@ -173,7 +173,7 @@ def maximise(columns: Columns, point: Point, is_hopeless: Callable[[Floats | flo
     raise NoConvergence
 
 
-def _line_search(columns: Columns, start: Point, step: Floats, rounding: float, promised: float) -> Point:
+def _line_search(columns: DesignBlocks, start: Iterate, step: Floats, rounding: float, promised: float) -> Iterate:
     """A point along the step with a lower deviance."""
     length, before = 1.0, start.deviance * (1 + 1e-12) + rounding
     point = columns.at(start.coefficients + step)

@@ -12,9 +12,9 @@ from .arrays import Floats, row_blocks
 from .frame import ModelFrame
 from .glm import GLM, GLMFit
 from .least_squares import LeastSquares
-from .likelihoods import BinomialLikelihood, Likelihood, LogitLikelihood, TweedieLikelihood
+from .likelihoods import BinomialLikelihood, GLMLikelihood, LogitLikelihood, TweedieLikelihood
 from .model import Criterion, CriterionName, Fit, ScoredModel
-from .newton import Columns
+from .newton import DesignBlocks
 from .subspace import Subspace
 
 # A gamma deviance below this much for each row is rounding, and must not decide a step.
@@ -37,14 +37,14 @@ class Problem:
         empty = Subspace(frame.compress(), design.owner, len(design.features))
         if frame.family == "gaussian":
             return cls(empty, design.rows, frame.unit)
-        likelihood: Likelihood = TweedieLikelihood(frame.y[None], frame.prior_weights, frame.power)
+        likelihood: GLMLikelihood = TweedieLikelihood(frame.y[None], frame.prior_weights, frame.power)
         if frame.has_classes:
             events = (frame.y == np.unique(frame.y)[1:, None]).astype(float)
             likelihood = (BinomialLikelihood if len(events) == 1 else LogitLikelihood)(events, frame.prior_weights)
         cuts = row_blocks(design.rows, design.width * likelihood.equations)
         blocks = [(design.matrix(rows), likelihood.take(rows)) for rows in cuts]
         reach = np.max([np.maximum(x.max(axis=1), -x.min(axis=1)) for x, _ in blocks], axis=0)
-        columns = Columns(blocks, reach, np.zeros(2, np.intp), slice(None))
+        columns = DesignBlocks(blocks, reach, np.zeros(2, np.intp), slice(None))
         return cls(empty, design.rows, glm=GLM(likelihood, columns, _loss(frame)))
 
     @property

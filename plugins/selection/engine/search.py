@@ -31,7 +31,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Move:
+class SearchMove:
     """A move, with the criterion and the number of coefficients after it."""
 
     action: Literal["add", "drop"]
@@ -40,7 +40,7 @@ class Move:
     coefficients: int
 
     @classmethod
-    def to(cls, feature: int, model: ScoredModel) -> "Move":
+    def to(cls, feature: int, model: ScoredModel) -> "SearchMove":
         return cls("add" if model.fit.subspace.chosen[feature] else "drop", feature, model.value, model.coefficients)
 
 
@@ -54,10 +54,10 @@ class SearchPath:
 
     start_value: float
     start_coefficients: int
-    moves: Sequence[Move]
+    moves: Sequence[SearchMove]
     chosen: tuple[int, ...]
     value: float
-    refused: Move | None
+    refused: SearchMove | None
     capped: bool
     separated: bool
     failed: tuple[int, ...]
@@ -74,7 +74,7 @@ class Search:
         self.most_coefficients = np.inf if problem.is_estimable() else problem.rows // 2
         self.model = _first_model(problem, plan)
         self.start = self.model.value, self.model.coefficients
-        self.moves: list[Move] = []
+        self.moves: list[SearchMove] = []
         self.failed: set[int] = set()
         self.work = np.zeros(2, np.intp)
         self._tally = problem.glm.columns.work if problem.glm else self.work
@@ -109,7 +109,7 @@ class Search:
         best = self.model.best_move(self._candidates(add, drop), np.inf, self.failed)
         capped = add and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
         separated = add and leaves_nothing_to_compare(self.model.fit)
-        refused, failed = best and Move.to(*best), tuple(sorted(self.failed))
+        refused, failed = best and SearchMove.to(*best), tuple(sorted(self.failed))
         return SearchPath(
             *self.start, self.moves, chosen, self.model.value, refused, capped, separated, failed, self.work
         )
@@ -142,7 +142,7 @@ class Search:
     def _step(self, add: bool, drop: bool) -> bool:
         if best := self._best(add, drop):
             self.model, self._best_moves = best[1], {}
-            self.moves.append(Move.to(*best))
+            self.moves.append(SearchMove.to(*best))
         return best is not None
 
 
