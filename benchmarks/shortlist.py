@@ -89,7 +89,7 @@ def boruta(x, y):
 
 
 def lead(x, y, train, features):
-    """The share of a constant guess's loss, on the other rows, that boosted trees and a linear model remove together."""
+    """The share of a constant guess's loss, on the other rows, that boosted trees and a linear model remove."""
     if not features:
         return 0.0
     inputs = pd.get_dummies(x[[name for name in x if name in features]]).to_numpy(float)

@@ -15,6 +15,8 @@ from .ridge import Kind, Ridge, Term
 
 # With more columns than this, or than there are rows, lines are screened as curves are.
 MOST_COLUMNS = 250
+# Curves and pairs are sought among so many columns, or as many as there are rows.
+MOST_SCREENED = 600
 # How many inputs one screen may add.
 NEW_INPUTS = {"line": 300, "curve": 160, "pair": 90}
 # The false discovery rate of a screen. It can be generous, as the penalties silence most false terms.
@@ -68,11 +70,11 @@ class Additive:
         model = model.plus(_screen(model, self._missing(model, "curve", _ranked(model, columns))), 3)
         for _ in range(passes):
             ranked = _ranked(model, columns)
-            leaders = self._missing(model, "curve", ranked[:LEADERS])
-            found = _screen(model, leaders) + self._pairs(model, ranked[:LEADERS], None)
-            found += [
-                term for term in self._pairs(model, ranked, 1) if term.columns not in {each.columns for each in found}
-            ]
+            leaders = ranked[:LEADERS]
+            pairs = self._pairs(model, ranked, straight=True) + self._pairs(model, leaders, straight=False)
+            # Where both screens find a pair, the later and more flexible term stays.
+            found = _screen(model, self._missing(model, "curve", leaders))
+            found += {term.columns: term for term in pairs}.values()
             if not found:
                 break
             model = model.plus(found, 3)
@@ -83,12 +85,12 @@ class Additive:
         inputs = {name: getattr(self.bases[name], kind) for name in columns if (name,) not in known}
         return [Term(kind, (name,), frozenset([self.owners[name]]), each) for name, each in inputs.items() if len(each)]
 
-    def _pairs(self, model: Ridge, columns: Sequence[str], straight: int | None) -> list[Term]:
+    def _pairs(self, model: Ridge, columns: Sequence[str], *, straight: bool) -> list[Term]:
         """Every pair is tested in two products of matrices, and the best few are built and screened."""
         residuals, noise = _residuals(model)
         factors = [self.bases[name].factor[: len(self.bases[name].line) if straight else None] for name in columns]
         edges = np.cumsum([0, *map(len, factors)])
-        count = np.count_nonzero(edges[1:] ** 2 * residuals.size <= PRODUCTS)
+        count = int(np.count_nonzero(edges[1:] ** 2 * residuals.size <= PRODUCTS))
         if count < 2:
             return []
         inputs, starts = np.vstack([each[:, : len(noise)] for each in factors[:count]], dtype=np.float32), edges[:count]
@@ -117,7 +119,7 @@ def _ranked(model: Ridge, columns: Sequence[str]) -> list[str]:
     for term, size in zip(model.terms, model.variances, strict=True):
         for name in term.columns:
             sizes[name] += size
-    return sorted(columns, key=lambda name: -sizes[name])[:MOST_COLUMNS]
+    return sorted(columns, key=lambda name: -sizes[name])[: min(MOST_SCREENED, len(model.likelihood.rows))]
 
 
 def _residuals(model: Ridge) -> tuple[Array, Array]:

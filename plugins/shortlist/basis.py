@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -70,7 +70,7 @@ def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
     line = np.vstack([_tamed(values, distinct, learnt), flag])
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
     places = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
-    return Basis(line, learnt, partial(np.interp, values, distinct, places) if len(distinct) > 2 else None)
+    return Basis(line, learnt, (lambda: np.interp(values, distinct, places)) if len(distinct) > 2 else None)
 
 
 def _tamed(values: Array, distinct: Array, learnt: int) -> Array:

@@ -9,7 +9,7 @@ from scipy.special import rel_entr
 
 from featreport import Array, Rows
 
-# Predictions move this far towards the constant guess, so that no probability or rate is zero.
+# Predictions move this far towards an even guess, so that no probability or rate is zero.
 DOUBT = 0.001
 
 
@@ -38,7 +38,9 @@ class Likelihood:
     def predictions(self, margins: Array) -> Array:
         """As rows by outputs, which is how a metric takes them."""
         outputs = self.rows.target.predictions(margins.T)
-        return outputs if self.rows.target.family == "gaussian" else outputs + DOUBT * (self.guess - outputs)
+        if self.rows.target.family == "gaussian":
+            return outputs
+        return np.asarray(outputs + DOUBT * ((1 / self.rows.classes if self.rows.classes else self.guess) - outputs))
 
     def total(self, margins: Array) -> float:
         """The loss that a fit lowers."""

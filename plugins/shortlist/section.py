@@ -140,7 +140,7 @@ def _chart(study: Study, nested: Nested) -> Lines:
     return Lines(
         f"Held-out {study.metric.label} by the number of features kept",
         [
-            series("Best list of each size", curve, "line"),
+            series("List of each size", curve, "line"),
             Series(
                 f"All {prose.count(offered, 'feature')}", [min(curve), max(*curve, size)], [full, full], style="guide"
             ),
@@ -194,12 +194,14 @@ def _covers(study: Study, dropped: Sequence[str], kept: Features) -> dict[str, F
     associations = study.associations
     place = {name: i for i, name in enumerate(associations.names)}
     explained = {name: associations.explained[place[name], [place[each] for each in kept]] for name in dropped}
-    covers = {name: (kept[each.argmax()],) if each.max() >= COVERS**2 else () for name, each in explained.items()}
+    covers: dict[str, Features] = {
+        name: (kept[each.argmax()],) if each.max() >= COVERS**2 else () for name, each in explained.items()
+    }
     others = [name for name in dropped if not covers[name] and explained[name].sum() >= COVERS**2 / 2]
     for name in sorted(others, key=lambda name: -explained[name].sum())[:MOST_REBUILT]:
         carriers, strength = associations.carriers(name, kept)
         covers[name] = tuple(carriers) if strength >= COVERS else ()
-    return dict(covers)
+    return covers
 
 
 def _ranking(study: Study, nested: Nested) -> Ranking:
