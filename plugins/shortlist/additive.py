@@ -44,7 +44,7 @@ class Additive:
 
     def fit(self, constant: Ridge, features: Collection[str]) -> Ridge:
         """The model of these features, from scratch."""
-        return replace(self.grow(constant, set(features), PASSES)).fit(5)
+        return replace(self.grow(constant, set(features), PASSES)).fit(4)
 
     def correlated(self, features: Sequence[str], among: Collection[str], least: float) -> list[str]:
         """The features with a column whose line correlates at least so strongly with that of another feature."""
@@ -77,7 +77,7 @@ class Additive:
             found += {term.columns: term for term in pairs}.values()
             if not found:
                 break
-            model = model.plus(found, 3)
+            model = model.plus(found, 2)
         return model
 
     def _missing(self, model: Ridge, kind: Kind, columns: Sequence[str]) -> list[Term]:

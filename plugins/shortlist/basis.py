@@ -10,7 +10,9 @@ from numpy.polynomial.chebyshev import chebvander
 from featreport import Array, Rows
 
 WAVES = 8
+KNOTS = 128
 MOST_LEVELS = 40
+FEWEST_OF_LEVEL = 3
 FACTOR_WIDTH = 8
 # A line stops this many standard deviations out, so that one wild value cannot set its slope.
 REACH = 5
@@ -52,14 +54,14 @@ class Basis:
 
 def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
     """Learn a column's basis from `rows`, which `parts` divides, and apply it to the held-out rows too."""
-    values, learnt = np.concatenate([rows.values(column), held.values(column)]), len(rows)
+    values, learnt = np.concatenate([rows.values(column), held.values(column) if len(held) else []]), len(rows)
     if levels := len(rows.levels(column)):
         codes = np.nan_to_num(values, nan=levels).astype(int)
         counts = np.bincount(codes[:learnt], minlength=levels + 1)
-        seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        if len(seen) > MOST_LEVELS:
+        seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= FEWEST_OF_LEVEL)]
+        if np.count_nonzero(counts) > MOST_LEVELS:
             return Basis(_scaled(_level_means(rows, codes, parts), learnt), learnt)
-        return Basis(_scaled(codes == seen[: 1 if len(seen) == 2 else None, None], learnt), learnt)
+        return Basis(_scaled(codes == seen[: 1 if np.count_nonzero(counts) == 2 else None, None], learnt), learnt)
     gaps = np.isnan(values)
     distinct, counts = np.unique(values[:learnt][~gaps[:learnt]], return_counts=True)
     flag = _scaled(gaps[None], learnt) if counts.sum() < learnt else np.empty((0, len(values)))
@@ -70,7 +72,10 @@ def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
     line = np.vstack([_tamed(values, distinct, learnt), flag])
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
     places = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
-    return Basis(line, learnt, (lambda: np.interp(values, distinct, places)) if len(distinct) > 2 else None)
+    knots = np.linspace(0, len(places) - 1, min(len(places), KNOTS)).round().astype(int)
+    return Basis(
+        line, learnt, (lambda: np.interp(values, distinct[knots], places[knots])) if len(distinct) > 2 else None
+    )
 
 
 def _tamed(values: Array, distinct: Array, learnt: int) -> Array:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.special import rel_entr
+from scipy.special import entr
 
 from featreport import Array, Rows
 
@@ -48,7 +48,7 @@ class Likelihood:
         with np.errstate(all="ignore"):  # A step too far gives no number, and is taken back.
             outputs = target.predictions(margins.T)
             if target.classes:
-                return float(self.weights @ rel_entr(self.outcomes, outputs).sum(axis=1))
+                return float(-self.weights @ (self.outcomes * np.log(outputs + 1e-300)).sum(axis=1) - self._entropy)
             return float(self.weights @ target.losses(self.outcomes[:, 0], outputs) / 2)
 
     def slopes(self, margins: Array) -> tuple[Array, Array]:
@@ -94,6 +94,10 @@ class Likelihood:
         else:
             return None
         return sparse.csr_array((np.ones(size), (codes, np.arange(size))))
+
+    @cached_property
+    def _entropy(self) -> float:
+        return float(self.weights @ entr(self.outcomes).sum(axis=1))
 
     @cached_property
     def _outcomes(self) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from featreport import Array, Rows
 
 from .additive import Additive
-from .choice import Choice, Question, find_substitutes
+from .choice import EVERY_SIZE, Choice, Question, find_substitutes
 from .credit import gains_back, quadratic, shapley_shares
 from .likelihood import Likelihood
 from .ridge import Ridge, Term
@@ -60,7 +60,7 @@ class Projection:
         """For the held-out rows, by models of the target itself: with the chosen features, then at each size."""
         model, by_size = self._full, []
         for features in self.choice.path:
-            model = model.without(self.question.columns.keys() - set(features), 2)
+            model = model.without(self.question.columns.keys() - set(features), 1 if len(features) > EVERY_SIZE else 2)
             by_size.append(model.held_out())
         if len(self.choice.kept) == len(self.question.columns):
             return [by_size[0], *by_size]

@@ -188,4 +188,6 @@ class Ridge:
 
 def _inverse(matrix: Array) -> Array:
     lower = lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True)[0]
-    return np.asarray(lower + np.tril(lower, -1).T)
+    inverse: Array = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse
