@@ -50,10 +50,12 @@ class Refitting:
         return Choice(order, tuple(path), {name: max(rises[name], 0) / total for name in order}, substitutes)
 
     def _will_do(self, features: Sequence[str], best: Trial) -> bool:
-        """Within the tolerance, or within one standard error, since the best of several lists was partly lucky."""
+        """Within the tolerance, or within the luck of the best list: a standard error, or more for a few of many."""
         trial = self._trial(features)
         rise = mean_among(trial.rows, trial.losses - best.losses, np.arange(len(trial.rows)))
-        return rise.value <= max(self.question.tolerance * best.gain.value, rise.error)
+        # The best of m noise features reaches a t value of sqrt(2 log m), and its gain in loss has half of that.
+        luck = max(np.sqrt(np.log(len(self.question.columns) / len(features)) / 2), 1)
+        return bool(rise.value <= max(self.question.tolerance * best.gain.value, luck * rise.error))
 
     def _leading(self, features: Features, size: int) -> Features:
         order = self._strongest_first(features)
