@@ -1,8 +1,8 @@
 """One run: check the call, build the Study, run each section, and gather the record."""
 
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, Unpack
@@ -62,20 +62,38 @@ def analyze(
 def _run_sections(
     entries: list[Entry], study: Study, options: Options, strict: bool, tell: Progress
 ) -> dict[str, Section]:
-    """Methods in page order, then summaries from the back, since the front page sums up the others."""
-    order = [each for each in entries if not each.is_summary] + [each for each in entries[::-1] if each.is_summary]
-    sections: dict[str, Section] = {}
+    """A suspect that a section names changes what every model may see, so the other sections then run again."""
     accusing: dict[str, Section] = {}
-    while entry := next((each for each in order if each.method.name not in sections), None):
-        name = entry.method.name
-        tell(entry.method.title, len(sections) + 1, len(entries) + 1)
-        so_far = {each.method.name: sections[each.method.name] for each in entries if each.method.name in sections}
-        sections[name] = run_section(entry, study, so_far, options[name], strict)
-        # A suspect changes what every model may see, so the sections that did not know of it run again.
-        if (wider := study._with_suspects_of(sections[name])) is not study:
-            accusing[name] = sections[name]
-            study, sections = wider, dict(accusing)
-    return sections
+    while True:
+        sections = dict(accusing)
+        with closing(_each_section(entries, study, sections, options, strict, tell)) as made:
+            for section in made:
+                sections[section.name] = section
+                if (wider := study._with_suspects_of(section)) is not study:
+                    accusing[section.name], study = section, wider
+                    break
+            else:
+                return sections
+
+
+def _each_section(
+    entries: list[Entry], study: Study, done: Mapping[str, Section], options: Options, strict: bool, tell: Progress
+) -> Generator[Section, None, None]:
+    """Those not yet `done`: the methods, then the summaries from the back, since the front page sums up the others."""
+
+    def run(entry: Entry) -> Section:
+        names = (each.method.name for each in entries if entry.is_summary)
+        so_far = {name: done[name] for name in names if name in done}
+        return run_section(entry, study, so_far, options[entry.method.name], strict)
+
+    left = [each for each in entries if each.method.name not in done]
+    methods = sorted((each for each in left if not each.is_summary), key=lambda each: each.method.concurrent)
+    with study._runner.aside() as pool:
+        aside = [each for each in methods if each.method.concurrent and not methods[0].method.concurrent]
+        started = {each: pool.apply_async(run, [each]) for each in aside} if pool else {}
+        for entry in methods + [each for each in reversed(left) if each.is_summary]:
+            tell(entry.method.title, len(done) + 1, len(entries) + 1)
+            yield started[entry].get() if entry in started else run(entry)
 
 
 def run_section(

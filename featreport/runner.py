@@ -2,12 +2,15 @@
 
 import warnings
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -29,6 +32,16 @@ class Runner:
     def workers(self) -> int:
         """How many tasks run at once, under the caller's joblib backend."""
         return int(effective_n_jobs(self.jobs or -1))
+
+    @contextmanager
+    def aside(self) -> Iterator[ThreadPool | None]:
+        """One more thread, where there is a core for it and the caller chose no backend of their own."""
+        if self.workers < 2 or not getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+            yield None
+            return
+        # Threads that swap the warning filters in turn may leave them mixed up.
+        with ThreadPool(1) as pool, warnings.catch_warnings():
+            yield pool
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A generator that depends only on the seed and the purpose."""

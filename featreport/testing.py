@@ -67,16 +67,18 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     `analyze`.
     """
     try:
-        entries = offered_by(plugin, "plugin", "").entries
+        entries = (offer := offered_by(plugin, "plugin", "")).entries
     except Exception as error:
         raise AssertionError(f"The plugin does not load: {describe_failure(error)}") from error
     names = [entry.method.name for entry in entries]
-    _require(bool(names) and len(set(names)) == len(names), "The plugin must yield sections, each of its own name.")
+    is_sound = bool(names or offer.adapters or offer.formats) and len(set(names)) == len(names)
+    _require(is_sound, "The plugin must yield sections, each of its own name.")
     checked = check_options([entry.method for entry in entries], options or {})
     sections = []
     for entry in entries:
         made = [_check_case(entry, case, checked, *given) for case, given in _cases().items()]
-        _require(any(each.status == "ok" for each in made), f"{entry.method.name} applies to none of the small tables.")
+        has_run = any(each.status == "ok" for each in made)
+        _require(has_run or bool(entry.method.applies), f"{entry.method.name} applies to none of the small tables.")
         _check_privacy(entry, checked)
         sections += made
     _check_rendering([replace(section, name=f"{section.name}-{place}") for place, section in enumerate(sections)])

@@ -69,7 +69,9 @@ def test_plugins_import_only_public_names_and_their_own_package(folder):
         for name in imports(path, ".".join(("featreport", *path.relative_to(ROOT).parts[:-1]))):
             assert not name.startswith(("matplotlib", "jinja2")), f"{path.name} draws"
             if name.startswith("featreport."):
-                assert name in public or name.startswith((package, "featreport.testing", "featreport.prose.")), f"{path.name} imports {name}"
+                assert name in public or name.startswith((package, "featreport.testing", "featreport.prose.")), (
+                    f"{path.name} imports {name}"
+                )
 
 
 def test_every_folder_of_code_is_packaged():

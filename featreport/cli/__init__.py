@@ -1,5 +1,7 @@
 """The command line. Its modules import the rest of featreport inside the commands, so that --help is quick."""
 
+import atexit
+import gc
 import logging
 import shlex
 from pathlib import Path
@@ -28,6 +30,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turn a refusal or Ctrl-C into a short message and an exit status."""
         logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It quotes a damaged file, control characters and all.
+        # The libraries make many objects that last, and searching them for cycles takes a tenth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except InputError as error:

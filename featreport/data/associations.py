@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
-from scipy.stats import rankdata
 
 from .rows import Array, Rows
 
@@ -55,8 +54,10 @@ class Associations:
             return []
         among = sorted(among)  # Or the order of the columns would break the ties.
         labels = hierarchy.fcluster(self._linkage(among), 1 - STRONG, criterion="distance")
-        sets = pd.Series(among).groupby(labels, sort=False).agg(tuple)
-        return [members for members in sets if len(members) > 1]
+        sets: dict[int, list[str]] = {}
+        for name, label in zip(among, labels.tolist(), strict=True):
+            sets.setdefault(label, []).append(name)
+        return [tuple(members) for members in sets.values() if len(members) > 1]
 
     def clustered(self, among: Collection[str]) -> list[str]:
         """Features in an order that puts the associated ones side by side."""
@@ -69,11 +70,14 @@ class Associations:
         allowed = np.isin(self._owners, [self._position[other] for other in among if other != name])
         total = np.square(own).sum()
 
-        def left_by(signals: list[int]) -> float:
-            basis = self._signals[:, signals].astype(float)
-            return float(np.square(own - basis @ np.linalg.lstsq(basis, own)[0]).sum()) if signals else float(total)
-
         chosen = self._add_while_it_helps(own.copy(), allowed) if total > 0 else []
+        basis, place = self._signals[:, chosen].astype(float), {signal: i for i, signal in enumerate(chosen)}
+        gram, reach = basis.T @ basis, basis.T @ own
+
+        def left_by(signals: list[int]) -> float:
+            at = [place[signal] for signal in signals]
+            return float(total - np.vdot(reach[at], np.linalg.solve(gram[np.ix_(at, at)], reach[at])))
+
         # An early choice is often made needless by the later ones.
         for signal in list(chosen):
             if left_by(rest := [other for other in chosen if other != signal]) - left_by(chosen) < SLIGHT * total:
@@ -140,7 +144,7 @@ def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) ->
     for start, column in zip(starts, described, strict=False):
         if not rows.levels(column):
             signals[:, start] = _amounts(rows.values(column))
-    return Associations(tuple(features), explained, size, signals, owners)
+    return Associations(tuple(features), explained, size, np.asfortranarray(signals), owners)
 
 
 def _amounts(values: Array) -> Array:
@@ -163,7 +167,8 @@ def _describe(rows: Rows, column: str) -> tuple[Array, Array]:
         cells = np.where(counts[codes] < 3, -1, codes)
     else:
         ranks = np.full(len(values), 0.5)
-        ranks[~gaps] = (rankdata(values[~gaps]) - 0.5) / max((~gaps).sum(), 1)
+        _, places, ties = np.unique(values[~gaps], return_inverse=True, return_counts=True)
+        ranks[~gaps] = (np.cumsum(ties) - ties / 2)[places] / max(len(places), 1)
         signals = np.column_stack([ranks * np.sqrt(3), gaps] if gaps.any() else [ranks * np.sqrt(3)])
         cells = np.where(gaps, -1, (ranks * min(BINS, max(len(values) // 25, 1))).astype(int))
     return signals - signals.mean(axis=0), np.unique(cells, return_inverse=True)[1]

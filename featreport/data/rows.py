@@ -11,13 +11,16 @@ import pandas as pd
 from .target import Array as Array
 from .target import Target
 
+# Up to so many rows, asking pandas for a column takes longer than most of what is then done with it.
+CACHED_ROWS, COPIED_ROWS = 20_000, 500
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Rows that have a target. `y` holds numbers, or the codes of the target's classes.
 
     `weights` is None where rows count alike, and `units` where they are independent; otherwise rows with one code
-    belong together. In a sample that favours rare classes, `stands_for` is the part of each weight that undoes that.
+    belong together. In a sample that favours rare classes, the weights undo that.
 
     With `exposure`, `y` is the rate and the weights include the exposure, so whatever heeds weights is right for rates.
     """
@@ -28,15 +31,13 @@ class Rows:
     weights: Array | None = None
     units: Array | None = None
     times: Array | None = None
-    stands_for: Array | None = None
     exposure: Array | None = None
     _own: pd.DataFrame | None = None
     own_columns: tuple[str, ...] = ()
-    # Asking pandas for a column takes longer than most of what is then done with it.
     _values: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        for values in (self.y, self.weights, self.units, self.times, self.stands_for, self.exposure):
+        for values in (self.y, self.weights, self.units, self.times, self.exposure):
             if values is not None:
                 values.flags.writeable = False
 
@@ -67,13 +68,16 @@ class Rows:
 
     def values(self, column: str) -> Array:
         """A column as floats, NaN for a gap. A category gives its levels' codes."""
-        if column not in self._values:
+        if (values := self._values.get(column)) is None:
             series = self._table[column]
             if isinstance(series.dtype, pd.CategoricalDtype):
-                return np.where((codes := series.array.codes) < 0, np.nan, codes)
-            self._values[column] = series.to_numpy()
-            self._values[column].flags.writeable = False
-        return self._values[column]
+                values = np.where((codes := series.array.codes) < 0, np.nan, codes)
+            else:
+                values = series.to_numpy()
+            values.flags.writeable = False
+            if len(self) <= CACHED_ROWS:
+                self._values[column] = values
+        return values
 
     def levels(self, column: str) -> list[str]:
         """A category's levels, in the order of their codes. Other columns have none."""
@@ -125,14 +129,18 @@ class Rows:
         def part(values: Array | None) -> Array | None:
             return None if values is None else values[positions]
 
-        return replace(
+        table = self._table.take(positions).reset_index(drop=True)
+        taken = replace(
             self,
-            _table=self._table.take(positions).reset_index(drop=True),
+            # A copy holds like columns in one block, which the next take then handles in one go.
+            _table=table.copy() if len(positions) <= COPIED_ROWS else table,
             y=self.y[positions],
             weights=part(self.weights),
             units=part(self.units),
             times=part(self.times),
-            stands_for=part(self.stands_for),
             exposure=part(self.exposure),
             _own=None if self._own is None else self._own.take(positions).reset_index(drop=True),
         )
+        if len(positions) <= COPIED_ROWS:
+            taken._values.update({column: values[positions] for column, values in self._values.copy().items()})
+        return taken

@@ -45,15 +45,17 @@ def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = 
     if np.ptp(stands_for) < 0.02 * stands_for.min():
         return sample
     weights = stands_for if sample.weights is None else stands_for * sample.weights
-    stands_for = stands_for if sample.stands_for is None else stands_for * sample.stands_for
-    return replace(sample, weights=weights / weights.mean(), stands_for=stands_for)
+    return replace(sample, weights=weights / weights.mean())
 
 
 def donors(rows: Rows, repeats: int, rng: np.random.Generator) -> Array:
-    """For each repeat and row, the row whose value it gets in a shuffle."""
-    if rows.stands_for is None:
+    """For each repeat and row, the row whose value it gets in a shuffle.
+
+    Weighed rows give as often as they weigh. Otherwise a feature that only goes with the weight would seem to matter.
+    """
+    if rows.weights is None:
         return np.array([rng.permutation(len(rows)) for _ in range(repeats)])
-    return rng.choice(len(rows), (repeats, len(rows)), p=rows.stands_for / rows.stands_for.sum())
+    return rng.choice(len(rows), (repeats, len(rows)), p=rows.shares)
 
 
 def _strata(rows: Rows, units: Array) -> Array:

@@ -24,6 +24,9 @@ from .reliance import Features
 from .shuffles import REPEATS, shuffle_each
 from .trial import YOURS, Importance, Trial
 
+# Past so many cells, with 1,000 rows added for each column's fixed cost, the first fold's trees are described.
+REFITTED_CELLS = 500_000
+
 
 @dataclass(frozen=True, eq=False)
 class Models:
@@ -150,12 +153,14 @@ class Models:
             return users_trees(self._model, self.yours.model)
         data, name = self._data, cast(ReferenceName, kind)
         rows, owner = data._grouped, {column: each for each in self.features for column in data.columns_of(each)}
-        (fold, *others), seed, learner = self.holdout.folds, data._runner.seed_for("fit", 0), self._reference(name, 1)
-        train = draw(rows, data.sample_size, data.rng("all")) if others else fold.train
-        reference = learner.fit(train, self.features, seed) if others else self.references([name])[0].parts[0][0]
+        fold, learner = self.holdout.folds[0], self._reference(name, 1)
+        refit = len(self.holdout.folds) > 1 and len(owner) * (len(rows) + 1000) <= REFITTED_CELLS
+        train = draw(rows, data.sample_size, data.rng("all")) if refit else fold.train
+        seed = data._runner.seed_for("fit", 0)
+        reference = learner.fit(train, self.features, seed) if refit else self.references([name])[0].parts[0][0]
         assert isinstance(reference, Reference)
         where = f"all {count(len(train), 'row')}" if len(train) == len(rows) else count(len(train), "training row")
-        if len(train) < len(rows) if others else fold.is_sample:
+        if len(train) < len(rows) if refit else fold.is_sample:
             where = f"a seeded sample of {where}, which --sample raises"
         return reference_trees(reference, learner.title, train, where, owner)
 

@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 from ..data.rows import Array, Rows
 
-CAPPED_SHARE = 0.025
+CAPPED_SHARE, MOST_TIMES_USUAL = 0.025, 10
 # A little normal noise, as a share of the variance, smooths a sum that a few rows dominate.
 SMOOTHING = 0.02
 NEWTON_STEPS = 20
@@ -32,8 +32,8 @@ def chance_of(rises: Array, rows: Rows) -> float:
 def _capped(values: Array) -> Array:
     """The largest few drawn in, lest they drown the rest. Both signs alike, which leaves noise's mean at 0."""
     sizes = np.abs(values[values != 0])
-    place = int((1 - CAPPED_SHARE) * len(sizes))
-    cap = np.partition(sizes, place)[place]
+    usual, large = np.quantile(sizes, [0.75, 1 - CAPPED_SHARE])
+    cap = min(large, MOST_TIMES_USUAL * usual)
     return np.asarray(np.clip(values, -cap, cap))
 
 

@@ -62,7 +62,11 @@ class Reliance:
 
     def group_of(self, feature: str) -> Features:
         """The feature's group, itself included, or nothing."""
-        return next((group for group in self.importances if len(group) > 1 and feature in group), ())
+        return self._groups.get(feature, ())
+
+    @cached_property
+    def _groups(self) -> dict[str, Features]:
+        return {name: group for group in self.importances if len(group) > 1 for name in group}
 
     @property
     def is_weak(self) -> bool:

@@ -1,6 +1,6 @@
 """The fewest features that keep the score."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -17,9 +17,7 @@ FEWEST_GROUPS = 10
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
-def shortlist(
-    study: Study, sections: Mapping[str, Section], *, tolerance: Share = 0.02, keep: FeatureNames = ()
-) -> Section:
+def shortlist(study: Study, *, tolerance: Share = 0.02, keep: FeatureNames = ()) -> Section:
     """The fewest features that keep the score, and what dropping the rest costs on rows that did not choose them."""
     barred = {name: "is no input of your model" for name in study.features if not study.is_input(name)}
     barred |= {each.feature: "is a suspect that nobody has cleared" for each in study.suspects if each.cleared is None}
@@ -67,5 +65,5 @@ def _require_rows(study: Study) -> None:
 
 
 @hookimpl
-def featreport_summaries() -> Iterator[Method]:
+def featreport_methods() -> Iterator[Method]:
     yield Method("shortlist", "Shortlist", shortlist, kind="selection", position=50)

@@ -1,8 +1,9 @@
 """Turning columns into the numbers that a reference model takes, learning from its training rows alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -12,33 +13,32 @@ MOST_DUMMIES = 12
 # A level's mean target is pulled towards the overall mean as if by this many more rows.
 PULL_ROWS = 10
 
-Encoder = Callable[[Array], Array]
+# Trees take single precision, and ignore a step under 1e-7. So their inputs start near 0 and span this much.
+TREES_SPAN = 2.0**40
 
 
 @dataclass(frozen=True, eq=False)
-class _Ranks:
-    """For trees, which ask only for the order. It survives single precision, whatever the unit or the outliers."""
+class _Numbers:
+    """Number columns, as lines of one array: held within `limits`, less `centre`, over `scale`.
 
-    distinct: Array
+    With `gappy`, a gap becomes the centre, and those columns get an indicator.
+    """
 
-    def __call__(self, values: Array) -> Array:
-        # Adding 0 times the value keeps a gap, which interpolation on one point would fill.
-        return np.asarray(np.interp(values, self.distinct, np.arange(len(self.distinct))) + 0 * values)[None]
-
-
-@dataclass(frozen=True)
-class _Standardised:
-    """Held within one training range of either end. A gap becomes the median and an indicator."""
-
-    median: float
-    scale: float
-    limits: tuple[float, float]
-    indicator: bool
+    columns: list[str]
+    centre: Array
+    scale: Array
+    limits: tuple[Array, Array]
+    gappy: Array | None
 
     def __call__(self, values: Array) -> Array:
-        gaps = np.isnan(values)
-        scaled = np.where(gaps, 0, (values.clip(*self.limits) - self.median) / self.scale)
-        return np.array([scaled, gaps]) if self.indicator else scaled[None]
+        scaled: Array = (values.clip(*self.limits) - self.centre) / self.scale
+        if self.gappy is None or not (self.gappy.any() or np.isnan(scaled).any()):
+            return scaled
+        return np.concatenate([np.nan_to_num(scaled), np.isnan(values[self.gappy])])
+
+    @property
+    def owners(self) -> list[str]:
+        return [*self.columns, *(() if self.gappy is None else compress(self.columns, self.gappy))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,15 @@ class _Category:
 class Encoding:
     """The inputs that each column becomes. `owners` names each input's column."""
 
-    encoders: dict[str, Encoder]
+    numbers: _Numbers
+    categories: dict[str, _Category]
     owners: tuple[str, ...]
     dtype: type
 
     def matrix(self, rows: Rows) -> Array:
         """Rows by inputs."""
-        inputs = [encode(rows.values(column)) for column, encode in self.encoders.items()]
+        inputs = [self.numbers(_lines(rows, self.numbers.columns))]
+        inputs += [encode(rows.values(column)) for column, encode in self.categories.items()]
         return np.ascontiguousarray(np.concatenate(inputs, dtype=self.dtype).T)
 
     def inputs(self, columns: Sequence[str]) -> Array:
@@ -82,37 +84,40 @@ def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) ->
     A category with many levels becomes its levels' mean target. In the training matrix each row's mean comes from the
     other parts of `part`, or the model would read the row's own target in it.
     """
-    encoders: dict[str, Encoder] = {}
-    inputs = []
-    for column in columns:
-        values, levels = rows.values(column), len(rows.levels(column))
-        if levels:
-            encoders[column], encoded = _fit_category(rows, _codes(values, levels + 1), levels + 1, part)
-        else:
-            encoders[column], encoded = _fit_standardised(values) if fill else _fit_ranks(values)
+    levels = {column: len(rows.levels(column)) for column in columns}
+    names = [column for column in columns if not levels[column]]
+    values = _lines(rows, names)
+    numbers = _fit_numbers(names, values, fill)
+    categories, inputs, owners = {}, [numbers(values)], numbers.owners
+    for column in (column for column in columns if levels[column]):
+        codes = _codes(rows.values(column), levels[column] + 1)
+        categories[column], encoded = _fit_category(rows, codes, levels[column] + 1, part)
         inputs.append(encoded)
-    owners = tuple(column for column, encoded in zip(columns, inputs, strict=True) for _ in encoded)
+        owners += [column] * len(encoded)
     dtype = np.float64 if fill else np.float32
-    return Encoding(encoders, owners, dtype), np.concatenate(inputs, dtype=dtype).T
+    return Encoding(numbers, categories, tuple(owners), dtype), np.concatenate(inputs, dtype=dtype).T
 
 
-def _fit_ranks(values: Array) -> tuple[Encoder, Array]:
-    distinct, ranks = np.unique(values, return_inverse=True)
-    known = distinct[~np.isnan(distinct)]
-    return _Ranks(known if len(known) else np.zeros(1)), np.where(np.isnan(values), np.nan, ranks)[None]
+def _lines(rows: Rows, columns: Sequence[str]) -> Array:
+    return np.array([rows.values(column) for column in columns]).reshape(len(columns), len(rows))
 
 
-def _fit_standardised(values: Array) -> tuple[Encoder, Array]:
-    known = values[~np.isnan(values)]
-    median, low, high = (np.median(known), known.min(), known.max()) if len(known) else (0.0, 0.0, 0.0)
-    span = high - low
-    # Divided first, since the squares of huge values overflow.
-    scale = span * ((known - median) / span).std() if span else 1.0
-    encoder = _Standardised(median, scale, (low - span, high + span), 0 < len(known) < len(values))
-    return encoder, encoder(values)
+def _fit_numbers(columns: list[str], values: Array, fill: bool) -> _Numbers:
+    low, high = (np.nan_to_num(end.reduce(values, axis=1, keepdims=True)) for end in (np.fmin, np.fmax))
+    span, limits = np.where(high > low, high - low, 1), (2 * low - high, 2 * high - low)
+    if not fill:
+        return _Numbers(columns, np.clip(0, low, high), span / TREES_SPAN, limits, None)
+    known = ~np.isnan(values)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    # Divided by the span first, since the squares of huge values overflow.
+    shares = np.where(known, (values - low) / span, 0)
+    mean = shares.sum(axis=1, keepdims=True) / counts
+    spread = np.sqrt(np.square((shares - mean) * known).sum(axis=1, keepdims=True) / counts)
+    gappy = known.any(axis=1) & ~known.all(axis=1)
+    return _Numbers(columns, low + mean * span, np.where(spread > 0, spread * span, 1), limits, gappy)
 
 
-def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[Encoder, Array]:
+def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_Category, Array]:
     seen = np.flatnonzero(np.bincount(codes))
     if len(seen) <= MOST_DUMMIES:
         table = (np.arange(levels)[:, None] == (seen[1:] if len(seen) == 2 else seen)).astype(float)

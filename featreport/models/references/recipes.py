@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, RidgeCV, TweedieRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV, TweedieRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ...data.rows import Array
@@ -18,7 +18,9 @@ DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "ran
 
 SMALLEST_LEAF = 5
 INPUTS_A_SPLIT = 24
-FEWEST_TREES, MOST_TREES, ROWS_A_TREE = 30, 100, 2000
+FEWEST_TREES, MOST_TREES = 30, 100
+FEWEST_ROWS_A_TREE, ROWS_A_TREE = 800, 2000
+LEFT_OUT_ROWS = 1000
 # The work of all folds together: for a forest in rows times inputs tried, and for boosting in cells a round.
 FOREST_WORK, BOOSTING_WORK = 2_000_000, 1_500_000
 SLOWEST_RATE, FASTEST_RATE, MOST_ROUNDS = 0.1, 0.3, 300
@@ -56,10 +58,13 @@ class Training:
 
 def _linear(training: Training) -> Any:
     x, y, weights, check = training.x, training.y, training.weights, training.check
-    if training.target.family == "gaussian":
+    is_plain = training.target.family == "gaussian"
+    if is_plain and len(y) <= LEFT_OUT_ROWS:
         return RidgeCV(alphas=np.logspace(-3, 4, 15)).fit(x, y, sample_weight=weights)
-    model = TweedieRegressor(power=training.power, link="log") if training.power else LogisticRegression()
-    model.set_params(max_iter=300, warm_start=True)
+    model = Ridge()
+    if not is_plain:
+        model = TweedieRegressor(power=training.power, link="log") if training.power else LogisticRegression()
+        model.set_params(max_iter=300, warm_start=True)
 
     def fit(keep: Array | slice, strength: float) -> Any:
         if training.power:
@@ -87,7 +92,8 @@ def _tree(training: Training) -> Any:
 def _forest(training: Training) -> Any:
     rows, inputs = training.x.shape
     tried = int(np.ceil(max(np.sqrt(inputs), 0 if training.classes else min(inputs / 3, INPUTS_A_SPLIT))))
-    drawn = min(rows, max(ROWS_A_TREE, rows // 4))
+    most = FOREST_WORK // (FEWEST_TREES * tried * training.folds)
+    drawn = min(rows, max(min(most, max(ROWS_A_TREE, rows // 4)), FEWEST_ROWS_A_TREE))
     affordable = min(FOREST_WORK / (drawn * tried), 2 * MOST_TREES) / training.folds
     model = (RandomForestClassifier if training.classes else RandomForestRegressor)(
         int(np.clip(affordable, FEWEST_TREES, MOST_TREES)),
@@ -181,8 +187,7 @@ RECIPES: dict[ReferenceName, Recipe] = {
         "random forest",
         _forest,
         False,
-        f"{FEWEST_TREES} to {MOST_TREES} trees by the table's size, each on a resample of "
-        f"{ROWS_A_TREE:,} rows at most, or of a quarter if that is more",
+        f"{FEWEST_TREES} to {MOST_TREES} trees, each on a resample of the rows, both by the table's size",
     ),
     "xgboost": Recipe(
         "XGBoost model",

@@ -58,7 +58,7 @@ sys.exit(", ".join({"numpy", "pandas", "pydantic", "rich", "jinja2", "pluggy", "
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Usage:") == 7
+    assert done.stdout.count("Usage:") == 8
 
 
 def test_the_default_output_and_the_summary(cli, install):
@@ -124,7 +124,8 @@ def test_ctrl_c_is_a_short_message_and_keeps_the_earlier_report(cli, install):
 @pytest.mark.parametrize(
     ("words", "hint"),
     [
-        (["--target", "Strog"], "strong"),
+        (["--weight", "Strog"], "strong"),
+        (["--target", "strong"], "Survival"),
         (["--only", "backwards"], "backward"),
         (["--set", "backward.criterion"], "SECTION.OPTION=VALUE"),
         (["--about", "a=1", "--about", "a=2"], "more than once"),
