@@ -169,8 +169,10 @@ def _target(
 
 
 def _family(power: float | None) -> Family | None:
-    if power is None or power < 1:
-        return None if power is None else "gaussian"
+    if power is None:
+        return None
+    if power < 1:
+        return "gaussian"
     return "poisson" if power == POWERS["poisson"] else "gamma" if power == POWERS["gamma"] else "tweedie"
 
 

@@ -19,7 +19,7 @@ _DRAWN = re.compile(rb"(/[\w-]{1,127}) Do\b")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PdfPage:
     """A page's words, a hash of the commands that draw it, and the kinds of note that were laid over it."""
 
     words: list[str]
@@ -37,12 +37,12 @@ def attached_record(content: bytes) -> bytes:
     return records.pop()
 
 
-def read_sheets(content: bytes) -> tuple[list[Sheet], str]:
+def read_pages(content: bytes) -> tuple[list[PdfPage], str]:
     """The pages, and the name of the program that typeset them."""
     with _opened(content) as reader:
         limits.require_within(len(reader.pages), limits.PAGES, "pages")
-        sheets = [Sheet(page.extract_text().split(), _drawing(page), _notes(page)) for page in reader.pages]
-        return sheets, str(reader.metadata.producer if reader.metadata else "")
+        pages = [PdfPage(page.extract_text().split(), _drawing(page), _notes(page)) for page in reader.pages]
+        return pages, str(reader.metadata.producer if reader.metadata else "")
 
 
 def read_creator(content: bytes) -> str:

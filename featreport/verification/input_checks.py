@@ -21,7 +21,7 @@ from .rerun import SPELLING
 
 
 @dataclass(frozen=True)
-class Inputs:
+class RerunInputs:
     """The data and settings to run again, and what was read from them."""
 
     cells: Cells
@@ -31,7 +31,7 @@ class Inputs:
     is_reordered: bool
 
 
-def read_inputs(data: Any, settings: dict[str, Any], registry: Registry, record: Record) -> Inputs:
+def read_inputs(data: Any, settings: dict[str, Any], registry: Registry, record: Record) -> RerunInputs:
     """The way of reading the data that gives the report's values, or else any that works."""
     others, errors = [], []
     for spelling in spellings(settings):
@@ -43,7 +43,7 @@ def read_inputs(data: Any, settings: dict[str, Any], registry: Registry, record:
         except InputError as error:
             errors.append(error)
             continue
-        inputs = Inputs(cells, spelling, study, provenance_of(checked, read, registry.entries), cells is not given)
+        inputs = RerunInputs(cells, spelling, study, provenance_of(checked, read, registry.entries), cells is not given)
         if inputs.provenance.data.content_sha256 == record.provenance.data.content_sha256:
             return inputs
         others.append(inputs)
@@ -73,7 +73,7 @@ def _in_order(cells: Cells, record: Record) -> Cells:
     return cells
 
 
-def check_inputs(then: Provenance, inputs: Inputs) -> Iterator[Check]:
+def check_inputs(then: Provenance, inputs: RerunInputs) -> Iterator[Check]:
     """A check for each input that the report had."""
     now = inputs.provenance
     tables = [_check_table("Data", then.data, now.data, inputs.is_reordered)]

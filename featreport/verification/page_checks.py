@@ -84,14 +84,14 @@ def _check_html(stored: Page, fresh: Page, excuses: _Excuses) -> Check:
 
 
 def _check_pdf(content: bytes, renderer: Renderer, excuses: _Excuses) -> Iterator[Check]:
-    from ..storage.pdf_file import read_sheets
+    from ..storage.pdf_file import read_pages
 
     try:
         check_pdf_support()
     except InputError:
         yield Check("Page", "unconfirmed", "Not checked, since typesetting the record again needs the Pango library.")
         return
-    (stored, theirs), (fresh, ours) = read_sheets(content), read_sheets(renderer.pdf())
+    (stored, theirs), (fresh, ours) = read_pages(content), read_pages(renderer.pdf())
     if theirs != ours and theirs.startswith("WeasyPrint"):
         engine = f"{theirs[:40]} (now {ours})"
         breaks = f"It was typeset by {engine}, which may break pages differently: verify with that one."
@@ -107,7 +107,7 @@ def _check_pdf(content: bytes, renderer: Renderer, excuses: _Excuses) -> Iterato
         yield excuses.drawing_differs(f"the drawing of page {listing(redrawn)}")
     else:
         yield Check("Page", "same", "The text and the drawing of every page are what the record gives.")
-    if noted := [str(number) for number, sheet in enumerate(stored, 1) if "note" in sheet.notes]:
+    if noted := [str(number) for number, page in enumerate(stored, 1) if "note" in page.notes]:
         yield Check("Page", "changed", f"Notes or stamps were laid over page {listing(noted)}.")
-    if signed := [str(number) for number, sheet in enumerate(stored, 1) if "signature" in sheet.notes]:
+    if signed := [str(number) for number, page in enumerate(stored, 1) if "signature" in page.notes]:
         yield Check("Page", "remark", f"The signature on page {listing(signed)}, and what it covers, was not checked.")

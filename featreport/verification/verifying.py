@@ -94,9 +94,7 @@ def _check_call(then: Provenance, moved: Mapping[str, str]) -> Iterator[Check]:
         where = first_difference(then.call.split(), expected.split())
         message = f"The call does not follow from the settings: it has {where}."
         if "featreport" in moved:
-            yield Check(
-                "Call", "unconfirmed", f"{message} It was made with {moved['featreport']}: verify with that one."
-            )
+            yield _other_release("Call", message, moved)
         else:
             yield Check("Call", "changed", message)
 
@@ -105,11 +103,13 @@ def _check_cover(stored: Record, fresh: Record, moved: Mapping[str, str]) -> Ite
     covers = [{"title": each.title, "about": each.about, "study": asdict(each.study)} for each in (stored, fresh)]
     if found := next(differences(covers[0], covers[1]), None):
         if "featreport" in moved and not found.is_number:
-            yield Check(
-                "Text", "unconfirmed", f"{found}. It was made with {moved['featreport']}: verify with that one."
-            )
+            yield _other_release("Text", f"{found}.", moved)
         else:
             yield Check("Numbers" if found.is_number else "Text", "changed", f"{found}.")
+
+
+def _other_release(topic: str, message: str, moved: Mapping[str, str]) -> Check:
+    return Check(topic, "unconfirmed", f"{message} It was made with {moved['featreport']}: verify with that one.")
 
 
 def _check_roll(record: Record, installed: list[Entry], study: Study) -> Iterator[Check]:

@@ -45,7 +45,8 @@ class AnyModel(Adapter):
         return replace(signature, width=int(model.input_shape[-1])) if _is_keras(model) else signature
 
     def predict(self, model: Any, x: Any, method: str) -> Any:
-        return getattr(model, method)(x, **{"verbose": 0} if _is_keras(model) else {})
+        quiet = {"verbose": 0} if _is_keras(model) else {}
+        return getattr(model, method)(x, **quiet)
 
 
 def is_survival(model: Any) -> bool:

@@ -124,9 +124,8 @@ class ScikitLearn(Adapter):
             trees = [tree for each in model._predictors for tree in each]
             return float(sum(tree.get_n_leaf_nodes() * tree.get_max_depth() ** 2 for tree in trees)) or 1.0
         trees = list(np.ravel(getattr(model, "estimators_", [model]))) if _is(model, FORESTS | BOOSTERS) else [model]
-        return (
-            float(sum(each.get_n_leaves() * each.get_depth() ** 2 for each in trees if hasattr(each, "tree_"))) or 1.0
-        )
+        work = sum(each.get_n_leaves() * each.get_depth() ** 2 for each in trees if hasattr(each, "tree_"))
+        return float(work) or 1.0
 
 
 def require_fitted(model: Any) -> None:

@@ -121,8 +121,9 @@ def _scale(study: Study, trial: Trial, link: str, output: int | None) -> str:
     """For example "in log-odds of “bad”"."""
     if not study.classes:
         target = study.target if study.exposure is None else f"{study.target} per unit of {study.exposure}"
-        plain = link == "identity" and not (study.model and study.model.wrong_scale)
-        return f"in units of {target}" if plain else f"in the logarithm of {target}" if link == "log" else _own(link)
+        if link == "identity" and not (study.model and study.model.wrong_scale):
+            return f"in units of {target}"
+        return f"in the logarithm of {target}" if link == "log" else _own(link)
     name = study.positive if output is None else study.positive or study.classes[output]
     event = "each class, averaged" if name is None else f"{study.target} = {name}"
     if link in ("logit", "softmax"):
@@ -143,8 +144,10 @@ def _strips(study: Study, rows: Rows, values: Array, features: list[str]) -> tup
     columns = values[:, [study.features.index(name) for name in features]]
     ends = np.sort(columns, axis=0)[[FEWEST_SHOWN - 1, -FEWEST_SHOWN]] if len(rows) >= 2 * FEWEST_SHOWN else np.zeros(1)
     step = float(f"{np.ptp(ends) / np.clip(len(rows) // 12, 8, MOST_BINS):.2g}")
+    if not step:
+        return [], step
     strips = []
-    for name, column in zip(features if step else (), columns.T, strict=False):
+    for name, column in zip(features, columns.T, strict=True):
         places = _merged(np.rint(column / step).astype(int))
         groups = pd.Series(_ranks(study, rows, name)).groupby(places)
         sizes = groups.size()

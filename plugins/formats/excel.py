@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 from featreport import Column, Document
 
 from .common import hex_colour
-from .sheets import Series, Sheet, Value, sheets_of
+from .sheets import SheetColumn, Sheet, Value, sheets_of
 
 # Characters.
 NARROWEST, WIDEST = 11, 70
@@ -85,7 +85,7 @@ class _Writer:
             page.write_string(row, column, text, look)
 
 
-def _width(series: Series) -> float:
+def _width(series: SheetColumn) -> float:
     """Room for the values, and for the head in a few lines beside its filter button."""
     title = series.column.title
     head = max([len(title) / HEAD_LINES + 3, *map(len, title.split())]) + 5
@@ -104,7 +104,7 @@ def _length(value: Value) -> int:
     return 0 if value is None else min(len(f"{value:,.0f}"), 18) + 3
 
 
-def _decimals(series: Series) -> int:
+def _decimals(series: SheetColumn) -> int:
     """Enough to show three digits of the column's middle value. The cells hold every digit."""
     if series.column.decimals is not None:
         return series.column.decimals

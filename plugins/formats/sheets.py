@@ -15,7 +15,7 @@ Value = str | int | float | None
 
 
 @dataclass(frozen=True)
-class Series:
+class SheetColumn:
     """A column with its values."""
 
     column: Column
@@ -27,7 +27,7 @@ class Sheet:
     """A sheet. With a `caption`, it and the `note` stand above the heads. `links` lead from values to other sheets."""
 
     name: str
-    series: Sequence[Series]
+    series: Sequence[SheetColumn]
     caption: str = ""
     note: str = ""
     links: dict[tuple[int, int], str] = field(default_factory=dict)
@@ -48,19 +48,19 @@ def sheets_of(document: Document) -> list[Sheet]:
     ]
 
 
-def _series(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> list[Series]:
+def _series(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> list[SheetColumn]:
     return [each for place, column in enumerate(columns) for each in _split(column, [row[place] for row in rows])]
 
 
-def _split(column: Column, cells: Sequence[Any]) -> Iterator[Series]:
+def _split(column: Column, cells: Sequence[Any]) -> Iterator[SheetColumn]:
     """A column of estimates becomes three, so that each end of an interval is a number too."""
     if column.kind not in ("text", "name", "tag"):
         cells = list(map(_number_in, cells))
-    yield Series(column, [getattr(cell, "value", cell) for cell in cells])
+    yield SheetColumn(column, [getattr(cell, "value", cell) for cell in cells])
     for end in ("low", "high"):
         if any(value is not None for value in [getattr(cell, end, None) for cell in cells]):
             title = f"{column.title}, 95% {end}"
-            yield Series(Column(title, column.kind, column.decimals), [getattr(cell, end, None) for cell in cells])
+            yield SheetColumn(Column(title, column.kind, column.decimals), [getattr(cell, end, None) for cell in cells])
 
 
 def _sheet_of(item: Item) -> Sheet | None:
@@ -84,7 +84,7 @@ def _number_in(cell: Any) -> Any:
     return cell
 
 
-def _feature_series(document: Document) -> list[Series]:
+def _feature_series(document: Document) -> list[SheetColumn]:
     """A row for each feature. A measure's or a table's column is left out where an earlier one says the same."""
     profiles = document.profiles
     shared = Counter(key for profile in profiles for key in set(_measure_keys(profile)))
@@ -96,7 +96,7 @@ def _feature_series(document: Document) -> list[Series]:
     return said
 
 
-def _gathered(rows: Sequence[Iterable[tuple[Column, Any]]]) -> list[list[Series]]:
+def _gathered(rows: Sequence[Iterable[tuple[Column, Any]]]) -> list[list[SheetColumn]]:
     """The rows' cells by column, in the order in which the columns first appear."""
     columns: dict[str, tuple[Column, list[Any]]] = {}
     for place, row in enumerate(rows):
@@ -158,7 +158,7 @@ def _spelled(measure: Measure, feature: str) -> str:
     return f"{f'with {partners}' if partners else measure.name}: {number(measure.value)}"
 
 
-def _is_within(series: Series, other: Series) -> bool:
+def _is_within(series: SheetColumn, other: SheetColumn) -> bool:
     return all(value in (None, "", theirs) for value, theirs in zip(series.values, other.values, strict=True))
 
 

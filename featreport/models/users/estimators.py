@@ -124,12 +124,13 @@ class Estimator:
             if name.endswith("random_state") and value is None:
                 estimator.set_params(**{name: seed})
             elif name.endswith("class_weight") and isinstance(value, dict):
-                weights = {numbers.get(find_label(label, rows.target)): each for label, each in value.items()}
-                estimator.set_params(**{name: {number: each for number, each in weights.items() if number is not None}})
+                recoded = {numbers.get(find_label(label, rows.target)): each for label, each in value.items()}
+                estimator.set_params(**{name: {number: each for number, each in recoded.items() if number is not None}})
         prefix, final = self._final
         weighs = rows.weights is not None and has_fit_parameter(final, "sample_weight")
+        weights = {f"{prefix}sample_weight": rows.shares * len(rows)} if weighs else {}
         with guarded():
-            estimator.fit(feed.frame(rows), y, **{f"{prefix}sample_weight": rows.shares * len(rows)} if weighs else {})
+            estimator.fit(feed.frame(rows), y, **weights)
         adapted, decoder = Adapted.of(estimator, self.adapters), Decoder(rows.target)
         if rows.classes:
             positions = [numbers.get(code, ABSENT) for code in range(rows.classes)]

@@ -25,7 +25,7 @@ CHECKED_SETS = 6
 class UsersModel(Predictor):
     """A model that the user fitted, or a fitted clone of their estimator.
 
-    `wrong_scale` is set where it predicts a transform of the target. `notes` say how it was read.
+    `wrong_scale` is set where it predicts a transform of the target.
     """
 
     _adapted: Adapted
