@@ -41,8 +41,10 @@ def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] 
     rows = head.rows()
     header, readings = find_header(rows, settings.target)
     if f"'{fold(settings.target)}'" in map(fold, rows[header]):
-        head = _head(lines, dialect := replace(dialect, quote="'"))
-        header, readings = find_header(rows := head.rows(), settings.target)
+        dialect = replace(dialect, quote="'")
+        head = _head(lines, dialect)
+        rows = head.rows()
+        header, readings = find_header(rows, settings.target)
     body = rows[header + 1 :]
     labels = _labels(rows[header], body)
     if len(labels) == 1 and fold(labels[0]) != fold(settings.target):
@@ -136,7 +138,8 @@ def _gather(
         for at, cells in enumerate(block.cells.columns[: len(names)]):
             if at in plain and not plain[at].add(cells, rows):
                 del plain[at]
-                late += [at] if rows else []
+                if rows:
+                    late.append(at)
             if at not in plain and at not in late:
                 texts[at] += cells.chunks
         lines.append(block.lines[:-1])

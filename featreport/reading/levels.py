@@ -33,8 +33,8 @@ def read_levels(
     notes = [gap_note(values.rows(gaps), values.texts.filter(gaps).to_pylist())] if gaps.any() else []
     values = values.without(gaps)
     spellings = _respell(values, exact, known)
-    levels = spellings if exact else _merge(spellings, values.counts.tolist(), known)
     counts = values.counts.tolist()
+    levels = spellings if exact else _merge(spellings, counts, known)
     merged = sum(
         amount
         for amount, spelling, level in zip(counts, spellings, levels, strict=True)

@@ -77,13 +77,7 @@ def _as_pandas(source: Any) -> pd.DataFrame:
         raise InputError(
             f"The table must be a path, a pandas or Polars frame, or an Arrow table, not a {type(source).__name__}."
         )
-    table = (
-        source
-        if isinstance(source, pa.Table)
-        else source.to_arrow()
-        if hasattr(source, "to_arrow")
-        else pa.table(source)
-    )
+    table = source.to_arrow() if hasattr(source, "to_arrow") else pa.table(source)
     check_size(*table.shape)
     return from_arrow(table)
 

@@ -90,7 +90,8 @@ def read_statistical(path: Path, encoding: str | None) -> tuple[pd.DataFrame, li
         unit = next((unit for each, unit in formats.items() if re.fullmatch(rf"({each})[\d.]*", shown)), None)
         if unit and storage != "string":
             frame[name] = _UNITS[unit](frame[name].to_numpy(float))
-            readings += [Reading(name, "Times are read as hours.")] if unit.endswith("time") else []
+            if unit.endswith("time"):
+                readings.append(Reading(name, "Times are read as hours."))
         elif labels := meta.variable_value_labels.get(name):
             frame[name], note = _labelled(frame[name], labels)
             readings.append(Reading(name, note))
