@@ -16,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVR
 
+from featreport.verification.checks import moved_versions
+
 CAT = {"iterations": 10, "depth": 3, "verbose": 0, "thread_count": 1, "allow_writing_files": False}
 
 
@@ -109,3 +111,14 @@ def test_without_shap_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
     section = run(numbers(), "contributions", model=fitted(SVR(), numbers()), held_out=True)["contributions"]
     assert (section.status, "pip install shap" in section.reason) == ("skipped", True)
+
+
+def test_shaps_version_is_recorded_and_its_loss_is_noticed(monkeypatch):
+    shap, table = pytest.importorskip("shap"), numbers(60, classes=[0, 1])
+    settings = {"model": fitted(RandomForestClassifier(2, random_state=0), table), "held_out": True}
+    then = run(table, "contributions", **settings).record.provenance
+    assert then.versions["shap"] == shap.__version__
+    assert "shap" not in run(table, "data", **settings).record.provenance.versions
+    monkeypatch.setitem(sys.modules, "shap", None)
+    now = run(table, "contributions", **settings).record.provenance
+    assert moved_versions(then, now) == {"shap": f"shap {shap.__version__} (now not installed)"}
