@@ -19,7 +19,7 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
     means = [trees.prediction(value)[-1] for value in tree.value[large, 0][:1000]] or [0.0]
 
     def node(index: int, condition: str, level: int) -> Node:
-        children, inner = [], tree.children_left[index] >= 0
+        children, inner = [], bool(tree.children_left[index] >= 0)
         if not large[index]:
             return Node(condition, f"under {FEWEST_SHOWN} rows", continues=inner)
         if inner and level < depth:

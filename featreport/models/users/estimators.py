@@ -105,16 +105,18 @@ class Estimator:
         """Clones that lack the other columns, and then clones to which those are constant, which suits any code."""
         whole = Feed(self.columns)
         frame, gone = whole.frame(rows), [at for at, column in enumerate(self.columns) if column not in kept]
-        constants = {at: partial(_constant, _typical(frame.iloc[:, at])) for at in gone}
-        choices: list[tuple[Feed, set[Any]]] = [(replace(whole, casts=constants), set())]
         if gone and kept and not _goes_by_position(self.template):
-            choices.insert(0, (Feed(tuple(each for each in self.columns if each in kept)), set(frame.columns[gone])))
-        for feed, dropped in choices:
-            yield feed, _without(clone(self.template), dropped)
-            # A file holds no categories, which boosters need in place of text.
-            if casts := category_casts([feed.frame(rows)]):
-                both = {at: partial(_in_turn, feed.casts.get(at), cast) for at, cast in casts.items()}
-                yield replace(feed, casts={**feed.casts, **both}), _without(clone(self.template), dropped)
+            fewer = Feed(tuple(each for each in self.columns if each in kept))
+            yield from self._clones(fewer, rows, set(frame.columns[gone]))
+        constants = {at: partial(_constant, _typical(frame.iloc[:, at])) for at in gone}
+        yield from self._clones(replace(whole, casts=constants), rows, set())
+
+    def _clones(self, feed: Feed, rows: Rows, dropped: set[Any]) -> Iterator[tuple[Feed, Any]]:
+        yield feed, _without(clone(self.template), dropped)
+        # A file holds no categories, which boosters need in place of text.
+        if casts := category_casts([feed.frame(rows)]):
+            both = {at: partial(_in_turn, feed.casts.get(at), cast) for at, cast in casts.items()}
+            yield replace(feed, casts={**feed.casts, **both}), _without(clone(self.template), dropped)
 
     def _fitted(self, estimator: Any, feed: Feed, rows: Rows, seed: int) -> UsersModel:
         # Classes are numbered from 0 without a gap, as XGBoost needs them.

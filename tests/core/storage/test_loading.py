@@ -107,8 +107,9 @@ def test_an_oversized_file_is_refused_with_the_limit():
 def test_a_small_pdf_that_unpacks_too_far_is_refused(megabytes):
     writer = PdfWriter()
     holder = writer.add_attachment("featreport-record.json", b" " * megabytes * limits.MEGABYTE).pdf_object["/EF"]
-    holder[next(iter(holder))] = writer._add_object(holder["/F"].flate_encode(1))
-    writer.compress_identical_objects()
+    plain = holder["/F"]
+    holder[next(iter(holder))] = writer._add_object(plain.flate_encode(1))
+    plain.set_data(b"")
     writer.write("r.pdf")
     assert Path("r.pdf").stat().st_size < limits.MEGABYTE
     with pytest.raises(InputError, match="limit is 50 MB"):
@@ -126,10 +127,17 @@ def test_random_damage_gives_a_report_or_a_refusal(filed, suffix):
     assert opened < 40
 
 
+def undescribed(schema):
+    """Releases of pydantic differ in which docstrings they copy."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: undescribed(each) for key, each in schema.items() if key != "description" or isinstance(each, dict)}
+
+
 def test_the_schema_is_current_and_fits_a_real_record(report):
     """To renew it, run the command in docs/record.md."""
     schema = json.loads(SCHEMA.read_text(encoding="utf-8"))
-    assert schema == record_adapter().json_schema()
+    assert undescribed(schema) == undescribed(record_adapter().json_schema())
     jsonschema.validate(report.to_dict(), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(report.to_dict() | {"sections": [{"status": "fine"}]}, schema)
