@@ -54,10 +54,8 @@ def check_sections(record: Record, rerun: Rerun) -> Iterator[Check]:
         if check:
             yield check
         if stored[name].status == "ok":
-            if not check or check.topic == "Text":
-                numbers.append(name)
-            if not check:
-                texts.append(name)
+            numbers += [name] if not check or check.topic == "Text" else []
+            texts += [] if check else [name]
     if numbers:
         tolerance = f"to 1 part in {1 / RELATIVE_TOLERANCE:,.0f}"
         yield Check("Numbers", "same", f"The results of {_some(numbers, stored)} come out again, {tolerance}.")

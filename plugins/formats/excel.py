@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 from featreport import Column, Document
 
 from .common import hex_colour
-from .sheets import SheetColumn, Sheet, Value, sheets_of
+from .sheets import Sheet, SheetColumn, Value, sheets_of
 
 # Characters.
 NARROWEST, WIDEST = 11, 70
