@@ -324,7 +324,7 @@ class Dataset:
         return {name: evidence for name, each in found.items() if (evidence := each or self._layout.personal.get(name))}
 
     def _distinct(self, column: str) -> int:
-        return self.shared(("distinct", column), lambda: self.rows.table[column].nunique())
+        return self.shared(("distinct", column), lambda: self.rows._table[column].nunique())
 
     def _ordered(self, column: str) -> Array:
         values = self.sample(SORTED_ROWS).values(column)

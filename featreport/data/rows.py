@@ -13,6 +13,8 @@ from .target import Target
 
 # Up to so many rows, asking pandas for a column takes longer than most of what is then done with it.
 CACHED_ROWS, COPIED_ROWS = 20_000, 500
+# Before pandas 3, writing to a shallow copy changes the original.
+_DEEP = pd.__version__.startswith("2.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +54,14 @@ class Rows:
     @property
     def table(self) -> pd.DataFrame:
         """The tidy columns: numbers and dates as floats, and categories as Categoricals. Changing it harms nothing."""
-        return self._table.copy(deep=False)
+        return self._table.copy(deep=_DEEP)
 
     @property
     def own(self) -> pd.DataFrame:
         """The columns that the user's model takes, as the user gave them. `own_columns` names them."""
         if self._own is None:
             raise ValueError("there is no model of the user's")
-        return self._own.copy(deep=False)
+        return self._own.copy(deep=_DEEP)
 
     @property
     def shares(self) -> Array:
@@ -114,13 +116,13 @@ class Rows:
     def altered(self, columns: Collection[str], donors: Array, source: "Rows | None" = None) -> Self:
         """The rows with some columns' values taken from the rows at `donors`, of these rows or of `source`."""
         source = self if source is None else source
-        table, own = self.table, None if self._own is None else self.own
+        table, own = self._table.copy(deep=False), None if self._own is None else self._own.copy(deep=False)
         for column in columns:
             if column in table:
                 table[column] = source._table[column].array.take(donors)
-            if own is not None and column in self.own_columns:
+            if own is not None and source._own is not None and column in self.own_columns:
                 position = self.own_columns.index(column)
-                own.isetitem(position, source.own.iloc[:, position].array.take(donors))
+                own.isetitem(position, source._own.iloc[:, position].array.take(donors))
         return replace(self, _table=table, _own=own)
 
     def take(self, positions: Array) -> Self:

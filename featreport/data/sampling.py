@@ -28,7 +28,7 @@ def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = 
     if len(rows if among is None else among) <= most:
         return rows if among is None else rows.take(among)
     among = np.arange(len(rows)) if among is None else among
-    outline = Rows(rows.table.iloc[:0, :0], rows.y[among], rows.target)
+    outline = Rows(rows._table.iloc[:0, :0], rows.y[among], rows.target)
     units = np.arange(len(among))
     if rows.units is not None:
         whole = replace(outline, units=rows.units[among]).unit_codes()

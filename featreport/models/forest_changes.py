@@ -63,11 +63,14 @@ def _disjoint(sets: Sequence[Array]) -> list[list[int]]:
 
 def _paths(tree: Any, matrix: Array) -> tuple[Array, Array, Array, Array, Array]:
     """Every split that every row meets: the row, the input, the threshold and the side. Then each row's leaf."""
-    paths = tree.decision_path(matrix)
-    nodes, last = paths.indices, paths.indptr[1:] - 1
-    inner = np.ones(len(nodes), dtype=bool)
-    inner[last] = False
-    steps = np.flatnonzero(inner)
-    rows = np.repeat(np.arange(len(matrix)), np.diff(paths.indptr) - 1)
-    went_left = tree.children_left[nodes[steps]] == nodes[steps + 1]
-    return rows, tree.feature[nodes[steps]], tree.threshold[nodes[steps]], went_left, nodes[last]
+    # Walked up from the leaves, because decision_path sends every gap to the right in scikit-learn 1.6.
+    parents, inner = np.zeros(tree.node_count, np.intp), np.flatnonzero(tree.children_left >= 0)
+    parents[tree.children_left[inner]] = parents[tree.children_right[inner]] = inner
+    paths = np.empty((tree.max_depth + 1, len(matrix)), np.intp)
+    paths[0] = tree.apply(matrix)
+    for step in range(tree.max_depth):
+        paths[step + 1] = parents[paths[step]]
+    below_root = paths > 0
+    rows, nodes = np.nonzero(below_root)[1], paths[below_root]
+    splits = parents[nodes]
+    return rows, tree.feature[splits], tree.threshold[splits], tree.children_left[splits] == nodes, paths[0]

@@ -8,9 +8,11 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV, TweedieRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.validation import has_fit_parameter
 
 from ...data.rows import Array
 from ...data.target import Target, Tweedie
+from ...errors import NotApplicable
 from ..adapter import import_library
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
@@ -161,7 +163,11 @@ def _network(training: Training) -> Any:
     model = (MLPClassifier if training.classes else MLPRegressor)(
         hidden_layer_sizes=(32,), alpha=1.0, learning_rate_init=0.005, early_stopping=large, random_state=training.seed
     )
-    return model.fit(training.x, training.y, sample_weight=training.weights)
+    if has_fit_parameter(model, "sample_weight"):
+        return model.fit(training.x, training.y, sample_weight=training.weights)
+    if np.ptp(training.weights):
+        raise NotApplicable("These rows have weights, which a neural network takes only from scikit-learn 1.7.")
+    return model.fit(training.x, training.y)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy.special import expit
 from simulated import fitted, numbers, study_of
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -32,6 +33,8 @@ def test_every_formula_is_compared():
 
 @pytest.mark.parametrize(("name", "classes"), CASES)
 def test_scores_and_falls_equal_scikit_learns(name, classes):
+    if name == "neg_brier_score" and len(classes) > 2 and sklearn.__version__.startswith("1.6."):
+        pytest.skip("scikit-learn 1.6 has no Brier score for three classes")
     model = fitted(LogisticRegression() if classes else LinearRegression(), numbers(seed=1, classes=classes))
     table = numbers(200, classes=classes).round(1).assign(w=np.random.default_rng(0).uniform(0.2, 3, 200))
     study = study_of(table, model=model, held_out=True, metric=name, weight="w")
