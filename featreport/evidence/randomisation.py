@@ -5,12 +5,12 @@ from scipy.special import ndtr
 
 from ..data.rows import Array, Rows
 
-CAPPED_SHARE, MOST_TIMES_USUAL = 0.025, 10
+MOST_TIMES_USUAL = 5
 # A little normal noise, as a share of the variance, smooths a sum that a few rows dominate.
 SMOOTHING = 0.02
 NEWTON_STEPS = 20
 # Between these z scores the normal tail may be far enough off to change a verdict.
-DOUBTFUL = (1.5, 12)
+DOUBTFUL = (2, 12)
 
 
 def chance_of(rises: Array, rows: Rows) -> float:
@@ -21,19 +21,23 @@ def chance_of(rises: Array, rows: Rows) -> float:
     """
     moved = rises.any(axis=0)
     losses = np.vstack([np.zeros(len(rows)), rises])[:, moved]
-    gains = _capped(losses.mean(axis=0) - losses) * rows.shares[moved]
-    gains -= gains.mean(axis=0)
+    gains, shares, units = losses.mean(axis=0) - losses, rows.shares[moved], rows.unit_codes()[moved]
+    # A few wild losses would drown the rest, but with rare events a few large ones are the signal. So both are tried.
+    return min(2 * min(_chance(each * shares, units) for each in (gains, _capped(gains))), 1)
+
+
+def _chance(gains: Array, units: Array) -> float:
+    """Of a sum as large as that of the first line, which holds the rows' own gains."""
+    gains = gains - gains.mean(axis=0)
     gains /= np.sqrt(gains.var(axis=0).sum())
-    design_effect = np.square(np.bincount(rows.unit_codes()[moved], gains[0])).sum() / np.square(gains[0]).sum()
+    design_effect = np.square(np.bincount(units, gains[0])).sum() / np.square(gains[0]).sum()
     observed = float(gains[0].sum() / np.sqrt(max(design_effect, 1)))
     return _tail(gains, observed) if DOUBTFUL[0] < observed < DOUBTFUL[1] else float(ndtr(-observed))
 
 
 def _capped(values: Array) -> Array:
-    """The largest few drawn in, lest they drown the rest. Both signs alike, which leaves noise's mean at 0."""
-    sizes = np.abs(values[values != 0])
-    usual, large = np.quantile(sizes, [0.75, 1 - CAPPED_SHARE])
-    cap = min(large, MOST_TIMES_USUAL * usual)
+    """The largest drawn in, both signs alike."""
+    cap = MOST_TIMES_USUAL * np.quantile(np.abs(values[values != 0]), 0.75)
     return np.asarray(np.clip(values, -cap, cap))
 
 

@@ -52,7 +52,7 @@ class Reliance:
     @cached_property
     def detectable_rise(self) -> float:
         """The smallest rise in loss that so many rows would show four times in five, for a straight-line effect."""
-        rows, needed = self.trial.rows, ndtri(1 - LEVEL / len(self.p_values)) + ndtri(POWER)
+        rows, needed = self.trial.rows, ndtri(1 - LEVEL / 2 / len(self.p_values)) + ndtri(POWER)
         return float(needed**2 * rows.target.noise(rows.y, self.trial.outputs) @ rows.shares**2)
 
     def draws_on(self, feature: str) -> bool:

@@ -39,7 +39,7 @@ def _keep(study: Study, advice: Advice, has_suspects: bool) -> str:
     lead = "of the lead over a constant guess"
     price = f"costs {prose.percent(cost.value)} {lead}" if cost.value >= 0.001 else f"costs none {lead}"
     if cost.high is not None and cost.high >= 0.001:
-        price += f", and at worst {prose.percent(cost.high)}"
+        price += f" (up to {prose.percent(cost.high)} in the 95% interval)"
     return f"Keep {len(advice.kept):,} of {pool}{first}: {names}. On unseen rows, dropping the rest {price}."
 
 

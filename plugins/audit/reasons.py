@@ -60,9 +60,8 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
             )
         case "unused":
             missed = _could_miss(study, each) if each.could_miss else ""
-            return Reason(
-                f"The model does not use it: shuffling it changes no prediction.{missed}", "The model does not use it."
-            )
+            unused = f"{'Your' if study.model or study.estimator else 'The reference'} model does not use it"
+            return Reason(f"{unused}: shuffling it changes no prediction.{missed}", f"{unused}.")
         case "replaceable":
             return _replaceable(study, each)
         case _:

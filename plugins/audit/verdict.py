@@ -75,12 +75,13 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
 
 
 def _order(study: Study, importances: Mapping[str, Estimate], advice: Advice | None) -> list[str]:
-    """Suspects, then the shortlist, then the rest by their evidence."""
+    """Suspects, then the shortlist, then the rest by their importance."""
     place = {name: i for i, name in enumerate(advice.kept if advice else ())}
+    shares = {each.feature: round(each.value, 3) for each in advice.ranking.scores} if advice and advice.ranking else {}
 
-    def key(name: str) -> tuple[bool, int, int, float, str]:
-        urgency, importance = URGENCY[study.verdicts[name].verdict], importances.get(name)
-        return urgency > 0, place.get(name, len(place)), urgency, -importance.value if importance else 0, name
+    def key(name: str) -> tuple[bool, int, float, int, float, str]:
+        urgency, shuffled = URGENCY[study.verdicts[name].verdict], importances[name].value if name in importances else 0
+        return urgency > 0, place.get(name, len(place)), -shares.get(name, 0), urgency, -shuffled, name
 
     return sorted(study.features, key=key)
 
@@ -143,6 +144,12 @@ def _reason(study: Study, name: str, for_verdict: str, advice: Advice | None) ->
     if advice.partners(name):
         is_said = each.verdict == "shared" and name not in study.cleared
         return advice.reason(study, name) if is_said else f"{for_verdict} {advice.reason(study, name)}".strip()
+    if (
+        name in advice.kept
+        and name not in study.cleared
+        and (gone := [c for c in each.carriers if c not in advice.kept])
+    ):
+        return f"Stands in for {prose.listing(map(study.label, gone), 2)}. {advice.reason(study, name)}".strip()
     # That a feature without evidence adds little goes without saying.
     is_plain = name not in advice.kept and each.verdict == "no-evidence"
     return for_verdict if is_plain else f"{for_verdict} {advice.reason(study, name)}".strip()
@@ -154,6 +161,7 @@ def _note(study: Study, advice: Advice | None) -> str:
     importance = f"the {study.metric.worsening} when the feature is shuffled"
     if advice and advice.ranking:
         importance = f"{advice.ranking.measure[:1].lower()}{advice.ranking.measure[1:]}, in the shortlist's model"
+        importance += "; for a dropped feature, what it would add"
     without = "" if trial is study.models.judged else " without the suspects"
     notes = [
         f"Importance: {importance}.",

@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 from simulated import loans, run
 
-SECTIONS = ("models", "stability", "permutation")
+SECTIONS = ("shortlist", "models", "stability", "permutation")
 
 
 def test_a_cluster_gives_the_local_record_even_if_a_worker_is_stopped():

@@ -120,6 +120,8 @@ def _xgboost(training: Training) -> Any:
     rate = float(np.clip(SLOWEST_RATE * work / BOOSTING_WORK, SLOWEST_RATE, FASTEST_RATE))
     parameters: dict[str, Any] = {"eta": rate, "max_depth": 4, "max_bin": bins, "subsample": 0.8, "nthread": 1}
     parameters |= {"seed": training.seed, "lambda": 5.0, "min_child_weight": 1 if training.classes else 3}
+    if inputs >= 5:
+        parameters["colsample_bynode"] = 0.8  # Or of two exact twins, the second would never be used.
     if training.classes:
         many = {"objective": "multi:softprob", "num_class": training.classes}
         parameters |= many if training.classes > 2 else {"objective": "binary:logistic"}

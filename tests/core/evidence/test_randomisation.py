@@ -52,6 +52,18 @@ def test_a_handful_of_rows_can_show_an_effect():
     assert np.median(p_values(lambda rng, size: 6 * rare(rng, size), normal, 1, 120, 50)) < 0.002
 
 
+def test_a_flag_that_rules_out_a_rare_event_is_found():
+    rng = np.random.default_rng(0)
+    flag = rng.random(3000) < 0.25
+    y = rng.random(3000) < np.where(flag, 0.005, 0.05)
+
+    def losses(flags):
+        return -np.log(np.where(y, np.where(flags, 0.005, 0.05), np.where(flags, 0.995, 0.95)))
+
+    rises = losses(np.array([rng.permutation(flag) for _ in range(10)])) - losses(flag)
+    assert chance_of(rises, Rows(pd.DataFrame(), y, Amount("y"))) < 0.001
+
+
 @pytest.mark.parametrize("observed", [2.0, 3.0])
 def test_the_tail_is_that_of_a_simulation(observed):
     rng = np.random.default_rng(0)

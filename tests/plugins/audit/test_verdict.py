@@ -248,3 +248,31 @@ def test_page_one_names_what_it_does_not_cover():
 def test_clearing_one_column_of_a_set_leaves_the_other_suspect():
     table = loans(100).assign(n=np.arange(100), paid=lambda t: t.y * 2)
     assert verdicts(table, together={"set": ["n", "paid"]}, cleared={"n": "days"}).verdict["set"] == "suspect"
+
+
+def test_page_one_leads_with_the_shortlist_and_its_bars_follow_its_order():
+    table = loans(600).assign(wage=lambda t: 12 * t.income, y=lambda t: t.y + np.sin(3 * t.debt))
+    report = run(table, "shortlist", "verdict")
+    first, *others = report.shortlist
+    assert first in ("income", "wage")
+    assert report["verdict"].summary.startswith(f"Keep 3 of the 6 features, strongest first: {first}, {others[0]} and ")
+    rows = blocks(report["verdict"], "table")[0].to_frame()
+    assert list(rows.Feature[rows.Advice == "keep"]) == list(rows.Feature[:3]) == report.shortlist
+    assert rows.iloc[:3, 2].is_monotonic_decreasing
+    assert rows.Verdict[0] == "shared"
+    assert f"Covered by {first}." in set(rows.Reason)
+
+
+def test_page_one_stands_when_the_model_fails_on_shuffled_rows():
+    table = numbers().assign(twice=lambda t: 2 * t.luck)
+
+    class Fussy:
+        feature_names_in_ = ("income", "luck", "twice")
+
+        def predict(self, x):
+            assert (x.twice == 2 * x.luck).all()
+            return 2 * x.income
+
+    section = run(table, "checks", "verdict", model=Fussy(), held_out=True, strict=False)["verdict"]
+    assert section.summary.startswith("No verdict can be given.")
+    assert blocks(section, "findings")[0].findings[0].code == "collinear"
