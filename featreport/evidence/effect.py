@@ -50,7 +50,7 @@ class Effect:
     trial: Trial
     bins: Sequence[Bin]
     code: int
-    # For each fold, some rows' shares, and their predictions by bin and row.
+    # For each fold, some rows' positions, and their predictions by bin and row.
     _folds: Sequence[tuple[Array, Array]]
 
     @classmethod
@@ -60,16 +60,20 @@ class Effect:
         for predictor, at in trial.parts:
             at = np.sort(rng.permutation(at)[: max(AVERAGED_ROWS // len(trial.parts), 1)])
             (changes,) = predictor.changes(trial.rows, at, [(column,)], np.repeat(sources[:, None], len(at), axis=1))
-            folds.append((shares[at], as_means(trial, trial.outputs[at] + changes)))
-        swings = np.ptp(sum(weights @ outputs for weights, outputs in folds), axis=0)
+            folds.append((at, as_means(trial, trial.outputs[at] + changes)))
+        swings = np.ptp(sum(shares[at] @ outputs for at, outputs in folds), axis=0)
         code = 1 if trial.rows.classes == 2 else int(swings.argmax())
-        return cls(trial, bins, code, [(weights, outputs[..., code]) for weights, outputs in folds])
+        return cls(trial, bins, code, [(at, outputs[..., code]) for at, outputs in folds])
 
     @cached_property
     def curve(self) -> Array:
         """The mean prediction at each bin."""
-        total = sum(predictions @ weights for weights, predictions in self._folds)
-        return np.asarray(total / sum(weights.sum() for weights, _ in self._folds))
+        at, predictions = self._averaged
+        return np.asarray(np.average(predictions, axis=1, weights=self.trial.rows.shares[at]))
+
+    @cached_property
+    def _averaged(self) -> tuple[Array, Array]:
+        return np.concatenate([at for at, _ in self._folds]), np.hstack([each for _, each in self._folds])
 
     @cached_property
     def forecast(self) -> Forecast:
@@ -79,7 +83,7 @@ class Effect:
     @property
     def shape(self) -> Array:
         """The form that single rows' curves share, up to size and sign, even where they cancel in the mean."""
-        curves = np.hstack([predictions for _, predictions in self._folds])
+        curves = self._averaged[1]
         return np.asarray(np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)[0][:, 0])
 
     def move(self, sign: int, order: Sequence[int] | None = None) -> Move:
@@ -113,9 +117,24 @@ class Effect:
         positions = np.concatenate(members)
         step = np.repeat(np.arange(len(places)), [len(each) for each in members])
         sizes, part = np.bincount(step, shares[positions]), np.zeros(len(positions))
-        for (_, at), (weights, predictions) in zip(self.trial.parts, self._folds, strict=True):
-            curve, own = predictions[places] @ weights / weights.sum(), np.isin(positions, at)
+        for (_, at), (averaged, predictions) in zip(self.trial.parts, self._folds, strict=True):
+            curve, own = np.average(predictions[places], axis=1, weights=shares[averaged]), np.isin(positions, at)
             part[own] = (curve - isotonic_regression(curve, weights=sizes, increasing=sign < 0).x)[step[own]]
         part -= np.average(part, weights=shares[positions])
-        miss, claimed = self.forecast.miss(positions, shares[positions] * part), float(shares[positions] @ part**2)
+        miss = self.forecast.miss(positions, shares[positions] * part)
+        stray, error = self._stray(positions, places[step], part)
+        claimed = float(shares[positions] @ part**2) + stray
+        miss = replace(miss, error=float(np.hypot(miss.error, error)))
         return replace(miss, value=miss.value + claimed), replace(miss, value=claimed)
+
+    def _stray(self, positions: Array, bins: Array, part: Array) -> tuple[float, float]:
+        """How far the rows' own predictions stray from those at their bins' middles, along `part`, with its error.
+
+        An overfitted model is jagged, so its rows can meet their predictions without following its curve at all.
+        """
+        at, predictions = self._averaged
+        _, here, there = np.intersect1d(positions, at, return_indices=True)
+        shares = self.trial.rows.shares[at]
+        strays = self.forecast.predicted[at[there]] - predictions[bins[here], there]
+        terms = shares[there] / shares.sum() * part[here] * strays
+        return float(terms.sum()), float(np.sqrt(terms @ terms * (1 - len(at) / len(self.trial.rows))))

@@ -59,3 +59,12 @@ def test_margins_are_drawn_as_probabilities():
     report = run(numbers(classes=[0, 1]), "dictionary", model=model, held_out=True, dictionary=declared(income="down"))
     curve = np.array(blocks(report["dictionary"], "panels")[0].charts[0].series[0].y)
     assert 0 < curve[0] < 0.1 < 0.9 < curve[-1] < 1
+
+
+def test_the_rows_do_not_bear_out_the_jags_of_an_overfitted_model():
+    for seed in range(3):
+        train, test = (numbers(rows, 2 * seed + i) for i, rows in enumerate((300, 3000)))
+        train["y"] += np.random.default_rng(seed).normal(0, 8, 300)
+        model = fitted(HistGradientBoostingRegressor(max_iter=40, learning_rate=0.6, min_samples_leaf=2), train)
+        report = run(test, "dictionary", model=model, held_out=True, dictionary=declared(luck="up"))
+        assert "rows bear this out" not in blocks(report["dictionary"], "table")[0].rows[0][-1]
