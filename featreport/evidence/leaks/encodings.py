@@ -36,6 +36,8 @@ def find_encodings(rows: Rows, sample: Rows, numbers: Sequence[str], categories:
             on_scale = on_scale and 0 < values[:: len(values) // 5000 + 1].std() < spread
             weights = None if rows.weights is None else rows.weights[known]
             sign = _matches_its_levels(values, target, on_scale) if column in repeating else None
+            if not sign and column in repeating and not rows.classes:
+                sign = _is_the_median(values, target)
             if not sign and on_scale:
                 sign = _has_the_mean(values, target, mean, weights) or _falls_as_the_target_rises(values, target)
                 sign = sign or _falls_within_levels(rows, known, values, target, categories)
@@ -46,7 +48,9 @@ def find_encodings(rows: Rows, sample: Rows, numbers: Sequence[str], categories:
 
 def _targets(rows: Rows) -> list[Array]:
     if not rows.classes:
-        return [rows.y] if rows.exposure is None else [rows.y, rows.counted().y]
+        if rows.exposure is not None:
+            return [rows.y, rows.counted().y]
+        return [rows.y, np.log(rows.y)] if rows.y.min() > 0 else [rows.y]
     return [(rows.y == code) * 1.0 for code in np.argsort(-np.bincount(rows.y), kind="stable")[:MOST_CLASSES]]
 
 
@@ -88,6 +92,17 @@ def _matches_its_levels(values: Array, y: Array, on_scale: bool) -> str | None:
         if explains and _is_too_close(residuals, weights, 2, 0.4 if on_scale else ratio):
             return sign
     return None
+
+
+def _is_the_median(values: Array, y: Array) -> str | None:
+    """A list price is the median price too, but then many rows pay just that."""
+    levels = pd.Series(y).groupby(values)
+    medians = levels.median()[levels.size() >= 3]
+    digit = last_digit(values)
+    if len(medians) < 5 or digit > 0.01 * y.std() or np.sum(np.abs(values - y) < digit) > 2 * levels.ngroups:
+        return None
+    matches = np.mean(np.abs(medians.to_numpy() - medians.index.to_numpy()) <= digit) >= 0.8
+    return "it is the median target of the rows that share its value" if matches else None
 
 
 def _is_too_close(residuals: Array, weights: Array, fitted: int, ratio: float) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, permutations, zip_longest
 
 import numpy as np
+from scipy.stats import mode
 
 from ...data.digits import last_digit
 from ...data.rows import Array, Rows
@@ -35,11 +36,11 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
     """The columns of each formula that gives the target to within rounding, or that decides between two classes."""
     rows = rows.counted()
     found: dict[str, str] = {}
-    at = np.random.default_rng(0).permutation(len(rows))
+    at, tried = np.random.default_rng(0).permutation(len(rows)), "tried"
     if rows.classes == 2:  # As many of each class as there are, up to half.
         at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
-    elif np.mean(usual := rows.y[at] == np.median(rows.y)) > 0.2:  # A constant would fit these.
-        at = at[~usual]
+    elif np.mean(usual := rows.y[at] == mode(rows.y).mode) > 0.2:  # A constant would fit these.
+        at, tried = at[~usual], f"tried where {rows.target.name} is not at its commonest value"
     at = at[:SEARCHED_ROWS]
     columns = {name: rows.values(name)[at] for name in numbers}
     while rows.classes <= 2 and len(at) >= FEWEST_ROWS and columns and len(set(found.values())) < MOST_FORMULAS:
@@ -48,7 +49,7 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
             break
         where = "every row" if formula.holds == 1 else f"{percent(formula.holds)} of the rows"
         for name in formula.columns:
-            found[name] = f"gives the target away by a formula: {formula.text}, in {where} tried"
+            found[name] = f"gives the target away by a formula: {formula.text}, in {where} {tried}"
             del columns[name]
     return found
 
@@ -100,7 +101,7 @@ def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
             terms = rest
     terms = sorted(terms, key=lambda term: term.text)
     slopes, _, holds = _misses(left, terms)
-    text = _spelled(left, terms, slopes[1:], slopes[0])
+    text = _spelled(left, terms, *_as_written(left, terms, slopes[1:]))
     if holds >= HOLDS:
         yield Formula(text, tuple(dict.fromkeys(name for term in terms for name in term.columns)), holds)
 
@@ -125,13 +126,28 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
     return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
 
+def _as_written(left: Term, terms: list[Term], slopes: Array) -> tuple[Array, float]:
+    """Whole slopes where they fit as well as the fitted ones, and the constant that goes with them."""
+
+    def fit(slopes: Array) -> tuple[float, float]:
+        rest = left.values - slopes @ [term.values for term in terms]
+        constant = float(np.nanmedian(rest))
+        return constant, float(np.nanmedian(np.abs(rest - constant)))
+
+    allowed = max(2 * fit(slopes)[1], EXACT * np.nanstd(left.values))
+    for reach in (0.001, 0.03):
+        whole = np.where(np.abs(slopes - slopes.round()) < reach * np.abs(slopes), slopes.round(), slopes)
+        slopes = whole if fit(whole)[1] <= allowed else slopes
+    return slopes, fit(slopes)[0]
+
+
 def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> str:
     def figure(value: float) -> str:
-        return f"{value:.0f}" if abs(value - round(value)) < 0.03 * min(abs(value), 1) else number(value)
+        return f"{value:,.0f}" if value == round(value) else number(value)
 
     parts = sorted(zip(slopes, terms, strict=True), key=lambda part: part[0] < 0)
     if left.inner is not None:
-        factor = figure(np.exp(constant))
+        factor = figure(_plainest(np.exp(constant)))
         text = "" if factor == "1" and parts[0][0] > 0 else factor
         for slope, term in parts:
             power = "" if figure(abs(slope)) == "1" else f"^{figure(abs(slope))}"
@@ -142,9 +158,15 @@ def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> s
         factor = "" if figure(abs(slope)) == "1" else f"{figure(abs(slope))} × "
         text += f" {'+' if slope > 0 else '−'} {factor}{term.text}"
     if abs(constant) > max(0.02 * np.nanstd(left.values), last_digit(left.values)) / 2:
-        shift = f" {'+' if constant > 0 else '−'} {figure(abs(constant))}"
+        shift = f" {'+' if constant > 0 else '−'} {figure(_plainest(abs(constant)))}"
         text = text + shift if parts[0][0] > 0 else shift + text
     return f"{left.text} = {text.removeprefix(' + ').strip()}"
+
+
+def _plainest(value: float) -> float:
+    """The round number that a fitted constant stands for, if one is close."""
+    plain = float(f"{value:.1g}")
+    return plain if abs(plain - value) < 0.003 * value else value
 
 
 def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]:

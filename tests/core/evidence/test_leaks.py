@@ -25,6 +25,7 @@ def amounts(rows=400, columns="abcdefgh", seed=0):
         ("a * b", "y = a × b,"),
         ("100 * a / b", "y = 100 × a / b,"),
         ("703 * a / b**2", "y = 703 × a / b^2,"),
+        ("1.02 * a + b", "y = 1.02 × a + b,"),
         ("a * b + c", "y = a × b + c,"),
         ("100 * (a - b) / b", "y = 100 × a / b − 100,"),
         ("10 * (a + b) / c", "y = 10 × a / c + 10 × b / c,"),
@@ -157,3 +158,18 @@ def test_a_common_trend_is_no_leak_and_a_copy_still_is():
 def test_the_order_of_the_columns_changes_nothing():
     table = amounts().assign(twin=lambda t: t.a, y=lambda t: t.a + t.b)
     assert leaks(table) == leaks(table[table.columns[::-1]])
+
+
+def test_a_formula_has_its_own_constant_and_says_where_it_holds():
+    table = amounts()
+    assert "y = 100 × a / b," in leaks(table.assign(y=(100 * table.a / table.b).round()))["a"]
+    assert leaks(table.assign(y=(table.a - table.b).clip(0)))["a"].endswith("where y is not at its commonest value")
+
+
+def test_encodings_by_the_median_or_the_mean_logarithm_but_no_list_price():
+    table, rng = amounts(1500, "ay"), np.random.default_rng(1)
+    shop = rng.integers(60, size=1500)
+    for encoded in (table.y.groupby(shop).transform("median"), np.log(table.y).groupby(shop).transform("mean")):
+        assert set(leaks(table.assign(shop=encoded))) == {"shop"}
+    listed = rng.uniform(90, 110, 60).round(2)[shop]
+    assert not leaks(table.assign(listed=listed, y=listed + rng.choice([-9.5, 0, 9.5], 1500) * rng.random(1500)))
