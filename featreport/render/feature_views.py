@@ -14,8 +14,10 @@ from .charts import figures
 from .document import Chapter, Document
 from .naming import labelled
 
+LEADING = 20
 FIGURE = Column("", "number")
 MANY_FEATURES = 200
+TOO_MANY_FEATURES = 500
 
 
 class FeatureView:
@@ -29,10 +31,17 @@ class FeatureView:
     @property
     def brief(self) -> bool:
         """Whether to give ranks without their scores, which keeps a page of very many features small."""
-        of_interest = self.profile.kept or (
-            self.profile.verdict and self.profile.verdict.verdict in ("suspect", "useful")
-        )
+        verdict = self.profile.verdict
+        of_interest = self.profile.kept or (verdict and verdict.verdict in ("suspect", "useful"))
         return len(self._document.titles) > MANY_FEATURES and not of_interest
+
+    @property
+    def bare(self) -> bool:
+        """Whether to give only the verdict and findings, as for most of thousands of features."""
+        verdict = self.profile.verdict
+        leads = any(0 < (each.place or 0) <= LEADING for each in self.profile.ranks)
+        shared = verdict is not None and verdict.verdict == "shared"
+        return self.brief and len(self._document.titles) > TOO_MANY_FEATURES and not (leads or shared)
 
     def ranks(self) -> Iterator[tuple[Chapter, list[tuple[str, int | None, str]]]]:
         """For each chapter: what each of its rankings measures, the feature's place in it, and its score."""

@@ -58,6 +58,15 @@ def test_among_very_many_features_only_those_of_interest_show_their_scores():
     assert view_of(page, "feature:x200").endswith("Ranks: Forest 201.")
 
 
+def test_among_thousands_of_features_the_rest_show_only_their_verdict():
+    names = [f"x{place}" for place in range(501)]
+    ranking = Ranking("r", {name: 1000 - place for place, name in enumerate(names)}, "Gain")
+    section = Section(name="forest", title="Forest", rankings=[ranking], verdicts=[Verdict("x400", "no-evidence", "")])
+    page = Renderer(with_features(record_of(section), [Feature(name, "number", 0) for name in names])).html()
+    assert view_of(page, "feature:x3").endswith("Ranks: Forest 4.")
+    assert view_of(page, "feature:x400").endswith("no-evidence The record has its other results.")
+
+
 def test_labels_stand_wherever_a_feature_does_and_its_name_stays_findable():
     described = Feature("Income", "number", 0, "Pay", "EUR", "It repays the loan.")
     renderer = Renderer(with_features(every_block(), [described, *record_of().study.features[1:]]))
