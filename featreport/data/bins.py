@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .digits import as_written
 from .privacy import FEWEST_SHOWN, is_masked
 from .rows import Array
 
@@ -47,7 +48,7 @@ def range_bins(values: Array, most: int, spell: Callable[[float], str | None], d
             near = np.diff(middles[max(place - 1, 0) : place + 2]).min(initial=np.ptp(values[run]))
             decimals = 1 - _magnitude(near)
             middle = float(round(middle)) if dated and decimals < 2 else rounded(middle, decimals, values[run])
-        label = spell(middle) or ""
+        label = spell(middle if dated else as_written(middle)) or ""
         bins.append(Bin(label if exact or dated else f"≈{label}", run, int(run[len(run) // 2]), middle))
     return [*bins, Bin("empty", gaps, int(gaps[0]))] if len(gaps) >= FEWEST_SHOWN else bins
 

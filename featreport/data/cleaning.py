@@ -142,7 +142,7 @@ def _clean_target(pool: _Pool, roles: Roles, settings: Settings) -> Array:
 
 def _clean_feature(pool: _Pool, name: str) -> Array:
     values = pool.values(name)
-    odd = find_odd_values(pool.in_use(values))
+    odd = find_odd_values(pool.in_use(values), name=name)
     if odd and pool.note(name, coded := odd.coded(values), wild := odd.wild(values), odd):
         values = pool.changed[name] = np.where(coded, np.nan, np.clip(values, *odd.limits or (None, np.inf)))
         notes = {"Read as gaps: {} with a code for “unknown”.": coded, "Drawn in to the others' range: {}.": wild}

@@ -15,3 +15,10 @@ def last_digit(values: Array, finest: bool = False) -> float:
     digit = np.sort((fits * _DIGITS).max(axis=1))[0 if finest else (len(some) - 1) // 2]
     is_single = digit > 1e-10 * largest or np.array_equal(some, some.astype(np.float32))
     return float(max(digit, largest * (2e-7 if is_single else 1e-11)))
+
+
+def as_written(value: float) -> float:
+    """A value without the digits that single precision adds, which stores 1.8 as 1.799999952."""
+    if value % 1 and abs(float(single := np.float32(value)) - value) < 1e-9 * abs(value):
+        return float(str(single))
+    return value

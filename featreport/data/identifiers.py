@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..record.record import Kind
-from .privacy import is_named_like_key
+from .privacy import is_named_like_key, words_of
 from .rows import Rows
 
 FEWEST_ROWS = 30
+_CLOCKS = {"t", "time", "date", "year", "yr", "season", "quarter", "month", "week", "day", "hour", "period", "age"}
 
 
 def find_identifier(rows: Rows, column: str, kind: Kind) -> str | None:
@@ -21,6 +22,8 @@ def find_identifier(rows: Rows, column: str, kind: Kind) -> str | None:
         return None
     if is_named_like_key(column):
         return "is named like a key, and has a different whole number in nearly every row"
+    if _CLOCKS.intersection(words_of(column)):  # A table may well have one row for each year, or each age.
+        return None
     steps, repeated = np.diff(distinct), len(values) - len(distinct)
     # A measurement whose values lie this close would also have hit the same value about this often.
     ties = max((steps <= reach).sum() / (2 * reach + 1) for reach in (1, 10, 100))

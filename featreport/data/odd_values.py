@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .privacy import FEWEST_SHOWN
+from .privacy import FEWEST_SHOWN, words_of
 from .rows import Array
 
 SCREENED_ROWS = 5000
@@ -15,6 +15,10 @@ MANY_VALUES = 10
 WILD_RATIO = 8
 TAIL = 30
 _CODE = re.compile(r"9+[6-9]|9+\.9+|9|([678])\1+")
+# Amounts that are truly 0 for some, however far that is from what the others have.
+_MAY_BE_NIL = re.compile(
+    r"(hour|hr|overtime|salary|wage|pay|earning|income|bonus|pension|rent|mortgage|debt|balance|fee|payment|spend)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class OddValues:
         return np.asarray(((values < low) | (values > high)) & ~self.coded(values))
 
 
-def find_odd_values(values: Array, is_target: bool = False) -> OddValues:
+def find_odd_values(values: Array, is_target: bool = False, name: str = "") -> OddValues:
     """A number or date column's odd values. A target may well pile up at zero or at a limit, so that is no code."""
     if (step := len(values) // SCREENED_ROWS) > 1:
         ends = np.repeat([np.fmin.reduce(values), np.fmax.reduce(values)], FEWEST_SHOWN)
@@ -48,6 +52,8 @@ def find_odd_values(values: Array, is_target: bool = False) -> OddValues:
         return OddValues()
     distinct, counts = np.unique(ordered, return_counts=True)
     codes = _codes(distinct, counts, is_target)
+    if any(map(_MAY_BE_NIL.fullmatch, words_of(name))):
+        codes = tuple(filter(None, codes))
     return OddValues(codes, _limits(ordered[~np.isin(ordered, codes)]))
 
 
@@ -85,7 +91,8 @@ def _are_codes(outer: Array, rows: Array, rest: Array, others: Array, is_target:
     negative = outer.max() < 0 <= rest.min()
     if all(_CODE.fullmatch(f"{abs(value):.15g}") for value in outer):
         far = gap >= max(width * (0.5 if abs(outer[-1]) > 60 else 1), 3 * np.abs(np.diff(rest)).min())
-        if gap > 5 * width or (spike and (far or negative)):
+        is_price = not negative and all(f"{value:.15g}".endswith("9") for value in rest[:MANY_VALUES])
+        if gap > 5 * width or (spike and (far or negative) and not is_price):
             return True
     if not spike or not many:
         return False

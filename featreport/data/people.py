@@ -16,7 +16,9 @@ UNIX_TIMES = (0.6e9, 2.1e9)
 _PHONE = re.compile(r"(?!.*[09]{3}\D.*[09]{3}$)(?!\d{4}-\d\d-\d\d)\+?(?:[ ().\-/]{0,2}\d){9,19}")
 _CODE = re.compile(
     r"(?!\d{4}-\d\d-\d\d)(?=.*[^\W\d])[\w#/-]*\d{5}[\w/-]*|\d{7,}|(?=.*\d)[\da-fA-F-]{16,}|[A-Z]{2}\d\d[A-Z\d ]{11,}"
+    r"|[A-Z]{1,3}( \d\d){3,} ?[A-Z]?"
 )
+_SERIAL = re.compile(r"[^\W\d_]{1,4}[ #_-]?(?!19|20)\d{4}")
 _ADDRESS = re.compile(
     r"(?i)\d+\w? .+ (st|street|ave|avenue|rd|road|lane|ln|dr|drive|blvd|way)\b.*|(\d{1,3}\.){3}\d{1,3}"
 )
@@ -36,9 +38,17 @@ _COMMON_NAMES = frozenset(
     emma olivia sophie julia jane alice helen kate grace carol ann eve maria maría jose josé juan carlos luis ana pedro
     joão marco giuseppe giulia pierre jean marie hans klaus jan lukas stefan piotr ivan olga elena mohammed muhammad
     ahmed ali fatima omar aisha priya raj amit wei
+    george edward charles kenneth timothy stephen jeffrey gary jacob nicholas jonathan scott benjamin samuel patrick ian
+    neil keith simon oliver harry liam noah margaret sandra ashley donna amanda melissa deborah stephanie rebecca sharon
+    angela nicole rachel catherine ruth joan sue hannah claire chloe mia andreas thorsten jürgen wolfgang sabine petra
+    monika antonio manuel francisco miguel carmen lucia luca francesco nicolas philippe nathalie isabelle lars erik sven
+    anders ingrid mehmet mustafa ayşe hassan ibrahim yusuf rahul anil sunita deepak hiroshi yuki kwame chidi ngozi thabo
     smith johnson williams brown jones miller davis wilson anderson taylor moore martin lee thompson harris clark lewis
     walker evans doe garcia garcía rodriguez martinez hernandez lopez gonzalez perez silva santos rossi dubois müller
     schmidt schneider fischer weber meyer nowak kowalski kim park chen wang li zhang liu nguyen patel singh kumar khan
+    robinson wright hughes edwards roberts turner phillips campbell murphy kelly allen nelson mitchell carter collins
+    stewart morris cooper sanchez ramirez torres fernandez ferreira oliveira russo bianchi wagner becker hoffmann jansen
+    hansen johansson novak yilmaz sharma gupta shah tanaka suzuki sato choi tran okafor adeyemi mensah dlamini mwangi
     """.split()  # noqa: SIM905
 )
 _NAME_WORDS = {
@@ -54,7 +64,7 @@ _NAME_WORDS = {
     "фамилия",
 }
 _NAME_WORDS |= {"이름", "성명", "고객명", "환자명", "氏名", "姓名"}
-_THINGS = {"zip", "zipcode", "postal", "postcode", "fips", "sku", "product"}
+_THINGS = {"zip", "zipcode", "postal", "postcode", "fips", "sku", "product", "item", "model", "store", "branch"}
 _WHOSE = {"full", "first", "last", "given", "family", "contact", "doctor", "physician", "agent", "owner", "manager"}
 
 
@@ -103,7 +113,8 @@ def _of_texts(name: str, levels: Sequence[str]) -> str | None:
         len(words) > 1 or (len(levels) >= FEWEST_KEYS and words != ["subject"]) or (many and _are_numbered(levels))
     ):
         return "is named like a person's key"
-    coded = many and share(_CODE) >= 0.8 and _THINGS.isdisjoint(words)
+    is_serial = len(levels) >= FEWEST_KEYS and share(_SERIAL) >= 0.9 and len({level[0] for level in levels}) == 1
+    coded = many and (share(_CODE) >= 0.8 or is_serial) and _THINGS.isdisjoint(words)
     return "holds codes such as customer or patient numbers" if coded else None
 
 

@@ -77,7 +77,7 @@ def prepare_rows(
     columns = list(
         dict.fromkeys([*columns, *(name for name in (*roles.protected, *roles.segments) if name in frames[0])])
     )
-    shown = [frame[columns] for frame in frames]
+    shown = [frame[columns].copy(deep=False) for frame in frames]
     for column in columns:
         if layout.kinds[column] == "category":
             names = masked_levels(column, [frame[column] for frame in frames], column in layout.personal)

@@ -96,8 +96,8 @@ def _impurity_bias(study: Study, sections: Mapping[str, Section]) -> Iterator[Fi
             "impurity-bias",
             "low",
             names,
-            f"Tree importances rank {prose.listing(map(study.label, names), 4)} above features that do help on "
-            "held-out rows, with no such evidence. They favour columns with many values.",
+            f"Tree importances rank {prose.listing(map(study.label, names), 4)} above features that help on "
+            "held-out rows, though shuffling shows no clear cost. Trees favour columns with many values.",
             "Do not keep a feature on its impurity importance alone.",
         )
 

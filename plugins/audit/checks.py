@@ -49,7 +49,7 @@ def checks(study: Study) -> Section:
             rows.append([code, looks_for, "not checked", str(reason)])
             continue
         findings += found
-        names = dict.fromkeys(name for finding in found for name in finding.features)
+        names = dict.fromkeys(study.label(name) for finding in found for name in finding.features)
         rows.append(
             [code, looks_for, *(("found", prose.listing(names, 4) or "See above.") if found else ("clean", ""))]
         )

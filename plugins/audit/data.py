@@ -49,8 +49,8 @@ def _target(study: Study) -> str:
     rows = study.rows
     if rows.exposure is not None:
         return (
-            f"{study.target} was counted over {study.exposure}: {prose.number(float(rows.counted().y.sum()), 4)} over "
-            f"{prose.number(float(rows.exposure.sum()), 4)} in all. The models predict the rate, whose mean"
+            f"{study.target} was counted over {study.exposure}: {_total(rows.counted().y)} over "
+            f"{_total(rows.exposure)} in all. The models predict the rate, whose mean"
             f"{_weighed(study)} is {prose.number(float(rows.y @ rows.shares), 4)} for each unit of {study.exposure}."
         )
     if not study.classes:
@@ -70,6 +70,11 @@ def _target(study: Study) -> str:
         "" if study.positive is None else f" The event, whose probability the models predict, is “{study.positive}”."
     )
     return f"{study.target} has the classes {classes}.{event}"
+
+
+def _total(values: Array) -> str:
+    total = round(float(values.sum()), 6)
+    return prose.number(total, 4) if total % 1 else f"{total:,.0f}"
 
 
 def _weighed(study: Study) -> str:

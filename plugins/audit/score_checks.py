@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
-from featreport import Finding, Study, prose
+import numpy as np
+
+from featreport import Finding, Rows, Study, prose
 
 # The share of a constant guess's held-out loss that a model removes. Log loss is slow to reward certainty.
 TOO_GOOD = {"regression": 0.99, "classification": 0.95}
 FEWEST_ROWS = 30
+# Classes lie apart in a feature if they account for this share of its variance.
+APART = 0.5
 
 
 def too_good(study: Study) -> Iterator[Finding]:
@@ -17,6 +21,12 @@ def too_good(study: Study) -> Iterator[Finding]:
         return
     trial = models.judged
     if len(trial.rows) < FEWEST_ROWS or trial.skill < TOO_GOOD[study.task]:
+        return
+    columns = [
+        column for name in models.features for column in study.columns_of(name) if study.kind(column) == "number"
+    ]
+    # Species or products differ in many ways at once. A grade that was worked out from features does not.
+    if len(study.classes) > 2 and sum(_lie_apart(trial.rows, column) for column in columns) > 1:
         return
     message = (
         f"{prose.capital(trial.model)}{', without the suspects,' if suspected else ''} removes "
@@ -34,3 +44,10 @@ def too_good(study: Study) -> Iterator[Finding]:
         "If all is well, record that with --cleared on the target."
     )
     yield Finding("leak", "medium", [], message, advice)
+
+
+def _lie_apart(rows: Rows, column: str) -> bool:
+    known = ~np.isnan(rows.values(column))
+    values, y = rows.values(column)[known], rows.y[known]
+    means = np.bincount(y, values) / np.maximum(np.bincount(y), 1)
+    return bool(known.any() and means[y].var() > APART * values.var())

@@ -19,6 +19,7 @@ FEWEST_ROWS = 30
 MOST_ROWS = 50_000
 FEWEST_STRETCHES = 12
 FEATURES_TRIED = 20
+MOST_KEYS = 3
 # A slow feature has this correlation with its last value.
 SLOW = 0.6
 VERY_SLOW = 0.9
@@ -95,13 +96,13 @@ def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Itera
         blocks = _blocks(target, columns)
         numbers = [each for name, each in columns.items() if kinds[name] == "number" and len(np.unique(each)) > 10]
         free = [each for each in numbers if _turns(each, blocks)]
-        if not _turns(target, blocks):  # The rows may be sorted by the target, which features then merely follow.
-            free = [_apart_from(target, each) for each in free]
+        # In a table that is sorted by a measurement, or by the target, other columns may follow any curve of it.
+        keys = [each for each in numbers if not _turns(each, blocks) and np.median(np.abs(np.diff(each))) != 1]
+        for key in keys[:MOST_KEYS] if _turns(target, blocks) else [target, *keys[:MOST_KEYS]]:
+            free = [_apart_from(key, each) for each in free]
         tried = sorted(((_persistence(each), i) for i, each in enumerate(free)), reverse=True)[:FEATURES_TRIED]
         slow = sum(persistence >= SLOW and _wanders(_tamed(free[i]), blocks) for persistence, i in tried)
-        # In a table that is sorted by a measurement, the target may follow any curve of it.
-        by_measurement = any(not _turns(each, blocks) and np.median(np.abs(np.diff(each))) != 1 for each in numbers)
-        by_itself = correlation >= SLOW / 2 and not by_measurement and _wanders(target, blocks)
+        by_itself = correlation >= SLOW / 2 and not keys and _wanders(target, blocks)
         # Without a slow feature to tell the time by, rows held out at random flatter nothing.
         if slow > max(len(tried) / 2, 1) or (by_itself and (slow or clocks)):
             yield Ordering(*_times_of_places(rows, kinds, clocks), correlation)
@@ -124,9 +125,9 @@ def _tamed(values: Array) -> Array:
     return np.asarray(np.clip(values, *np.quantile(values, [0.005, 0.995])))
 
 
-def _apart_from(target: Array, series: Array) -> Array:
-    """What is left of a series beside a smooth curve of the target."""
-    curves = np.column_stack([np.vander(rankdata(target) / len(target), 4), target / np.abs(target).max()])
+def _apart_from(key: Array, series: Array) -> Array:
+    """What is left of a series beside a smooth curve of what the rows are sorted by."""
+    curves = np.column_stack([np.vander(rankdata(key) / len(key), 4), key / np.abs(key).max()])
     return np.asarray(series - curves @ np.linalg.lstsq(curves, series)[0])
 
 

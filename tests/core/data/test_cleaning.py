@@ -181,3 +181,10 @@ def test_grids_curves_and_sums_are_not_interpolated():
     prices = (np.random.default_rng(1).integers(80, 120, (900, 2)) / 100).astype(np.float32) * 100.0
     for values in (grid, prices, np.c_[x[:, 0], np.log(x[:, 0]), x[:, 0] ** 2], np.c_[x, x.sum(axis=1)].round(2)):
         assert not study_of(pd.DataFrame(values).assign(y=loans(900, classes=["a", "b"]).y)).repairs.synthetic
+
+
+def test_hours_and_pay_may_be_nil_and_a_price_may_end_in_nines():
+    rng = np.random.default_rng(0)
+    hours, price = coded(rng.normal(40, 5, 600).round(), 0), rng.choice([9.99, 19.99, 29.99, 99.99], 600)
+    table = loans(600).assign(weekly_hours=hours, SpouseSalary=1000 * hours, price=price, pulse=2 * hours)
+    assert [each.column for each in study_of(table).repairs.sentinels] == ["pulse"]

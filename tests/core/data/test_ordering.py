@@ -84,3 +84,11 @@ def test_unrelated_walks_are_not_associated_and_twins_still_are():
     study = study_of(table)
     assert table.a.corr(table.b) > 0.9
     assert study.associations.groups(study.features) == [("a", "twin")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nor_are_specimens_listed_by_kind_and_size(seed):
+    rng = np.random.default_rng(seed)
+    size, kind = rng.normal(30, 7, 400), np.repeat([0, 1], 200)
+    parts = {name: size * (1 + 0.1 * kind) + rng.normal(0, 0.1, 400) for name in "abc"}
+    assert not study_of(pd.DataFrame({"size": size, **parts, "y": kind}).sort_values(["y", "size"])).ordering

@@ -162,5 +162,22 @@ def test_the_data_section_describes_an_exposure():
     table = numbers().assign(years=2.0 + np.arange(400) % 2, y=np.arange(400) % 4)
     text = blocks(run(table, "data", exposure="years")["data"], "text")
     assert len(text) == 1
-    assert "600.0 over 1,000 in all" in text[0].text
+    assert "600 over 1,000 in all" in text[0].text
     assert "0.6000 for each unit of years" in text[0].text
+
+
+def test_kinds_that_lie_well_apart_are_not_too_good_to_be_true():
+    study = study_of(pd.read_csv(EXAMPLES / "penguins.csv").rename(columns={"species": "y"}))
+    assert study.models.judged.skill > 0.95
+    assert not list(too_good(study))
+
+
+def test_one_row_for_each_year_or_age_is_no_identifier():
+    table = numbers(90).assign(year=range(1920, 2010), Age=range(90), entry=range(90))
+    assert flagged(check(table), "identifier") == {"entry"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_overlap_in_a_wide_table():
+    table = numbers(60).join(pd.DataFrame(np.random.default_rng(0).normal(size=(60, 150))).add_prefix("x"))
+    assert "Of 30 test rows, 10 are also" in found(check(table[:40], test=table[30:]), "overlap")[0].message

@@ -15,6 +15,8 @@ PEOPLE = {
         f"{last} {first}" for last in ("Иванова", "Петрова", "Сидорова") for first in ("Анна", "Ольга", "Вера", "Юлия")
     ],
     "chart": [f"MRN-{88100 + 7 * i}" for i in range(15)],
+    "case": [f"P-{3100 + 37 * i}" for i in range(25)],
+    "ni": [f"QQ {10 + i} 34 {90 - i} C" for i in range(15)],
     "line": [f"+44 20 7946 {1000 + 37 * i}" for i in range(15)],
     "numero": [4155550000 + 137 * i for i in range(15)],
     "ref": [7310001 + 7 * i for i in range(30)],
@@ -27,6 +29,7 @@ THINGS = {
         f"{rank} {job}" for rank in ("Senior", "Junior", "Lead") for job in ("Analyst", "Clerk", "Nurse", "Cook")
     ],
     "band": [f"{i}00000-{i}99999" for i in range(1, 13)],
+    "fiscal": [f"FY{1995 + i}" for i in range(25)],
     "zip": [f"0{2100 + i}" for i in range(12)],
     "subject": ["maths", "art", "music", "history", "biology", "physics", "latin", "sport", "drama", "law"],
     "population": [1_000_003 + 77_777 * i**2 for i in range(8)] + [81_234, 912_345, 23_456_789],
@@ -86,3 +89,8 @@ def test_bins_cover_the_rows_that_may_be_shown():
     assert sorted(np.concatenate([each.members for each in ranges])) == list(range(20, 400))
     assert all(table.debt[each.members].min() < each.middle < table.debt[each.members].max() for each in ranges)
     assert {each.label: len(each.members) for each in study.bins("home")} == table.home[3:].value_counts().to_dict()
+
+
+def test_single_precision_is_spelled_as_it_was_written():
+    study = study_of(loans(100).assign(rate=[1.799999952, 40.7123456] * 50))
+    assert [each.label for each in study.bins("rate")] == ["1.8", "40.7123456"]
