@@ -80,7 +80,7 @@ def challenge(study: Study, judged: Trial) -> Section:
     if contest.is_lost(LEVEL, CHALLENGERS_MARGIN):
         findings.append(_finding(study, contest, "Put the challenger through this report, or record why yours stays."))
     return Section(
-        summary=f"On the same rows, {rival.model} {outcome}: {contest.result}.",
+        summary=f"On the same rows, {rival.model} {outcome}: {contest.result}.{_takes_suspects(study)}",
         measures=[rival.score(study.metric).measure("challenger"), difference.measure("difference")],
         findings=findings,
         blocks=[_side_by_side(study, judged, rival)],
@@ -106,10 +106,14 @@ def _finding(study: Study, contest: Contest, advice: str) -> Finding:
     if contest.metric.name in ("neg_log_loss", "neg_brier_score") and contest.is_calibration:
         message += " Once both are recalibrated, its lead in log loss could be chance."
     if rival.name == "challenger":
-        suspects = [each.feature for each in study.suspects if each.cleared is None]
-        if taken := [name for name in dict.fromkeys(suspects) if _is_challengers(study, name)]:
-            message += f" It takes the suspect {prose.listing(map(study.label, taken), 4)}."
+        message += _takes_suspects(study)
     return Finding("outperformed", "medium", [], message, advice)
+
+
+def _takes_suspects(study: Study) -> str:
+    suspects = dict.fromkeys(each.feature for each in study.suspects if each.cleared is None)
+    taken = [study.label(name) for name in suspects if _is_challengers(study, name)]
+    return f" It takes the suspect {prose.listing(taken, 4)}." if taken else ""
 
 
 def _is_challengers(study: Study, feature: str) -> bool:

@@ -23,7 +23,8 @@ def impurity_favourites(study: Study, sections: Mapping[str, Section]) -> list[s
         return []
     values = {name: _distinct(study, name) for name in tests.features}
     relied = [name for name in tests.features if tests.relies_on(name)]
-    idle = [name for name in tests.features if values[name] > MANY_VALUES and _is_idle(tests, name)]
+    inputs = filter(study.is_input, tests.features)
+    idle = [name for name in inputs if values[name] > MANY_VALUES and _is_idle(tests, name)]
     found = {
         name: each.ranks[name]
         for each in ranks_of(sections)
@@ -58,6 +59,8 @@ def explain(study: Study, sections: Mapping[str, Section]) -> dict[str, str]:
             reasons[name] = f"A search left it out, and kept the closely associated {others}."
         elif not any(kept) and relied and name in tests.features:
             reasons[name] = _missed_by_searches(study, tests)
+        elif all(kept) and not study.is_input(name):
+            reasons[name] = "Every search kept it, but your model does not take it."
         elif all(kept) and name in tests.features and _is_idle(tests, name):
             reasons.setdefault(name, KEPT_BY_LUCK)
     return reasons

@@ -123,9 +123,9 @@ def _summary(study: Study, total: int, terms: Sequence[Term], factors: Mapping[s
     if study.positive is not None and terms and terms[0].outcome != study.positive:
         sentences.append(f"They are for “{terms[0].outcome}”, and not for the event “{study.positive}”.")
     slopes = [term for term in terms if not term.is_intercept]
-    if unclear := [_name(study, term) for term in slopes if (term.low or 0) < 0 < (term.high or 0)]:
+    if unclear := [study.label(_name(study, term)) for term in slopes if (term.low or 0) < 0 < (term.high or 0)]:
         sentences.append(f"The 95% interval includes zero for {prose.listing(unclear, 4)}.")
-    if inflated := dict.fromkeys(term.name for term in slopes if factors[term.name] >= INFLATED):
+    if inflated := dict.fromkeys(study.label(term.name) for term in slopes if factors[term.name] >= INFLATED):
         sentences.append(f"The variance inflation factor is {INFLATED} or more for {prose.listing(inflated, 4)}.")
     return " ".join(sentences)
 

@@ -97,14 +97,15 @@ def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Itera
         numbers = [each for name, each in columns.items() if kinds[name] == "number" and len(np.unique(each)) > 10]
         free = [each for each in numbers if _turns(each, blocks)]
         # In a table that is sorted by a measurement, or by the target, other columns may follow any curve of it.
-        keys = [each for each in numbers if not _turns(each, blocks) and np.median(np.abs(np.diff(each))) != 1]
+        steady = [each for each in numbers if not _turns(each, blocks) and np.median(np.abs(np.diff(each))) != 1]
+        keys = [each for each in steady if not _is_trend(each)]
         for key in keys[:MOST_KEYS] if _turns(target, blocks) else [target, *keys[:MOST_KEYS]]:
             free = [_apart_from(key, each) for each in free]
         tried = sorted(((_persistence(each), i) for i, each in enumerate(free)), reverse=True)[:FEATURES_TRIED]
         slow = sum(persistence >= SLOW and _wanders(_tamed(free[i]), blocks) for persistence, i in tried)
         by_itself = correlation >= SLOW / 2 and not keys and _wanders(target, blocks)
         # Without a slow feature to tell the time by, rows held out at random flatter nothing.
-        if slow > max(len(tried) / 2, 1) or (by_itself and (slow or clocks)):
+        if slow > max(len(tried) / 2, 1) or (by_itself and (slow or clocks or steady)):
             yield Ordering(*_times_of_places(rows, kinds, clocks), correlation)
 
 
@@ -156,6 +157,12 @@ def _turns(series: Array, blocks: Array) -> bool:
     steps = np.sign(np.diff(series))[np.diff(blocks) == 0]
     steps = steps[steps != 0]
     return len(steps) >= 10 and bool(np.mean(steps[1:] != steps[:-1]) >= 0.1)
+
+
+def _is_trend(series: Array) -> bool:
+    """Whether each step is like the last, as a population's are. Sorted values have random steps, a grid equal ones."""
+    step, change = (np.median(np.abs(np.diff(series, order))) for order in (1, 2))
+    return bool(0.01 * step < change < 0.6 * step)
 
 
 def _wanders(series: Array, blocks: Array) -> bool:

@@ -36,7 +36,9 @@ def find_overlap(
 ) -> Overlap | None:
     """The overlap, if there is more than chance would give. Each link is some columns, and their codes on each side."""
     ours, theirs = (
-        row_hashes(pd.concat([each.table[list(columns)], pd.Series(each.y)], axis=1, ignore_index=True))
+        row_hashes(
+            pd.concat([each.table[list(columns)], pd.Series(each.y, each.table.index)], axis=1, ignore_index=True)
+        )
         for each in (rows, test)
     )
     copies = np.isin(theirs, ours)

@@ -12,6 +12,7 @@ def noise(rows=400, seed=0):
 SERIES = {
     "walks": lambda table: table.cumsum(),
     "drifting": lambda table: (table + 1).cumsum(),
+    "trends": lambda table: (table[list("abc")] / 5 + 1).cumsum().assign(y=table.y.cumsum()),
     "short": lambda table: table[:120].cumsum(),
     "autoregressive": lambda table: table.apply(lambda column: lfilter([1], [1, -0.8], column)),
     "noisy": lambda table: table.cumsum() + 3 * noise(seed=99),

@@ -119,3 +119,11 @@ def test_a_weak_model_is_called_so_by_the_loss_that_was_tested(scorecard):
     (finding,) = found(report, "weak-model")
     assert "recalibrated log loss" in finding.message
     assert "does not beat" not in finding.message
+
+
+def test_a_feature_that_your_model_does_not_take_is_not_blamed_on_noise():
+    model = fitted(LinearRegression(), numbers(seed=1).drop(columns="debt"))
+    report = run(numbers(), "backward", "decision-tree", "agreement", model=model, held_out=True)
+    causes = dict(blocks(report["agreement"], "table")[0].rows)
+    assert causes["debt"] == "Every search kept it, but your model does not take it."
+    assert not found(report, "impurity-bias")
