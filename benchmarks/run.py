@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from baselines import select_by_refitting
 from pypdf import PdfReader
+from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import Ridge
@@ -116,6 +117,29 @@ def wide() -> str:
     return f"{ratio}; {size / 1e6:.1f} MB, {pages} pages"
 
 
+def shapes() -> str:
+    """Tables of other shapes and tasks, each against 10,000 × 50."""
+    rng, digits = np.random.default_rng(1), load_digits(as_frame=True)
+
+    def two_classes(rows: int, features: int) -> pd.DataFrame:
+        return simulate(rows, features).assign(y=lambda table: table.y > 0)
+
+    towns = {f"town{count}": np.char.add("t", rng.integers(count, size=200_000).astype(str)) for count in (4, 15, 60)}
+    tables = {
+        "300 × 12": simulate(300, 12),
+        "100 × 2,000": simulate(100, 2000),
+        "5,000 × 200, two classes": two_classes(5000, 200),
+        "200,000 × 23 with categories, two classes": two_classes(200_000, 20).assign(**towns),
+        "digits": digits.data.assign(y=np.char.add("digit ", digits.target.astype(str).tolist())),
+    }
+    lines = []
+    for name, table in tables.items():
+        table.to_csv(FOLDER / "shape.csv", index=False)
+        took = process(FEATREPORT, "run", FOLDER / "shape.csv", "--target", "y", "-o", FOLDER / "shape.html")[0]
+        lines.append(f"\n  {name}: {took / report(10_000, 50)[0]:.1f} times as long ({took:.1f} s)")
+    return "".join(lines)
+
+
 def start_up() -> str:
     ours, bare = (
         min(process(*command)[0] for _ in range(10))
@@ -141,8 +165,11 @@ BENCHMARKS: dict[str, Callable[[], str]] = {
     "shuffle-svm": partial(permutation, SVR(), 300),
     "report": whole,
     "pdf": partial(larger, (10_000, 50), (10_000, 50, "pdf")),
+    "docx": partial(larger, (10_000, 50), (10_000, 50, "docx")),
+    "xlsx": partial(larger, (10_000, 50), (10_000, 50, "xlsx")),
     "million": partial(larger, (10_000, 50), (1_000_000, 50)),
     "wide": wide,
+    "shapes": shapes,
     "help": start_up,
     "flights": flights,
 }

@@ -74,48 +74,56 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     is_sound = bool(names or offer.adapters or offer.formats) and len(set(names)) == len(names)
     _require(is_sound, "The plugin must yield sections, each of its own name.")
     checked = check_options([entry.method for entry in entries], options or {})
-    sections = []
+    sections, cases, with_a_rare_level = [], _cases(), _rare_level_studies()
     for entry in entries:
-        made = [_check_case(entry, case, checked, *given) for case, given in _cases().items()]
+        made = [_check_case(entry, case, checked, *studies) for case, studies in cases.items()]
         has_run = any(each.status == "ok" for each in made)
         _require(has_run or bool(entry.method.applies), f"{entry.method.name} applies to none of the small tables.")
-        _check_privacy(entry, checked)
+        _check_privacy(entry, checked, with_a_rare_level)
         sections += made
     _check_rendering([replace(section, name=f"{section.name}-{place}") for place, section in enumerate(sections)])
 
 
-def _cases() -> dict[str, tuple[Task, dict[str, Any]]]:
+def _cases() -> dict[str, tuple[Study, Study]]:
+    """Each case as two like studies, for one worker and for two."""
     table = small_table("binary")
     model = LogisticRegression().fit(table[["noise", "strong"]], table["y"])
     cases: dict[str, tuple[Task, dict[str, Any]]] = {f"a {task} target": (task, {}) for task in get_args(Task)}
     dictionary = pd.DataFrame({"feature": ["strong"], "label": ["Strong signal"], "direction": ["up"]})
     described = {"model": model, "held_out": True, "segments": ["region"], "dictionary": dictionary}
-    return cases | {"a user's model": ("binary", described)}
+    cases["a user's model"] = "binary", described
+    return {
+        case: (small_study(task, **given), small_study(task, jobs=2, **given)) for case, (task, given) in cases.items()
+    }
 
 
-def _check_case(entry: Entry, case: str, options: dict[str, Any], task: Task, settings: dict[str, Any]) -> Section:
-    who, study = f"With {case}, {entry.method.name}", small_study(task, **settings)
+def _check_case(entry: Entry, case: str, options: dict[str, Any], study: Study, twin: Study) -> Section:
+    who = f"With {case}, {entry.method.name}"
     before = _state(study)
     section = _run(who, entry, study, options)
     for what, value in _state(study).items():
         _require(value == before[what], f"{who} changes {what}.")
-    known = {*study.features, *small_table(task)}
+    known = {*study.features, *small_table()}
     strangers = sorted({name for finding in section.findings for name in finding.features} - known)
     _require(not strangers, f"{who} has a finding about {strangers}, which the table does not have.")
-    again = _run(who, entry, small_study(task, jobs=2, **settings), options)
+    again = _run(who, entry, twin, options)
     found = next(differences(asdict(again), asdict(section)), None)
     _require(found is None, f"{who} is not repeatable: a second run's {found}. Take random numbers from study.rng().")
     return section
 
 
-def _check_privacy(entry: Entry, options: dict[str, Any]) -> None:
+def _rare_level_studies() -> list[Study]:
     """Two rows get a level of their own and stand out, so that a section which lists or ranks levels would show it."""
     table = small_table().fillna({"region": "north"})
     table.loc[:1, ["region", "y"]] = RARE_LEVEL, table["y"].max() + 5
     encode = make_column_transformer((OneHotEncoder(), ["region"]), remainder="passthrough")
     model = make_pipeline(encode, LinearRegression()).fit(table[["region", "strong"]], table["y"])
-    for settings in ({}, {"model": model, "held_out": True, "segments": ["region"]}):
-        study = build_study(table, Settings.of({"target": "y", "jobs": 1, **settings}))[0]
+    both: list[dict[str, Any]] = [{}, {"model": model, "held_out": True, "segments": ["region"]}]
+    return [build_study(table, Settings.of({"target": "y", "jobs": 1, **settings}))[0] for settings in both]
+
+
+def _check_privacy(entry: Entry, options: dict[str, Any], studies: list[Study]) -> None:
+    for study in studies:
         who = f"With a level of two rows, {entry.method.name}"
         printed = json.dumps(asdict(_run(who, entry, study, options)), default=str)
         for name in (RARE_LEVEL, *filter(study.is_masked, study.rows.levels("region"))):

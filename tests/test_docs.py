@@ -1,6 +1,7 @@
 """The manual's examples run, and nothing that a user can meet is missing from it."""
 
 import ast
+import dataclasses
 import inspect
 import re
 import runpy
@@ -61,7 +62,7 @@ def test_every_setting_and_command_is_documented():
 def test_every_section_and_option_is_documented():
     built_in = [entry.method for entry in discover().entries if entry.package == "featreport"]
     assert not missing_from([method.name for method in built_in], "reading-a-report.md")
-    assert not missing_from([name for method in built_in for name in options_of(method)], "methods.md", "selection.md")
+    assert not missing_from([name for method in built_in for name in options_of(method)], *PAGES)
 
 
 def test_every_finding_code_is_documented():
@@ -77,8 +78,15 @@ def test_every_finding_code_is_documented():
 
 
 def test_every_public_part_of_the_study_is_documented():
-    names = [name for name in {*vars(featreport.Study), *featreport.Study.__annotations__} if name[0] != "_"]
-    assert not missing_from(names, "plugins.md")
+    names = {*dir(featreport.Study), *(field.name for field in dataclasses.fields(featreport.Study))}
+    assert not missing_from([name for name in names if name[0] != "_"], "plugins.md")
+
+
+def test_every_public_name_is_in_the_reference_and_has_help():
+    assert not missing_from(featreport.__all__, "api.md")
+    for kind in filter(inspect.isclass, (getattr(featreport, name) for name in featreport.__all__)):
+        own = [name for name, member in vars(kind).items() if name[0] != "_" and callable(member)]
+        assert not [name for name in own if not inspect.getdoc(getattr(kind, name))], kind
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():

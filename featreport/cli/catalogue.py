@@ -21,7 +21,7 @@ def print_catalogue() -> None:
     for entry in discover().entries:
         _print_entry(entry)
     say("Set an option with: featreport run ... --set SECTION.OPTION=VALUE")
-    say("The built-in sections' options are explained in the manual: docs/selection.md and docs/methods.md.")
+    say("The built-in sections' options are explained in the manual, which README.md lists.")
 
 
 def _print_entry(entry: Entry) -> None:

@@ -1,11 +1,13 @@
 import json
 import sys
+import threading
 from types import SimpleNamespace
 from typing import Literal
 
 import pandas as pd
 import pytest
 from simulated import loans, run
+from sklearn.metrics import r2_score
 
 import featreport
 from featreport import FeatureNames, InputError, Method, NotApplicable, Ranking, Section, hookimpl
@@ -168,3 +170,31 @@ def test_a_notebook_is_shown_each_step_unasked(monkeypatch):
     monkeypatch.setitem(sys.modules, "IPython", ipython)
     run(loans(), "data")
     assert shown == ["Step 1 of 2: Reading the table", "Step 2 of 2: The data", ""]
+
+
+def test_featreport_adapters_lets_a_stranger_say_how_a_model_predicts():
+    class Slopes(featreport.Adapter):
+        def recognises(self, model):
+            return isinstance(model, dict)
+
+        def signature(self, model):
+            return featreport.Signature(title="table of slopes", names=list(model), task="regression")
+
+        def predict(self, model, x, method):
+            return x.to_numpy() @ list(model.values())
+
+    table, offer = loans(), SimpleNamespace(featreport_adapters=hookimpl(lambda: [Slopes()]))
+    section = run(table, "permutation", model={"income": 2}, held_out=True, plugins=[offer])["permutation"]
+    assert section.measures[0].value == pytest.approx(r2_score(table.y, 2 * table.income))
+
+
+def test_a_concurrent_method_runs_beside_the_others():
+    met = threading.Barrier(2, timeout=30)
+
+    def meet(study):
+        met.wait()
+        return Section(summary=threading.current_thread().name)
+
+    plugins = [plugin(meet, "near"), plugin(meet, "aside", concurrent=True)]
+    report = run(loans(), "near", "aside", plugins=plugins, jobs=2)
+    assert report["near"].summary == threading.current_thread().name != report["aside"].summary
