@@ -57,7 +57,9 @@ class Scorer:
             return cls(metric)
         if not hasattr(metric, "_score_func"):
             raise InputError("The metric must be a scorer's name, or what sklearn.metrics.make_scorer returns.")
-        settings = ", ".join(f"{key}={value}" for key, value in metric._kwargs.items() if np.isscalar(value))
+        settings = ", ".join(
+            f"{key}={value}" for key, value in metric._kwargs.items() if isinstance(value, str | int | float)
+        )
         name = f"{getattr(metric._score_func, '__name__', 'score').strip('<_>')} ({settings or 'your scorer'})"
         return cls(f"neg_{name}" if metric._sign < 0 else name, metric)
 

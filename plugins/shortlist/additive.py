@@ -11,7 +11,7 @@ from featreport import Array, Rows, deal
 
 from .basis import Basis, basis_of
 from .choice import Question
-from .ridge import Kind, Ridge, Term
+from .ridge import Component, Kind, Ridge
 
 # With more columns than this, or than there are rows, lines are screened as curves are.
 MOST_COLUMNS = 250
@@ -80,12 +80,14 @@ class Additive:
             model = model.plus(found, 2)
         return model
 
-    def _missing(self, model: Ridge, kind: Kind, columns: Sequence[str]) -> list[Term]:
+    def _missing(self, model: Ridge, kind: Kind, columns: Sequence[str]) -> list[Component]:
         known = {term.columns for term in model.terms if term.kind == kind}
         inputs = {name: getattr(self.bases[name], kind) for name in columns if (name,) not in known}
-        return [Term(kind, (name,), frozenset([self.owners[name]]), each) for name, each in inputs.items() if len(each)]
+        return [
+            Component(kind, (name,), frozenset([self.owners[name]]), each) for name, each in inputs.items() if len(each)
+        ]
 
-    def _pairs(self, model: Ridge, columns: Sequence[str], *, straight: bool) -> list[Term]:
+    def _pairs(self, model: Ridge, columns: Sequence[str], *, straight: bool) -> list[Component]:
         """Every pair is tested in two products of matrices, and the best few are built and screened."""
         residuals, noise = _residuals(model)
         factors = [self.bases[name].factor[: len(self.bases[name].line) if straight else None] for name in columns]
@@ -109,7 +111,7 @@ class Additive:
                 one, other = (factors[place] for place in (first[at], second[at]))
                 products = (one[:, None] * other).reshape(-1, one.shape[1])
                 products -= products[:, : len(noise)].mean(axis=1, keepdims=True)
-                terms.append(Term("pair", pair, frozenset(self.owners[name] for name in pair), products))
+                terms.append(Component("pair", pair, frozenset(self.owners[name] for name in pair), products))
         return _screen(model, terms, len(first))
 
 
@@ -129,7 +131,7 @@ def _residuals(model: Ridge) -> tuple[Array, Array]:
     return residuals, (np.square(residuals).sum(axis=0) + expected) / 2
 
 
-def _screen(model: Ridge, terms: Sequence[Term], tests: int | None = None) -> list[Term]:
+def _screen(model: Ridge, terms: Sequence[Component], tests: int | None = None) -> list[Component]:
     """The terms whose score test passes Benjamini and Hochberg's rule, as the best of so many tests."""
     if not terms:
         return []

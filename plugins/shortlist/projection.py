@@ -17,7 +17,7 @@ from .additive import Additive
 from .choice import EVERY_SIZE, Choice, Question, find_substitutes
 from .credit import gains_back, quadratic, shapley_shares
 from .likelihood import Likelihood
-from .ridge import Ridge, Term
+from .ridge import Component, Ridge
 
 # Kept features that correlate so strongly may be twins that share out one effect's terms.
 CLOSE = 0.7
@@ -96,7 +96,7 @@ class Projection:
         return max(self._projected.likelihood.total(self._constant.margins), 1e-9 * self._full.dispersion)
 
     @cached_property
-    def _chance(self) -> dict[Term, Array]:
+    def _chance(self) -> dict[Component, Array]:
         """For each line, the pull of the target's noise on its coefficients, which the full model's penalty resists."""
         residuals, lines = self._full.slopes[0], [term for term in self._full.terms if term.kind == "line"]
         return {term: residuals @ term.inputs[:, : residuals.shape[1]].T for term in lines}

@@ -25,7 +25,7 @@ Kind = Literal["line", "curve", "pair"]
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Component:
     """Inputs by rows, whose coefficients share one variance. The training rows come first."""
 
     kind: Kind
@@ -42,7 +42,7 @@ class Ridge:
     """
 
     likelihood: Likelihood
-    terms: tuple[Term, ...]
+    terms: tuple[Component, ...]
     design: Array
     coefficients: Array
     variances: Array
@@ -86,7 +86,7 @@ class Ridge:
             [False, *(not term.features.isdisjoint(features) for term in self.terms)], np.diff(self.edges, prepend=0)
         )
 
-    def places(self, features: Collection[str], counts: Callable[[Term], bool] = bool) -> dict[str, Array]:
+    def places(self, features: Collection[str], counts: Callable[[Component], bool] = bool) -> dict[str, Array]:
         """For those of some features that have terms, the positions of their inputs."""
         found: dict[str, list[int]] = {}
         wanted = set(features)
@@ -99,7 +99,7 @@ class Ridge:
         """For each term, how many times less its rows tell than independent rows would."""
         return self.likelihood.design_effects(self._training, self.edges[:-1], self.slopes[0])
 
-    def plus(self, terms: Sequence[Term], rounds: int) -> Self:
+    def plus(self, terms: Sequence[Component], rounds: int) -> Self:
         """The model with more terms, which start out as able to explain all the noise between them."""
         if not terms:
             return self

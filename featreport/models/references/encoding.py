@@ -113,7 +113,7 @@ def _fit_numbers(columns: list[str], values: Array, fill: bool) -> _Numbers:
     shares = np.where(known, (values - low) / span, 0)
     mean = shares.sum(axis=1, keepdims=True) / counts
     spread = np.sqrt(np.square((shares - mean) * known).sum(axis=1, keepdims=True) / counts)
-    gappy = known.any(axis=1) & ~known.all(axis=1)
+    gappy = np.asarray(known.any(axis=1) & ~known.all(axis=1))
     return _Numbers(columns, low + mean * span, np.where(spread > 0, spread * span, 1), limits, gappy)
 
 

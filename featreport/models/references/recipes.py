@@ -77,7 +77,7 @@ def _linear(training: Training) -> Any:
     best, lowest = 1.0, np.inf
     for strength in (100, 10, 1, 0.1) if training.can_tune else ():
         margins = x[check] @ np.atleast_2d(fit(~check, strength).coef_).T + model.intercept_
-        loss = training.target.losses(y[check], training.target.predictions(margins)) @ weights[check]
+        loss = float(training.target.losses(y[check], training.target.predictions(margins)) @ weights[check])
         if loss >= lowest:
             break
         best, lowest = strength, loss

@@ -62,8 +62,8 @@ class Reference(Predictor):
         slopes = np.atleast_2d(self.estimator.coef_).T
         margins = matrix[at] @ slopes + self.estimator.intercept_
         terms = [matrix[:, inputs] @ slopes[inputs] for inputs in sets]
-        link = self.target.predictions
-        return np.array([link(margins + (term[donors] - term[at])) for term in terms]) - link(margins)
+        link, before = self.target.predictions, self.target.predictions(margins)
+        return np.array([link(margins + (term[donors] - term[at])) - before for term in terms])
 
 
 def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence[str], seed: int) -> Reference:
@@ -87,8 +87,8 @@ def _scaled(rows: Rows) -> tuple[Array, Array, Array, Array]:
         return y, weights, np.eye(rows.classes)[seen] * (1 - DOUBT), shares * DOUBT
     if isinstance(rows.target, Tweedie):
         guess = np.maximum(guess, TINY)
-        y = rows.y / guess
+        ratios = rows.y / guess
         # Rare claims tell little a row, and a leaf or a penalty must not take them for more.
-        return y, weights / max(np.square(y - 1) @ rows.shares, 1), guess[None] * (1 - DOUBT), guess * DOUBT
+        return ratios, weights / max(np.square(ratios - 1) @ rows.shares, 1), guess[None] * (1 - DOUBT), guess * DOUBT
     spread = rows.y.std() or 1.0
     return (rows.y - guess) / spread, weights, np.array([[spread]]), guess
