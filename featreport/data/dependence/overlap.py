@@ -37,7 +37,7 @@ def find_overlap(
     """The overlap, if there is more than chance would give. Each link is some columns, and their codes on each side."""
     ours, theirs = (
         row_hashes(
-            pd.concat([each.table[list(columns)], pd.Series(each.y, each.table.index)], axis=1, ignore_index=True)
+            pd.concat([each.table[list(columns)], pd.DataFrame(each.y, each.table.index)], axis=1, ignore_index=True)
         )
         for each in (rows, test)
     )
