@@ -34,7 +34,7 @@ def _keep(study: Study, advice: Advice, has_suspects: bool) -> str:
     names = prose.listing(map(study.label, advice.kept), NAMED)
     first = ", strongest first" if len(advice.kept) > 1 else ""
     if len(advice.kept) == offered:
-        return f"Keep {'all of ' if offered > 1 else ''}{pool}{first}: {names}."
+        return f"Keep {pool}{first}: {names}. The search found none to spare."
     cost = advice.measure("cost")
     lead = "of the lead over a constant guess"
     price = f"costs {prose.percent(cost.value)} {lead}" if cost.value >= 0.001 else f"costs none {lead}"

@@ -20,6 +20,7 @@ MOST_STEPS = 8
 SETTLED = 0.1
 # A penalty stays within this factor of the rows' weight, so that exact twins and exact fits can still be inverted.
 SPAN = 1e9
+STALE = 0.15
 
 Kind = Literal["line", "curve", "pair"]
 
@@ -38,7 +39,8 @@ class Component:
 class Ridge:
     """`design` is the intercept and the terms' inputs, and `variances` the prior variance of each term's coefficients.
 
-    `gram` is the loss's curvature in the coefficients. Unless it `learns`, variances and dispersion stay as given.
+    `gram` is the loss's curvature in the coefficients. It was taken at the rows' `bends`.
+    Unless it `learns`, variances and dispersion stay as given.
     """
 
     likelihood: Likelihood
@@ -49,6 +51,7 @@ class Ridge:
     dispersion: float
     gram: Array | None = None
     learns: bool = True
+    bends: Array | float = 0.0
     # What `fit` leaves behind.
     precision: Array = field(init=False)
     covariance: Array = field(init=False)
@@ -132,11 +135,12 @@ class Ridge:
     def fit(self, rounds: int) -> Self:
         """Take the coefficients and the variances in turn."""
         self.slopes = self.likelihood.slopes(self.margins)
-        for turn in range(rounds):
-            # The curvature is dear, and changes little in a round. That of a squared error never changes.
-            if self.gram is None or (turn % 2 == 0 and self.likelihood.rows.target.family != "gaussian"):
-                rooted = self._training * np.sqrt(self.slopes[1])
-                self.gram = rooted @ rooted.T
+        for _ in range(rounds):
+            # The gram is dear, and serves while the rows' curvatures stay close. Those of a squared error never change.
+            bends = self.slopes[1]
+            if self.gram is None or np.abs(bends - self.bends).sum() > STALE * bends.sum():
+                rooted = self._training * np.sqrt(bends)
+                self.gram, self.bends = rooted @ rooted.T, bends
             penalties = np.repeat(self.dispersion / self.variances, np.diff(self.edges))
             penalties = np.append(0, penalties.clip(self.gram[0, 0] / SPAN, self.gram[0, 0] * SPAN))
             self.precision = self.gram + np.diag(penalties)

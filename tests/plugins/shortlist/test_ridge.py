@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from featreport.plugins.shortlist.credit import gains_back, shapley_shares
 from featreport.plugins.shortlist.likelihood import Likelihood
-from featreport.plugins.shortlist.ridge import Ridge, Term
+from featreport.plugins.shortlist.ridge import Ridge, Component
 from scipy.special import expit
 from simulated import study_of
 
@@ -17,7 +17,7 @@ from simulated import study_of
 def unpenalised(table, **settings):
     rows = study_of(table, **settings).rows
     constant = replace(Ridge.constant(Likelihood(rows, rows.target.outcomes(rows.y)), 0), learns=False).fit(1)
-    model = constant.plus([Term("line", (name,), frozenset([name]), rows.values(name)[None]) for name in "abc"], 1)
+    model = constant.plus([Component("line", (name,), frozenset([name]), rows.values(name)[None]) for name in "abc"], 1)
     return replace(model, variances=np.full(3, 1e12), dispersion=1e-8).fit(6)
 
 
