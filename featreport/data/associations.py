@@ -129,16 +129,16 @@ def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) ->
     totals = np.maximum(np.bincount(owners, np.square(signals).sum(axis=0, dtype=float)), 1e-12)
     explained, size = np.zeros((len(features), len(features))), len(rows)
     firsts = np.column_stack([signal[:, 0] for signal, _ in described.values()]).astype(np.float32)
-    along = np.square(signals.T @ firsts, dtype=float) / np.maximum(np.square(firsts).sum(axis=0), 1e-12)
+    along = np.square(firsts.T @ signals, dtype=float) / np.maximum(np.square(firsts).sum(axis=0), 1e-12)[:, None]
     for i, (column, (_, cells)) in enumerate(described.items()):
         counts = np.bincount(cells)
-        members = sparse.csr_array((np.ones(size, np.float32), (cells, np.arange(size))))
+        members = sparse.csc_array((np.ones(size, np.float32), cells, np.arange(size + 1)))
         between = (np.square(members @ signals, dtype=float) / counts[:, None]).sum(axis=0)
-        for part, spent in ((between, len(counts) - 1), (along[:, i], 1)):
+        for part, spent in ((between, len(counts) - 1), (along[i], 1)):
             share = 1 - (1 - np.bincount(owners, part) / totals) * (size - 1) / max(size - 1 - spent, 1)
-            explained[:, owner[column]] = np.maximum(explained[:, owner[column]], np.minimum(share, 1))
+            explained[owner[column]] = np.maximum(explained[owner[column]], np.minimum(share, 1))
     # Single precision differs between machines in its last digits, and a tie must not turn on them.
-    explained = explained.round(4)
+    explained = explained.T.round(4)
     # Sums and differences hold between amounts and not between ranks, so carriers are sought among amounts.
     starts = np.cumsum([0, *(signal.shape[1] for signal, _ in described.values())])
     for start, column in zip(starts, described, strict=False):

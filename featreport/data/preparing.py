@@ -11,7 +11,7 @@ from ..reading import Reading, TypedTable
 from .dependence.overlap import joint_codes
 from .privacy import is_named_like_key, masked_levels
 from .roles import Layout, Roles
-from .rows import Array, Rows
+from .rows import CACHED_ROWS, Array, Rows
 from .target import Target
 
 FEWEST_ROWS = 10
@@ -94,7 +94,8 @@ def prepare_rows(
             y, weights = y / exposure, weights * exposure
         prepared.append(
             Rows(
-                tidy,
+                # A copy holds like columns in one block, from which rows are taken in one go.
+                tidy.copy() if len(tidy) <= CACHED_ROWS else tidy,
                 y,
                 target,
                 weights=None if np.all(weights == weights[0]) else weights / weights.mean(),

@@ -131,11 +131,9 @@ class Rows:
         def part(values: Array | None) -> Array | None:
             return None if values is None else values[positions]
 
-        table = self._table.take(positions).reset_index(drop=True)
         taken = replace(
             self,
-            # A copy holds like columns in one block, which the next take then handles in one go.
-            _table=table.copy() if len(positions) <= COPIED_ROWS else table,
+            _table=self._table.take(positions).reset_index(drop=True),
             y=self.y[positions],
             weights=part(self.weights),
             units=part(self.units),

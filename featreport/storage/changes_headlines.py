@@ -89,7 +89,10 @@ def _remoteness(section: Section) -> int:
 
 
 def _without_evidence(record: Record) -> set[str]:
-    return {each.feature for section in record.sections for each in section.verdicts if each.verdict == "no-evidence"}
+    """Unless one of the feature's coefficients has an interval that leaves no doubt of its sign."""
+    idle = {name for name, each in record.verdicts.items() if each.verdict == "no-evidence"}
+    terms = (each for section in record.sections if section.kind == "coefficients" for each in section.measures)
+    return idle - {name for each in terms if (each.low or 0) * (each.high or 0) > 0 for name in each.features}
 
 
 def _signed(section: Section) -> dict[tuple[str, tuple[str, ...]], float]:

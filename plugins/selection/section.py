@@ -66,9 +66,9 @@ def _summary(searches: Searches, plan: Plan, path: SearchPath) -> str:
     else:
         result = f"{len(chosen):,} of {len(names):,} features"
         if len(chosen) <= LISTED:
-            result += f": {prose.listing(chosen, LISTED)}"
+            result += f": {prose.listing(map(searches.study.label, chosen), LISTED)}"
         elif len(left_out) <= LISTED:
-            result += f": all but {prose.listing(left_out, LISTED)}"
+            result += f": all but {prose.listing(map(searches.study.label, left_out), LISTED)}"
     start, end = wording.value(path.start_value), wording.value(path.value)
     change = f"is {end}" if start == end else f"falls from {start} to {end} in {prose.count(len(path.moves), 'step')}"
     said = f"{prose.capital(wording.search(plan))} keeps {result}. {prose.capital(criterion)} {change}."

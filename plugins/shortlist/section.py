@@ -163,7 +163,8 @@ def _kept_table(study: Study, nested: Nested) -> Table:
         else "A share is the feature's part of what shuffling the kept features, one at a time, adds to the loss."
     )
     if not choice.substitutes:
-        note += " No dropped feature was found that could replace one of these."
+        if len(choice.kept) < max(nested.curve):
+            note += " No dropped feature was found that could replace one of these."
     else:
         columns.append(Column("Could be replaced by"))
         for name, row in zip(choice.kept, rows, strict=True):
@@ -180,11 +181,12 @@ def _dropped_table(study: Study, nested: Nested, covers: Mapping[str, Features],
     for name, others in covers.items():
         why = f"Covered by {prose.listing(map(study.label, others))}." if others else "Adds little or nothing."
         rows.append([name, _steadiness(nested, name), why])
+    note = f"Kept features cover one that they reproduce with an association of at least {COVERS}, out of 1."
     return Table(
         "Features to drop, the closest calls first",
         [Column("Feature", "name"), Column("Folds that kept it", "percent", 0), Column("Why it goes")],
         [*rows, *([name, None, f"It {barred[name]}."] for name in sorted(barred))],
-        note=f"Kept features cover one that they reproduce with an association of at least {COVERS}, out of 1.",
+        note=note if any(covers.values()) else "",
         top=SHOWN,
     )
 

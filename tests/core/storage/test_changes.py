@@ -61,6 +61,14 @@ def test_no_direction_changes_with_a_size_an_importance_or_noise(report, new, mo
     assert "Directions" not in [each.topic for each in changes(report, signed(0.5, **more), signed(new, **more))]
 
 
+def test_a_clear_coefficient_has_a_direction_whatever_its_verdict(report):
+    def clear(value):
+        term = Measure("a", value, value - 0.1, value + 0.1, ["a"])
+        return Section(kind="coefficients", measures=[term], verdicts=[Verdict("a", "no-evidence", "Faint.")])
+
+    assert changes(report, clear(0.5), clear(-0.5))[0].topic == "Directions"
+
+
 def test_another_event_leads_and_turns_no_direction(report):
     old = replace(report.record, sections=[signed(0.5)])
     new = replace(old, sections=[signed(-0.5)], study=replace(old.study, positive="other"))

@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from featreport.plugins.shortlist.credit import gains_back, shapley_shares
 from featreport.plugins.shortlist.likelihood import Likelihood
-from featreport.plugins.shortlist.ridge import Ridge, Component
+from featreport.plugins.shortlist.ridge import Component, Ridge
 from scipy.special import expit
 from simulated import study_of
 
