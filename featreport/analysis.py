@@ -79,19 +79,21 @@ def _run_sections(
 def _each_section(
     entries: list[Entry], study: Study, done: Mapping[str, Section], options: Options, strict: bool, tell: Progress
 ) -> Generator[Section, None, None]:
-    """Those not yet `done`: the methods, then the summaries from the back, since the front page sums up the others."""
+    """Those not yet `done`: the methods and then the summaries, from the back, since conclusions stand in front."""
 
     def run(entry: Entry) -> Section:
         names = (each.method.name for each in entries if entry.is_summary)
         so_far = {name: done[name] for name in names if name in done}
-        return run_section(entry, study, so_far, options[entry.method.name], strict)
+        with study._runner.lane():
+            return run_section(entry, study, so_far, options[entry.method.name], strict)
 
     left = [each for each in entries if each.method.name not in done]
-    methods = sorted((each for each in left if not each.is_summary), key=lambda each: each.method.concurrent)
+    aside = [each for each in left if each.method.concurrent and not each.is_summary]
+    others = sorted((each for each in reversed(left) if each not in aside), key=lambda each: each.is_summary)
+    methods = [each for each in others if not each.is_summary]
     with study._runner.aside() as pool:
-        aside = [each for each in methods if each.method.concurrent and not methods[0].method.concurrent]
-        started = {each: pool.apply_async(run, [each]) for each in aside} if pool else {}
-        for entry in methods + [each for each in reversed(left) if each.is_summary]:
+        started = {each: pool.apply_async(run, [each]) for each in aside} if pool and methods else {}
+        for entry in [*methods, *aside, *others[len(methods) :]]:
             tell(entry.method.title, len(done) + 1, len(entries) + 1)
             yield started[entry].get() if entry in started else run(entry)
 

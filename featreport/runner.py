@@ -1,10 +1,11 @@
 """Randomness and parallel work that give the same numbers whatever `jobs` is."""
 
+import threading
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -27,11 +28,21 @@ class Runner:
 
     seed: int
     jobs: int | None
+    _lanes: set[int] = field(default_factory=set, init=False, compare=False)
 
     @property
     def workers(self) -> int:
-        """How many tasks run at once, under the caller's joblib backend."""
-        return int(effective_n_jobs(self.jobs or -1))
+        """How many tasks run at once, under the caller's joblib backend. Busy lanes share them."""
+        return max(int(effective_n_jobs(self.jobs or -1)) // max(len(self._lanes), 1), 1)
+
+    @contextmanager
+    def lane(self) -> Iterator[None]:
+        """Count this thread as busy. More threads than cores only take the interpreter from each other."""
+        self._lanes.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._lanes.discard(threading.get_ident())
 
     @contextmanager
     def aside(self) -> Iterator[ThreadPool | None]:
@@ -57,7 +68,8 @@ class Runner:
         A fit that stops short of its optimum raises no warning: its held-out score speaks for it.
         """
         tasks = list(items)
-        parallel = Parallel((self.jobs or -1) if len(tasks) > 1 else 1, prefer="threads", batch_size=1)
+        jobs = self.workers if len(self._lanes) > 1 else self.jobs or -1
+        parallel = Parallel(jobs if len(tasks) > 1 else 1, prefer="threads", batch_size=1)
         # scikit-learn swaps the process's warning filters in each thread. This restores the caller's afterwards.
         with warnings.catch_warnings(record=True) as caught:
             results = list(parallel(delayed(function)(task) for task in tasks))

@@ -1,5 +1,6 @@
 """featreport run."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def run(data: Path, config: Path | None, **flags: Any) -> None:
         from .config import overlay, read_config
         from .summary import findings_from, print_summary, print_written
 
+        gc.freeze()  # What was imported stays, and need not be searched for cycles.
         settings = overlay(read_config(config) if config else {}, flags)
         outputs = settings.pop("output", None) or [Path("report.html")]
         fail_on = settings.pop("fail_on", None)

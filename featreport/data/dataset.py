@@ -268,7 +268,7 @@ class Dataset:
         """Apply a function through joblib. It may run in another process, so pass it arrays and not the Study."""
         return self._runner.map(function, items)
 
-    @property
+    @cached_property
     def _runner(self) -> Runner:
         return Runner(self.seed, self._settings.jobs)
 

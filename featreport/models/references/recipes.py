@@ -24,7 +24,7 @@ FEWEST_TREES, MOST_TREES = 30, 100
 FEWEST_ROWS_A_TREE, ROWS_A_TREE = 800, 2000
 LEFT_OUT_ROWS = 1000
 # The work of all folds together: for a forest in rows times inputs tried, and for boosting in cells a round.
-FOREST_WORK, BOOSTING_WORK = 2_000_000, 1_500_000
+FOREST_WORK, BOOSTING_WORK = 1_500_000, 1_500_000
 SLOWEST_RATE, FASTEST_RATE, MOST_ROUNDS = 0.1, 0.3, 300
 SVM_ROWS = 4000
 
