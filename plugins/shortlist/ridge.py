@@ -112,7 +112,10 @@ class Ridge:
         wider = replace(
             self, terms=(*self.terms, *terms), design=design, coefficients=coefficients, variances=variances
         )
-        wider.gram = None
+        assert self.gram is not None
+        known, training = len(self.design), wider._training
+        new = training[known:] * self.bends @ training.T
+        wider.gram = np.block([[self.gram, new[:, :known].T], [new]])
         return wider.fit(rounds)
 
     def without(self, features: Collection[str], rounds: int) -> Self:
@@ -191,7 +194,7 @@ class Ridge:
 
 
 def _inverse(matrix: Array) -> Array:
-    lower = lapack.dpotri(lapack.dpotrf(matrix, lower=True)[0], lower=True)[0]
+    lower = lapack.dpotri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
     inverse: Array = lower + lower.T
     np.fill_diagonal(inverse, lower.diagonal())
     return inverse
