@@ -21,7 +21,9 @@ def print_catalogue() -> None:
     for entry in discover().entries:
         _print_entry(entry)
     say("Set an option with: featreport run ... --set SECTION.OPTION=VALUE")
-    say("The built-in sections' options are explained in the manual, which README.md lists.")
+    say(
+        "The built-in sections' options are explained in docs/selection.md, shortlist.md, methods.md and validation.md."
+    )
 
 
 def _print_entry(entry: Entry) -> None:

@@ -59,7 +59,7 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
                 "Constant in the held-out rows.",
             )
         case "unused":
-            missed = _could_miss(study, each) if each.could_miss else ""
+            missed = _could_miss(each) if each.could_miss else ""
             unused = f"{'Your' if study.model or study.estimator else 'The reference'} model does not use it"
             return Reason(f"{unused}: shuffling it changes no prediction.{missed}", f"{unused}.")
         case "replaceable":
@@ -74,19 +74,19 @@ def _tested(study: Study, tests: Reliance, each: Judgement) -> Reason:
     if each.verdict == "useful":
         return Reason(
             f"Shuffling it raises the {loss} by {prose.percent(rise)}, which is more than chance.{close}",
-            f"Loss {_up(rise)}{briefly}.",
+            f"Shuffled: loss {_up(rise)}{briefly}.",
         )
-    missed, most = _could_miss(study, each), _up(each.could_miss or 0)
+    missed, most = _could_miss(each), _up(each.could_miss or 0)
     if rise <= 0:
-        return Reason(f"Shuffling it does not raise the {loss}.{missed}", f"No rise in loss (at most {most}).")
+        return Reason(f"Shuffling it does not raise the {loss}.{missed}", f"Shuffled: no loss (at most {most}).")
     among = f" among {len(tests.features):,} features" if tests.importances[each.feature,].p_value < 0.025 else ""
     return Reason(
         f"Shuffling it raises the {loss} by {prose.percent(rise)}, which could be chance{among}.{close}{missed}",
-        f"Loss {_up(rise)} (at most {most}){briefly}.",
+        f"Shuffled: loss {_up(rise)} (at most {most}){briefly}.",
     )
 
 
-def _could_miss(study: Study, each: Judgement) -> str:
+def _could_miss(each: Judgement) -> str:
     if not each.could_miss:
         return " These rows leave no room for a rise."
     return f" These rows could have missed a rise of up to {prose.percent(max(each.could_miss, 0.001))}."

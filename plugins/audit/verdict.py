@@ -165,8 +165,7 @@ def _note(study: Study, advice: Advice | None) -> str:
     without = "" if trial is study.models.judged else " without the suspects"
     notes = [
         f"Importance: {importance}.",
-        f"Verdicts: {trial.model}{without}, on {trial.where}. “Loss” is the rise in its {tested_loss(study)} when one "
-        "feature is shuffled.",
+        f"Verdicts: {trial.model}{without}, on {trial.where}. The loss is its {tested_loss(study)}.",
         *(meaning for name, meaning in MEANINGS.items() if name in given),
         "A verdict is about one feature among all, and the advice about the set. Neither shows cause."
         if advice

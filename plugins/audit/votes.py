@@ -25,6 +25,7 @@ def ranks_of(sections: Mapping[str, Section]) -> list[Ranks]:
     for section in sections.values():
         for ranking in section.rankings:
             title = section.title if len(section.rankings) == 1 else f"{section.title} {ranking.name.replace('_', ' ')}"
+            title += " rank" if section.selection else ""
             places = rankdata([-score.value for score in ranking.scores], "min")
             # Scores that are all negative, as a loss would be, still rank.
             floor = 0 if any(score.value >= 0 for score in ranking.scores) else -float("inf")

@@ -10,7 +10,7 @@ from scipy.stats import mode
 from ...data.digits import last_digit
 from ...data.rows import Array, Rows
 from ...prose import number, percent
-from .terms import NIL, Term, best_terms, robust_fit
+from .terms import NIL, FormulaTerm, best_terms, robust_fit
 
 SEARCHED_ROWS = 400
 FEWEST_ROWS = 25
@@ -57,7 +57,7 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
 def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
     """Sums of columns, then products as sums of logarithms, then sums of the likeliest columns' products and ratios."""
     amounts, logarithms = _plain_terms(columns)
-    response, likely = Term(target, (), y), []
+    response, likely = FormulaTerm(target, (), y), []
     for left, terms in ((response, amounts), (response.logarithm(), logarithms), (response, logarithms)):
         path = best_terms(left.values, terms)
         likely.append([name for term in path for name in term.columns])
@@ -67,30 +67,30 @@ def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Form
     yield from _exact(response, best_terms(y, [*_plain_terms(few)[0], *_products(few)]))
 
 
-def _plain_terms(columns: dict[str, Array]) -> tuple[list[Term], list[Term]]:
-    amounts = [Term(name, (name,), values) for name, values in columns.items()]
+def _plain_terms(columns: dict[str, Array]) -> tuple[list[FormulaTerm], list[FormulaTerm]]:
+    amounts = [FormulaTerm(name, (name,), values) for name, values in columns.items()]
     rates = [each for each in amounts if np.fmin.reduce(each.values) >= 0 and np.fmax.reduce(each.values) < 1]
     rests = [
-        Term(f"(1 {sign} {each.text})", each.columns, 1 + way * each.values)
+        FormulaTerm(f"(1 {sign} {each.text})", each.columns, 1 + way * each.values)
         for each in rates[:COMBINED]
         for sign, way in (("−", -1), ("+", 1))
     ]
     return amounts, [each.logarithm() for each in (*amounts, *rests)]
 
 
-def _products(columns: dict[str, Array]) -> Iterator[Term]:
+def _products(columns: dict[str, Array]) -> Iterator[FormulaTerm]:
     for a, b in combinations(columns, 2):
-        yield Term(f"{a} × {b}", (a, b), columns[a] * columns[b])
+        yield FormulaTerm(f"{a} × {b}", (a, b), columns[a] * columns[b])
     for a, b in permutations(columns, 2):
         if np.mean(np.abs(columns[b]) < NIL) < 0.1:
-            yield Term(f"{a} / {b}", (a, b), _ratio(columns[a], columns[b]))
+            yield FormulaTerm(f"{a} / {b}", (a, b), _ratio(columns[a], columns[b]))
 
 
 def _ratio(above: Array, below: Array) -> Array:
     return np.asarray(above / np.where(np.abs(below) < NIL, np.nan, below))
 
 
-def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
+def _exact(left: FormulaTerm, path: list[FormulaTerm]) -> Iterator[Formula]:
     """The formula in the shortest start of a path that fits, without the terms that it does not need."""
     sizes = range(1, len(path) + 1)
     terms = next((path[:size] for size in sizes if _misses(left, path[:size])[1] <= 1), None)
@@ -106,7 +106,7 @@ def _exact(left: Term, path: list[Term]) -> Iterator[Formula]:
         yield Formula(text, tuple(dict.fromkeys(name for term in terms for name in term.columns)), holds)
 
 
-def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
+def _misses(left: FormulaTerm, terms: list[FormulaTerm]) -> tuple[Array, float, float]:
     """The constant and the slopes, the usual miss in units of what is allowed, and the share of rows that fit."""
     inputs = np.column_stack([term.values for term in terms])
     known = ~np.isnan(inputs.sum(axis=1) + left.values)
@@ -126,7 +126,7 @@ def _misses(left: Term, terms: list[Term]) -> tuple[Array, float, float]:
     return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
 
-def _as_written(left: Term, terms: list[Term], slopes: Array) -> tuple[Array, float]:
+def _as_written(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array) -> tuple[Array, float]:
     """Whole slopes where they fit as well as the fitted ones, and the constant that goes with them."""
 
     def fit(slopes: Array) -> tuple[float, float]:
@@ -141,7 +141,7 @@ def _as_written(left: Term, terms: list[Term], slopes: Array) -> tuple[Array, fl
     return slopes, fit(slopes)[0]
 
 
-def _spelled(left: Term, terms: list[Term], slopes: Array, constant: float) -> str:
+def _spelled(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array, constant: float) -> str:
     def figure(value: float) -> str:
         return f"{value:,.0f}" if value == round(value) else number(value)
 

@@ -13,18 +13,18 @@ NIL = 1e-60
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class FormulaTerm:
     """Values that are worked out from some `columns`. A logarithm has the `inner` term that it is taken of."""
 
     text: str
     columns: tuple[str, ...]
     values: Array
-    inner: "Term | None" = None
+    inner: "FormulaTerm | None" = None
 
-    def logarithm(self) -> "Term":
+    def logarithm(self) -> "FormulaTerm":
         """The logarithm of its size, with a gap for 0."""
         sizes = np.abs(self.values)
-        return Term(f"log {self.text}", self.columns, np.log(np.where(sizes >= NIL, sizes, np.nan)), self)
+        return FormulaTerm(f"log {self.text}", self.columns, np.log(np.where(sizes >= NIL, sizes, np.nan)), self)
 
     def rounding(self) -> Array:
         """How far each value may be off for having been rounded. A few whole numbers are taken as exact."""
@@ -35,7 +35,7 @@ class Term:
         return np.full(len(self.values), 0 if exact else last_digit(known) / 2)
 
 
-def best_terms(y: Array, terms: list[Term]) -> list[Term]:
+def best_terms(y: Array, terms: list[FormulaTerm]) -> list[FormulaTerm]:
     """A forward search that starts from the best pair, since neither term of a difference need say anything alone."""
     known = np.flatnonzero(~np.isnan(y))
     if len(known) < 2 * MOST_TERMS:
