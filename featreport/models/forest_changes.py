@@ -15,38 +15,37 @@ def trees_of(estimator: Any) -> list[Any]:
 
 def forest_changes(estimator: Any, matrix: Array, at: Array, sets: Sequence[Array], donors: Array) -> Array:
     """How the mean of the trees changes, by set, repeat, row and output. `matrix` is float32."""
-    trees, own = trees_of(estimator), np.ascontiguousarray(matrix[at])
-    repeats, outputs = len(donors), trees[0].value.shape[2]
-    set_of = np.full(matrix.shape[1], len(sets), dtype=np.int16 if len(sets) < 2**15 else np.int32)
     if len(rounds := _disjoint(sets)) > 1:
         found = [forest_changes(estimator, matrix, at, [sets[i] for i in each], donors) for each in rounds]
         return np.asarray(np.concatenate(found)[np.argsort(np.concatenate(rounds))])
+    trees, own, repeats = trees_of(estimator), np.ascontiguousarray(matrix[at]), len(donors)
+    set_of, place = np.full(matrix.shape[1], -1), np.zeros(matrix.shape[1], np.intp)
+    edges = np.cumsum([0, *map(len, sets)])
     for number, inputs in enumerate(sets):
-        set_of[inputs] = number
-    # For each input, what each row would get in each repeat.
-    given = [np.ascontiguousarray(matrix[:, inputs][donors.T].transpose(2, 0, 1)) for inputs in sets]
-    place = np.zeros(matrix.shape[1], dtype=np.intp)
-    for inputs in sets:
-        place[inputs] = np.arange(len(inputs))
-    changes = np.zeros((len(sets), len(at) * repeats, outputs))
+        set_of[inputs], place[inputs] = number, np.arange(edges[number], edges[number + 1])
+    # For each input of the sets, what each row would get in each repeat.
+    given = matrix.T[np.concatenate(sets)].take(donors.T.ravel(), axis=1)
+    has_gaps, row_of = np.isnan(given).any(), np.repeat(np.arange(len(at)), repeats)
+    changes = np.zeros((len(sets), len(row_of), trees[0].value.shape[2]))
     for tree in trees:
+        *splits, leaves = _paths(tree, own)
+        wanted = np.flatnonzero(set_of[splits[1]] >= 0)
+        rows, columns, thresholds, went_left = (each[wanted] for each in splits)
+        new = given.reshape(-1, repeats).take(place[columns] * len(at) + rows, axis=0)
+        flips = (new <= thresholds[:, None]) != went_left[:, None]
+        flipped = np.flatnonzero(flips | np.isnan(new) if has_gaps else flips)
+        split, moved = flipped // repeats, np.zeros(changes.shape[:2], bool)
+        moved.ravel()[(set_of[columns] * len(at) + rows).take(split) * repeats + flipped % repeats] = True
         values = tree.value[:, 0, :]
-        rows, columns, thresholds, went_left, leaves = _paths(tree, own)
-        order = np.argsort(set_of[columns], kind="stable")
-        ends = np.searchsorted(set_of[columns][order], np.arange(len(sets) + 1))
-        for number in np.flatnonzero(np.diff(ends)).tolist():
-            splits = order[ends[number] : ends[number + 1]]
-            new, threshold = given[number][place[columns[splits]], rows[splits]], thresholds[splits, None]
-            # Written so that a gap, which fails both comparisons, counts as a flip.
-            stays = np.where(went_left[splits, None], new <= threshold, new > threshold)
-            flipped = np.flatnonzero(~stays)
-            moved = np.zeros(len(at) * repeats, dtype=bool)
-            moved[rows[splits][flipped // repeats] * repeats + flipped % repeats] = True
-            pairs = np.flatnonzero(moved)
-            stack = own.take(pairs // repeats, axis=0)
-            stack[:, sets[number]] = given[number].reshape(len(sets[number]), -1)[:, pairs].T
-            changes[number, pairs] += values[tree.apply(stack)] - values[leaves[pairs // repeats]]
-    return changes.reshape(len(sets), len(at), repeats, outputs).swapaxes(1, 2) / len(trees)
+        before = values.take(leaves, axis=0)
+        for number in np.flatnonzero(moved.any(axis=1)).tolist():
+            pairs = np.flatnonzero(moved[number])
+            rows = row_of.take(pairs)
+            stack = own.take(rows, axis=0)
+            stack[:, sets[number]] = given[edges[number] : edges[number + 1]].take(pairs, axis=1).T
+            change = values.take(tree.apply(stack), axis=0) - before.take(rows, axis=0)
+            changes[number][pairs] = changes[number].take(pairs, axis=0) + change
+    return changes.reshape(len(sets), len(at), repeats, changes.shape[2]).swapaxes(1, 2) / len(trees)
 
 
 def _disjoint(sets: Sequence[Array]) -> list[list[int]]:

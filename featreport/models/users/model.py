@@ -154,8 +154,9 @@ class UsersModel(Predictor):
         try:
             if (found := self._shortcut(frame, at, sets, donors[None])) is None:
                 return False
-            before = self._ask(frame.take(at))
-            wanted = np.array([self._ask(swap_values(frame, at, each, donors)) - before for each in sets])[:, None]
+            stack = pd.concat([frame.take(at), *(swap_values(frame, at, each, donors) for each in sets)])
+            before, *after = np.split(self._ask(stack.reset_index(drop=True)), len(sets) + 1)
+            wanted = np.array(after)[:, None] - before
         except ModelError:
             return False
         return found.shape == wanted.shape and np.allclose(found, wanted, 0, 1e-9 * np.abs(before).max())
