@@ -48,7 +48,7 @@ class _Category:
     table: Array
 
     def __call__(self, values: Array) -> Array:
-        return np.asarray(self.table[_codes(values, len(self.table))].T)
+        return self.table.T.take(_codes(values, len(self.table)), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +61,10 @@ class Encoding:
     dtype: type
 
     def matrix(self, rows: Rows) -> Array:
-        """Rows by inputs."""
+        """Rows by inputs, with each input's values side by side in memory."""
         inputs = [self.numbers(_lines(rows, self.numbers.columns))]
         inputs += [encode(rows.values(column)) for column, encode in self.categories.items()]
-        return np.ascontiguousarray(np.concatenate(inputs, dtype=self.dtype).T)
+        return np.concatenate(inputs, dtype=self.dtype).T
 
     def inputs(self, columns: Sequence[str]) -> Array:
         """The positions of some columns' inputs."""

@@ -14,6 +14,7 @@ from ...data.rows import Array
 from ...data.target import Target, Tweedie
 from ...errors import NotApplicable
 from ..adapter import import_library
+from .leaf_masks import DEPTH
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
@@ -118,7 +119,7 @@ def _xgboost(training: Training) -> Any:
     bins, trees = int(np.clip(rows // 8, 16, 64)), training.classes if training.classes > 2 else 1
     work = training.folds * trees * inputs * (rows + 16 * bins)
     rate = float(np.clip(SLOWEST_RATE * work / BOOSTING_WORK, SLOWEST_RATE, FASTEST_RATE))
-    parameters: dict[str, Any] = {"eta": rate, "max_depth": 4, "max_bin": bins, "subsample": 0.8, "nthread": 1}
+    parameters: dict[str, Any] = {"eta": rate, "max_depth": DEPTH, "max_bin": bins, "subsample": 0.8, "nthread": 1}
     parameters |= {"seed": training.seed, "lambda": 5.0, "min_child_weight": 1 if training.classes else 3}
     if inputs >= 5:
         parameters["colsample_bynode"] = 0.8  # Or of two exact twins, the second would never be used.
@@ -201,7 +202,7 @@ RECIPES: dict[ReferenceName, Recipe] = {
         "XGBoost model",
         _xgboost,
         False,
-        f"depth 4, a rate of {SLOWEST_RATE} to {FASTEST_RATE} by the table's size, stopped early on a fifth",
+        f"depth {DEPTH}, a rate of {SLOWEST_RATE} to {FASTEST_RATE} by the table's size, stopped early on a fifth",
     ),
     "svm": Recipe(
         "support vector machine",

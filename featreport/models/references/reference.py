@@ -1,7 +1,8 @@
 """A fitted reference model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,14 @@ from ...data.target import TINY, Target, Tweedie
 from ..forest_changes import forest_changes
 from ..predictor import Columns, Predictor, matrix_changes
 from .encoding import Encoding, fit_encoding
+from .leaf_masks import LeafMasks
 from .recipes import RECIPES, ReferenceName, Training
 
 # Probabilities and rates move this far towards the constant guess, so that none is exactly zero and the loss is finite.
 DOUBT = 0.002
+
+# Some rows' margins, and how each set's swap moves them.
+Moves = tuple[Array, Iterator[Array]]
 
 
 @dataclass(eq=False)
@@ -40,13 +45,13 @@ class Reference(Predictor):
         matrix, inputs = self.encoding.matrix(rows), [self.encoding.inputs(columns) for columns in sets]
         if self.name in ("decision-tree", "random-forest"):
             changes = forest_changes(self.estimator, matrix, at, inputs, donors)
-        elif self.name == "linear":
-            changes = self._linear_changes(matrix, at, inputs, donors)
+        elif self.name in ("linear", "xgboost"):
+            moves = self._linear_moves if self.name == "linear" else self._boosted_moves
+            (margins, moved), link = moves(matrix, at, inputs, donors), self.target.predictions
+            before = link(margins)
+            changes = np.array([link(margins + move) - before for move in moved])
         else:
-            if self.name == "xgboost":
-                split_on = [int(name[1:]) for name in self.estimator.get_score()]
-                inputs = [np.intersect1d(each, split_on).astype(np.intp) for each in inputs]
-            changes = matrix_changes(self._outputs, matrix, at, inputs, donors)
+            changes = matrix_changes(self._outputs, np.ascontiguousarray(matrix), at, inputs, donors)
         rescaled: Array = (changes.reshape(-1, len(self.rescale)) @ self.rescale).reshape(*changes.shape[:-1], -1)
         return rescaled
 
@@ -58,12 +63,20 @@ class Reference(Predictor):
         outputs = np.asarray(predict(matrix)).reshape(len(matrix), -1)
         return outputs.clip(0) if isinstance(self.target, Tweedie) else outputs
 
-    def _linear_changes(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Array:
+    def _linear_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
         slopes = np.atleast_2d(self.estimator.coef_).T
-        margins = matrix[at] @ slopes + self.estimator.intercept_
-        terms = [matrix[:, inputs] @ slopes[inputs] for inputs in sets]
-        link, before = self.target.predictions, self.target.predictions(margins)
-        return np.array([link(margins + (term[donors] - term[at])) - before for term in terms])
+        terms = (matrix[:, inputs] @ slopes[inputs] for inputs in sets)
+        return matrix[at] @ slopes + self.estimator.intercept_, (term[donors] - term[at] for term in terms)
+
+    def _boosted_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
+        margins = self.estimator.inplace_predict(matrix[at], predict_type="margin").astype(float).reshape(len(at), -1)
+        lines, takes = np.ascontiguousarray(matrix.T), np.vstack([at, donors])
+        own = lines.take(at, axis=1)
+        return margins, (self._masks.change(lines, own, inputs, takes) for inputs in sets)
+
+    @cached_property
+    def _masks(self) -> LeafMasks:
+        return LeafMasks.of(self.estimator)
 
 
 def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence[str], seed: int) -> Reference:

@@ -25,8 +25,21 @@ def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
     for change, columns in zip(changes, sets, strict=True):
         for moved, order in zip(change, orders, strict=True):
             expected = model.predict(rows.altered(columns, order)) - model.predict(rows)
-            assert moved == pytest.approx(expected[at], abs=1e-6)
+            assert moved == pytest.approx(expected[at], abs=1e-5)  # XGBoost adds in single precision.
     assert np.abs(changes[3]).max() > 0.1
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie"])
+def test_the_boosted_shortcut_holds_under_a_log_link_and_with_trees_in_groups(family, monkeypatch):
+    monkeypatch.setattr("featreport.models.references.leaf_masks.CELLS_A_GROUP", 2000)
+    table = awkward(None)
+    study = study_of(table.assign(y=table.y.rank().floordiv(30) + 1), family=family)
+    rows, model = study.rows, study.models.learner("xgboost").fit(study.rows, study.features)
+    orders = donors(rows, 1, np.random.default_rng(0))
+    (change,) = model.changes(rows, np.arange(len(rows)), [("debt", "home")], orders)
+    expected = model.predict(rows.altered(("debt", "home"), orders[0])) - model.predict(rows)
+    assert change[0] == pytest.approx(expected, abs=1e-4)
+    assert np.abs(expected).max() > 1
 
 
 def test_nothing_about_a_held_out_row_reaches_the_model():

@@ -1,0 +1,91 @@
+"""Shuffling for the reference XGBoost model, whose trees are shallow.
+
+Each leaf of a tree is a bit, and each split rules out the leaves on the side that a row does not take (QuickScorer:
+Lucchese and others, 2015). The splits on a shuffled feature give a mask from the donor row, the other splits give one
+from the row itself, and the first bit that both leave open is the new leaf.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ...data.rows import Array
+
+DEPTH = 4
+LEAVES = 2**DEPTH
+# Trees are taken in groups whose arrays fit in the processor's cache.
+CELLS_A_GROUP = 2**18
+SPLIT = np.dtype([("input", "i4"), ("threshold", "f4"), ("gap_goes_left", "?"), ("left", "u2"), ("right", "u2")])
+NO_SPLIT = (-1, 0, False, 0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class LeafMasks:
+    """For each tree its `splits`, with the leaves on either side, its leaves' `values`, and the margin it adds to."""
+
+    splits: Array
+    values: Array
+    margins: Array
+    used: frozenset[int]
+
+    @classmethod
+    def of(cls, booster: Any) -> Self:
+        """Read a Booster that is at most `DEPTH` deep."""
+        model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        splits, values = zip(*map(_read, model["trees"]), strict=True)
+        table, margins = np.array(list(splits), SPLIT), np.eye(max(model["tree_info"]) + 1)[model["tree_info"]]
+        return cls(table, np.array(values), margins, frozenset(table["input"].ravel().tolist()))
+
+    def change(self, lines: Array, own: Array, inputs: Array, takes: Array) -> Array:
+        """How the margins of the rows `own` change, by repeat, row and margin, when they take some inputs from `lines`.
+
+        Both are float32, of inputs by rows. `takes` holds the rows' own places in `lines`, and then their donors'.
+        """
+        change = np.zeros((takes[1:].size, self.margins.shape[1]))
+        if wanted := self.used.intersection(inputs.tolist()):
+            swapped = np.isin(self.splits["input"], list(wanted))
+            trees, size = np.flatnonzero(swapped.any(axis=1)), CELLS_A_GROUP // max(takes.size, lines.shape[1]) + 1
+            for some in np.split(trees, range(size, len(trees), size)):
+                change += self._by_tree(some, swapped[some], lines, own, takes).T @ self.margins[some]
+        return change.reshape(*takes[1:].shape, -1)
+
+    def _by_tree(self, trees: Array, swapped: Array, lines: Array, own: Array, takes: Array) -> Array:
+        splits, counts = self.splits[trees], swapped.sum(axis=1)
+        kept = _ruled_out(splits, own[splits["input"]])
+        kept[swapped] = 0
+        given = _ruled_out(splits[swapped], lines[splits["input"][swapped]])
+        given = np.bitwise_or.reduceat(given, np.cumsum(counts) - counts)
+        closed = given.take(takes, axis=1) | np.bitwise_or.reduce(kept, axis=1)[:, None]
+        first_open = np.bitwise_count(closed & ~(closed + 1))
+        values = self.values.take(first_open + trees[:, None, None] * LEAVES)
+        return np.asarray(values[:, 1:] - values[:, :1]).reshape(len(trees), -1)
+
+
+def _ruled_out(splits: Array, values: Array) -> Array:
+    """The leaves that each split rules out, for each of its values."""
+    split = splits[..., None]
+    goes_left = (values < split["threshold"]) | (np.isnan(values) & split["gap_goes_left"])
+    return np.asarray(goes_left * (split["left"] ^ split["right"]) ^ split["left"])
+
+
+def _read(tree: Mapping[str, Any]) -> tuple[list[tuple[Any, ...]], list[float]]:
+    """A tree's splits and values. A leaf above the last level is the first of those that would lie under it."""
+    splits: list[tuple[Any, ...]] = []
+    values = [0.0] * LEAVES
+
+    def visit(node: int, first: int, width: int) -> None:
+        left, right, value = (tree[key][node] for key in ("left_children", "right_children", "split_conditions"))
+        if left < 0:
+            values[first] = value
+            return
+        half = width // 2
+        leaves = (2**half - 1) << first
+        splits.append((tree["split_indices"][node], value, tree["default_left"][node], leaves, leaves << half))
+        visit(left, first, half)
+        visit(right, first + half, half)
+
+    visit(0, 0, LEAVES)
+    return splits + [NO_SPLIT] * (LEAVES - 1 - len(splits)), values
