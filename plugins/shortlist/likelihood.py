@@ -48,7 +48,7 @@ class Likelihood:
         with np.errstate(all="ignore"):  # A step too far gives no number, and is taken back.
             outputs = target.predictions(margins.T)
             if target.classes:
-                return float(-self.weights @ (self.outcomes * np.log(outputs + 1e-300)).sum(axis=1) - self._entropy)
+                return -float(np.vdot(self._weighted, np.log(outputs + 1e-300))) - self._entropy
             return float(self.weights @ target.losses(self.outcomes[:, 0], outputs) / 2)
 
     def slopes(self, margins: Array) -> tuple[Array, Array]:
@@ -94,6 +94,10 @@ class Likelihood:
         else:
             return None
         return sparse.csr_array((np.ones(size), (codes, np.arange(size))))
+
+    @cached_property
+    def _weighted(self) -> Array:
+        return np.asarray(self.outcomes * self.weights[:, None])
 
     @cached_property
     def _entropy(self) -> float:

@@ -139,9 +139,10 @@ def _search(learner: Learner | None, tries: int, job: tuple[Question, Rows]) -> 
     """The choice, and the additive model's predictions for any held-out rows: with it, and at each size."""
     question, held = job
     if learner:
-        return Refitting(question, learner, tries).choice, []
-    search = Projection(question, held)
-    return search.choice, search.predictions() if len(held) else []
+        return Refitting(question, learner, tries).choose(), []
+    search = Projection.of(question, held)
+    choice = search.choose()
+    return choice, search.predictions(choice) if len(held) else []
 
 
 def _associates(study: Study, features: Mapping[str, object], least: float = 0.7, most: int = 4) -> dict[str, Features]:

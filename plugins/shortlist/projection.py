@@ -8,6 +8,7 @@ import heapq
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -30,13 +31,32 @@ NOISE_FITTED = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """One search. Only `predictions` is of the `held` rows."""
+    """One search, from the model of all features and its projection on itself."""
 
     question: Question
-    held: Rows
+    _additive: Additive
+    _constant: Ridge
+    _full: Ridge
+    _projected: Ridge
 
-    @cached_property
-    def choice(self) -> Choice:
+    @classmethod
+    def of(cls, question: Question, held: Rows) -> Self:
+        """Only `predictions` is of the `held` rows."""
+        rows, additive = question.rows, Additive.of(question, held)
+        constant = Ridge.constant(Likelihood(rows, rows.target.outcomes(rows.y)), len(held))
+        full = additive.fit(constant, question.columns)
+        # Predictions hold no noise, so the penalties are eased, and a silenced term can stand in for another.
+        eased = np.maximum(full.variances, full.noise * min(FREED / len(rows), 1))
+        predicted = Likelihood(rows, rows.target.predictions(full.margins.T))
+        return cls(
+            question,
+            additive,
+            constant,
+            full,
+            replace(full, likelihood=predicted, learns=False, variances=eased).fit(1),
+        )
+
+    def choose(self) -> Choice:
         """Drop the feature that is missed least, again and again, and take the last list that will do."""
         question, model = self.question, self._projected
         left, path, least_risk = list(question.columns), [], np.inf
@@ -56,40 +76,15 @@ class Projection:
         substitutes = find_substitutes(question, order, lambda others: self._cost(self._moved(chosen, others)))
         return Choice(order, tuple(path), shares, substitutes)
 
-    def predictions(self) -> list[Array]:
+    def predictions(self, choice: Choice) -> list[Array]:
         """For the held-out rows, by models of the target itself: with the chosen features, then at each size."""
         model, by_size = self._full, []
-        for features in self.choice.path:
+        for features in choice.path:
             model = model.without(self.question.columns.keys() - set(features), 1 if len(features) > EVERY_SIZE else 2)
             by_size.append(model.held_out())
-        if len(self.choice.kept) == len(self.question.columns):
+        if len(choice.kept) == len(self.question.columns):
             return [by_size[0], *by_size]
-        return [self._additive.fit(self._constant, self.choice.kept).held_out(), *by_size]
-
-    @cached_property
-    def _additive(self) -> Additive:
-        return Additive.of(self.question, self.held)
-
-    @cached_property
-    def _constant(self) -> Ridge:
-        rows = self.question.rows
-        return Ridge.constant(Likelihood(rows, rows.target.outcomes(rows.y)), len(self.held))
-
-    @cached_property
-    def _full(self) -> Ridge:
-        return self._additive.fit(self._constant, self.question.columns)
-
-    @cached_property
-    def _projected(self) -> Ridge:
-        """Predictions hold no noise, so the penalties are eased, and a silenced term can stand in for another."""
-        full, rows = self._full, self.question.rows
-        likelihood = Likelihood(rows, rows.target.predictions(full.margins.T))
-        return replace(
-            full,
-            likelihood=likelihood,
-            learns=False,
-            variances=np.maximum(full.variances, full.noise * min(FREED / len(rows), 1)),
-        ).fit(1)
+        return [self._additive.fit(self._constant, choice.kept).held_out(), *by_size]
 
     @cached_property
     def _lead(self) -> float:

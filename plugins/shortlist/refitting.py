@@ -28,8 +28,7 @@ class Refitting:
     tries: int
     _trials: dict[frozenset[str], Trial] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def choice(self) -> Choice:
+    def choose(self) -> Choice:
         """Take the smallest list on the path that does about as well as the best, and then try its members."""
         question, path = self.question, [tuple(self.question.columns)]
         for size in question.sizes[1:]:
@@ -65,8 +64,8 @@ class Refitting:
     def _additive_order(self) -> Features:
         question = self.question
         sizes = sizes_between(question.sizes[0], question.sizes[-1])
-        path = Projection(replace(question, sizes=sizes, associates=None), question.rows.take(np.arange(0))).choice.path
-        return tuple(dict.fromkeys(name for features in path[::-1] for name in features))
+        search = Projection.of(replace(question, sizes=sizes, associates=None), question.rows.take(np.arange(0)))
+        return tuple(dict.fromkeys(name for features in search.choose().path[::-1] for name in features))
 
     def _strongest_first(self, features: Features) -> Features:
         if len(features) > MOST_SHUFFLED:
