@@ -7,7 +7,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-BLOCK_CELLS = 2**19
+BLOCK_CELLS = 2**20
 
 
 def row_blocks(rows: int, width: int, least: int = 4096) -> list[slice]:

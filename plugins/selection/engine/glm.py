@@ -48,6 +48,10 @@ class GLM:
                 return maximise(columns, point, is_hopeless)
         return maximise(columns, columns.at(constant), is_hopeless)
 
+    def tallied_apart(self) -> Self:
+        """The same, with a tally of work that goes on from this one's and does not add to it."""
+        return replace(self, columns=replace(self.columns, work=self.columns.work.copy()))
+
     @cached_property
     def _constant(self) -> Iterate:
         return self.columns.only(np.arange(1)).at(self.likelihood.intercept()[None])
@@ -79,8 +83,18 @@ class GLMFit:
 
     @classmethod
     def of(cls, subspace: Subspace, glm: GLM) -> Self:
+        glm = glm.tallied_apart()
         solution = glm.fit(subspace)
         return cls(subspace, glm, solution, np.full(len(subspace.chosen), glm.loss(solution.deviance)))
+
+    def copy(self) -> Self:
+        return replace(
+            self, glm=self.glm.tallied_apart(), drop_floors=self.drop_floors.copy(), shifts=self.shifts.copy()
+        )
+
+    @property
+    def work(self) -> Ints:
+        return self.glm.columns.work.copy()
 
     @cached_property
     def loss(self) -> float:

@@ -26,6 +26,13 @@ class LeastSquares:
     def of(cls, subspace: Subspace, rows: int, unit: float) -> Self:
         return cls(subspace, rows, unit, EXACT_FIT * float(np.sum(subspace.carried**2)))
 
+    def copy(self) -> Self:
+        return self
+
+    @property
+    def work(self) -> Ints:
+        return np.zeros(2, np.intp)
+
     @cached_property
     def squares(self) -> float:
         residuals = self.subspace.carried[self.subspace.rank :, 0]

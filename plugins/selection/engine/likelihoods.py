@@ -142,11 +142,21 @@ class BinomialLikelihood(LogitLikelihood):
 
     def evaluate(self, linear: Floats) -> tuple[float, Floats]:
         means = np.empty((2, linear.shape[1]))
-        capped = np.maximum(np.minimum(linear[0], LARGEST_EXPONENT), -LARGEST_EXPONENT)
-        odds = np.exp(capped)
-        np.multiply(odds, np.reciprocal(odds + 1, out=means[0]), out=means[1])
-        each = np.maximum(linear[0], capped) - capped - self.y[0] * linear[0] - np.log(means[0])
+        capped = linear[0].clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)
+        total = np.exp(capped, out=means[1]) + 1
+        means[1] *= np.reciprocal(total, out=means[0])
+        each = np.log(total, out=total)
+        each -= self.y[0] * linear[0]
+        if linear.max() > LARGEST_EXPONENT:
+            each += np.maximum(linear[0], capped) - capped
         return 2 * float(each @ self.weights), means
+
+    def errors(self, means: Floats) -> Floats:
+        return np.asarray(np.einsum("ij,ij->j", self._signs, means)[None])
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.vstack([self.y, self.y - 1])
 
     def steepest_falls(self, means: Floats, changes: Floats) -> Floats:
         rising, falling = means[::-1] * self._heed(means)

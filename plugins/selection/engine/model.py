@@ -30,6 +30,13 @@ class Fit(Protocol):
     def coefficients(self) -> Floats:
         """A line for each column of the basis, with a place for each equation."""
 
+    @property
+    def work(self) -> Ints:
+        """What the search's fits by iteration have taken so far: the fixed part, and that which grows with the rows."""
+
+    def copy(self) -> Self:
+        """The same fit, which learns nothing from moves that are tried from this one, and teaches it nothing."""
+
     def estimates(self, features: Ints) -> Floats:
         """A guess at the loss after each move. It only decides which is tried first."""
 

@@ -78,7 +78,8 @@ class DesignBlocks:
         for x, likelihood in self.passing(10 * len(coefficients) + 2 * coefficients.size):
             part, own = likelihood.evaluate(coefficients.T @ x)
             deviance += part
-            gradient += x @ (likelihood.weights * likelihood.errors(own)).T
+            # Unlike @, np.dot lets other threads run even where the result is small.
+            gradient += np.dot(x, (likelihood.weights * likelihood.errors(own)).T)
             means.append(own)
         return Iterate(coefficients, deviance, gradient, means)
 

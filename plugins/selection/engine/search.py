@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -48,8 +48,6 @@ class SearchMove:
 class SearchPath:
     """A finished search. `capped` says that the limit on coefficients barred a feature at the end, and
     `separated` that the last model left nothing to compare, so that no more was added.
-
-    `work` is what its fits by iteration took: the fixed part, and that which grows with the rows.
     """
 
     start_value: float
@@ -76,8 +74,6 @@ class Search:
         self.start = self.model.value, self.model.coefficients
         self.moves: list[SearchMove] = []
         self.failed: set[int] = set()
-        self.work = np.zeros(2, np.intp)
-        self._tally = problem.glm.columns.work if problem.glm else self.work
         self._best_moves: dict[tuple[bool, bool], tuple[int, ScoredModel] | None] = {}
 
     def run_to_first_drop(self) -> Self:
@@ -90,7 +86,8 @@ class Search:
         """A search that goes on from here by another plan, and leaves this one as it is."""
         other = copy(self)
         other.plan, other.moves, other.failed = plan, self.moves.copy(), self.failed.copy()
-        other._best_moves = self._best_moves.copy()
+        other.model = replace(self.model, fit=self.model.fit.copy())
+        other._best_moves = {allowed: None for allowed, best in self._best_moves.items() if not best}
         return other
 
     def run(self) -> tuple[int, ...]:
@@ -105,14 +102,12 @@ class Search:
 
     def path(self) -> SearchPath:
         """Search to the end, and say why it ended."""
-        chosen, (add, drop) = self.run(), self._allowed()
+        chosen, (add, drop), work = self.run(), self._allowed(), self.model.fit.work
         best = self.model.best_move(self._candidates(add, drop), np.inf, self.failed)
         capped = add and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
         separated = add and leaves_nothing_to_compare(self.model.fit)
         refused, failed = best and SearchMove.to(*best), tuple(sorted(self.failed))
-        return SearchPath(
-            *self.start, self.moves, chosen, self.model.value, refused, capped, separated, failed, self.work
-        )
+        return SearchPath(*self.start, self.moves, chosen, self.model.value, refused, capped, separated, failed, work)
 
     def _allowed(self) -> tuple[bool, bool]:
         """Whether the search may add, and whether it may drop."""
@@ -131,12 +126,12 @@ class Search:
 
     def _best(self, add: bool, drop: bool) -> tuple[int, ScoredModel] | None:
         if (add, drop) not in self._best_moves:
-            model, features, before = self.model, self._candidates(add, drop), self._tally.copy()
+            model, features = self.model, self._candidates(add, drop)
             idle = features[model.fit.subspace.rank_changes(features) == 0] if drop else features[:0]
             best = model.best_move(idle[-1:], np.inf, self.failed) or model.best_move(
                 features, model.value, self.failed
             )
-            self._best_moves[add, drop], self.work = best, self.work + self._tally - before
+            self._best_moves[add, drop] = best
         return self._best_moves[add, drop]
 
     def _step(self, add: bool, drop: bool) -> bool:

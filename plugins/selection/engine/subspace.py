@@ -140,12 +140,19 @@ class Subspace:
         directions = rest.T[columns].T / lengths[columns]
         live = np.ones(len(columns), bool)
         edges = np.searchsorted(columns, self.edges)
-        for feature in np.flatnonzero(np.diff(edges) > 1):
-            start, end = edges[feature], edges[feature + 1]
-            basis, kept = _independent(rest[:, columns[start:end]])
-            directions[:, start + kept] = basis
-            live[start:end] = False
-            live[start + kept] = True
+        widths = np.diff(edges)
+        # Features of one width are taken together, and only those with a column that adds nothing one by one.
+        for width in np.unique(widths[widths > 1]):
+            places = edges[:-1][widths == width, None] + np.arange(width)
+            if width <= len(rest):
+                bases, triangles = np.linalg.qr(rest.T[columns[places]].mT)
+                directions.T[places] = bases.mT
+                places = places[(np.abs(np.einsum("fii->fi", triangles)) <= TOLERANCE).any(axis=1)]
+            for own in places:
+                basis, kept = _independent(rest[:, columns[own]])
+                directions[:, own[kept]] = basis
+                live[own] = False
+                live[own[kept]] = True
         return (columns, directions) if live.all() else (columns[live], directions[:, live])
 
     @cached_property

@@ -165,6 +165,17 @@ def test_each_step_is_what_refitting_every_candidate_chooses(family, seed):
         check_path(search.path(), plan, refit, table.shape[1], len(y))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_branch_takes_the_same_work_whatever_ran_before_it(seed):
+    table, y = awkward(seed, "binomial")
+    problem = posed(table, y, "binomial")
+    trunks = [Search(problem, Plan("forward")).run_to_first_drop() for _ in range(2)]
+    trunks[1].branch(Plan("forward")).path()
+    alone, after = (trunk.branch(Plan("stepwise")).path() for trunk in trunks)
+    assert (alone.moves, alone.refused) == (after.moves, after.refused)
+    assert alone.work.tolist() == after.work.tolist() != [0, 0]
+
+
 @pytest.mark.parametrize("family", FAMILIES[1:])
 @pytest.mark.parametrize("seed", range(10))
 def test_no_bound_lies_above_the_fitted_loss(family, seed):
