@@ -7,8 +7,6 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, Unpack
 
-from threadpoolctl import threadpool_limits
-
 from .building import build_study
 from .errors import InputError, NotApplicable
 from .options import Options, check_options, resolve_features
@@ -20,6 +18,7 @@ from .record.section import Section
 from .registry import Entry, choose, discover
 from .render import check_theme
 from .report import Report
+from .runner import one_blas_thread
 from .settings import Keywords, Settings
 from .study import Study
 
@@ -41,8 +40,7 @@ def analyze(
     registry = discover(plugins)
     entries = choose(registry.entries, checked.only, checked.skip)
     options = check_options([entry.method for entry in registry.entries], checked.options)
-    # Work is spread over cores by joblib alone, so that no number depends on `jobs`.
-    with nullcontext(progress) if progress else notebook_progress() as tell, threadpool_limits(1, user_api="blas"):
+    with nullcontext(progress) if progress else notebook_progress() as tell, one_blas_thread():
         tell("Reading the table", 0, len(entries) + 1)
         study, inputs = build_study(data, checked, registry.adapters)
         entries = [each for each in entries if checked.only or not each.method.applies or each.method.applies(study)]
@@ -91,11 +89,10 @@ def _each_section(
     aside = [each for each in left if each.method.concurrent and not each.is_summary]
     others = sorted((each for each in reversed(left) if each not in aside), key=lambda each: each.is_summary)
     methods = [each for each in others if not each.is_summary]
-    with study._runner.aside() as pool:
-        started = {each: pool.apply_async(run, [each]) for each in aside} if pool and methods else {}
+    with study._runner.beside(run, aside) as result:
         for entry in [*methods, *aside, *others[len(methods) :]]:
             tell(entry.method.title, len(done) + 1, len(entries) + 1)
-            yield started[entry].get() if entry in started else run(entry)
+            yield result(aside.index(entry)) if entry in aside else run(entry)
 
 
 def run_section(

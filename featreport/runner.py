@@ -1,12 +1,15 @@
 """Randomness and parallel work that give the same numbers whatever `jobs` is."""
 
+import sys
 import threading
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -14,12 +17,25 @@ from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # What scikit-learn says when one thread sees the filters that another has just emptied.
 _FILTERS_CROSSED = "should be used with `sklearn.utils.parallel"
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Only the Runner spreads work over cores, so that no number depends on `jobs`."""
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+    return limit
+
+
+@lru_cache(1)
+def _thread_pools(imported: int) -> ThreadpoolController:
+    """Looking for them is slow, and only an import brings another."""
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -45,14 +61,39 @@ class Runner:
             self._lanes.discard(threading.get_ident())
 
     @contextmanager
-    def aside(self) -> Iterator[ThreadPool | None]:
-        """One more thread, where there is a core for it and the caller chose no backend of their own."""
-        if self.workers < 2 or not getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
-            yield None
-            return
+    def beside(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[Callable[[int], R]]:
+        """A way to each item's result by its place. Another thread starts from the last, and the caller from the first.
+
+        There is no other thread without a core for it, or where the caller chose a backend of their own.
+        """
+        results: list[Future[R]] = [Future() for _ in items]
+        waiting = deque(zip(items, results, strict=True))
+
+        def work(take: Callable[[], tuple[T, Future[R]]], is_done: Callable[[], bool]) -> None:
+            while not is_done():
+                try:
+                    item, result = take()
+                except IndexError:
+                    return
+                try:
+                    result.set_result(function(item))
+                except BaseException as error:
+                    result.set_exception(error)
+                    if isinstance(error, KeyboardInterrupt):
+                        raise
+
+        def result_at(place: int) -> R:
+            work(waiting.popleft, results[place].done)
+            return results[place].result()
+
         # Threads that swap the warning filters in turn may leave them mixed up.
-        with ThreadPool(1) as pool, warnings.catch_warnings():
-            yield pool
+        with warnings.catch_warnings():
+            if self.workers > 1 and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+                threading.Thread(target=work, args=[waiting.pop, lambda: False], daemon=True).start()
+            try:
+                yield result_at
+            finally:
+                waiting.clear()
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A generator that depends only on the seed and the purpose."""

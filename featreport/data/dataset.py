@@ -1,5 +1,6 @@
 """The table as a study holds it: its rows, the roles of its columns, and what may be printed."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -50,6 +51,7 @@ class Dataset:
     _settings: Settings
     repairs: Repairs = field(default=Repairs(), kw_only=True)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False)
 
     # The target and the columns
 
@@ -249,8 +251,9 @@ class Dataset:
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Work that several sections of one package need, done once."""
-        if key not in self._shared:
-            self._shared[key] = compute()
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._shared:
+                self._shared[key] = compute()
         return cast(T, self._shared[key])
 
     # Randomness and parallel work

@@ -1,6 +1,7 @@
 import json
 import sys
 import threading
+import time
 from types import SimpleNamespace
 from typing import Literal
 
@@ -186,6 +187,24 @@ def test_featreport_adapters_lets_a_stranger_say_how_a_model_predicts():
     table, offer = loans(), SimpleNamespace(featreport_adapters=hookimpl(lambda: [Slopes()]))
     section = run(table, "permutation", model={"income": 2}, held_out=True, plugins=[offer])["permutation"]
     assert section.measures[0].value == pytest.approx(r2_score(table.y, 2 * table.income))
+
+
+def test_shared_work_is_done_once_by_sections_that_run_at_once():
+    met, runs = threading.Barrier(2, timeout=30), []
+
+    def slow():
+        runs.append(threading.current_thread().name)
+        time.sleep(0.2)
+        return "300 rows"
+
+    def ask(study):
+        met.wait()
+        return Section(summary=study.shared("key", slow))
+
+    plugins = [plugin(ask, name, concurrent=True) for name in ("one", "other")]
+    report = run(loans(), "one", "other", plugins=plugins, jobs=2)
+    assert len(runs) == 1
+    assert report["one"].summary == report["other"].summary == "300 rows"
 
 
 def test_a_concurrent_method_runs_beside_the_others():
