@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NoReturn, TypeVar
 
 import pluggy
@@ -17,6 +17,8 @@ from .options import options_of
 from .render.format import Format
 
 T = TypeVar("T")
+# A plugin's name, package and version, and a function that imports it.
+Source = tuple[str, str, str, Callable[[], pluggy.PluginManager]]
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,12 @@ def discover(plugins: Iterable[object] = ()) -> Registry:
     found, loaded = Registry(), []
     for name, package, version, load in _sources(plugins):
         try:
-            if (plugin := load()) in loaded:
+            manager = load()
+            ((_, plugin),) = manager.list_name_plugin()
+            if plugin in loaded:
                 continue
             loaded.append(plugin)
-            offer = offered_by(plugin, package, version)
+            offer = offered_by(manager, package, version)
         except (Exception, SystemExit) as error:
             offer = Registry([_broken(name, package, version, error)])
         found.entries += offer.entries
@@ -58,20 +62,26 @@ def discover(plugins: Iterable[object] = ()) -> Registry:
     return found
 
 
-def _sources(plugins: Iterable[object]) -> Iterator[tuple[str, str, str, Callable[[], object]]]:
-    """Each plugin's name, package and version, and a function that imports it."""
+def _sources(plugins: Iterable[object]) -> Iterator[Source]:
     yield from _installed(tuple(sys.path))
     for plugin in plugins:
         name = getattr(plugin, "__name__", type(plugin).__name__)
-        yield name, name, str(getattr(plugin, "__version__", "")), partial(lambda given: given, plugin)
+        yield name, name, str(getattr(plugin, "__version__", "")), partial(manager_of, plugin)
 
 
 @cache
-def _installed(path: tuple[str, ...]) -> list[tuple[str, str, str, Callable[[], object]]]:
+def _installed(path: tuple[str, ...]) -> list[Source]:
     """The entry points on a module search path. Reading every package's metadata takes longer than a small run."""
     points = sorted(entry_points(group=hooks.PROJECT), key=lambda point: (point.name, point.value))
     origins = {dist: (dist.name, dist.version) for dist in {point.dist for point in points} if dist}
-    return [(point.name, *(origins[point.dist] if point.dist else (point.module, "")), point.load) for point in points]
+    return [
+        (point.name, *(origins[point.dist] if point.dist else (point.module, "")), cache(partial(_load, point)))
+        for point in points
+    ]
+
+
+def _load(point: EntryPoint) -> pluggy.PluginManager:
+    return manager_of(point.load())
 
 
 def choose(entries: list[Entry], only: Iterable[str], skip: Iterable[str]) -> list[Entry]:
@@ -86,13 +96,19 @@ def choose(entries: list[Entry], only: Iterable[str], skip: Iterable[str]) -> li
     return [entry for entry in entries if entry.method.name in wanted]
 
 
-def offered_by(plugin: object, package: str, version: str) -> Registry:
-    """What one plugin offers. Raises if it is not a valid one."""
-    # A manager for each plugin, so that one that fails in a hook cannot take the others' answers with it.
+def manager_of(plugin: object) -> pluggy.PluginManager:
+    """A manager for one plugin, so that one that fails in a hook cannot take the others' answers with it."""
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
     manager.register(plugin)
     manager.check_pending()
+    if not manager.get_hookcallers(plugin):
+        raise TypeError("it has no function marked with @hookimpl")
+    return manager
+
+
+def offered_by(manager: pluggy.PluginManager, package: str, version: str) -> Registry:
+    """What one plugin offers. Raises if it is not a valid one."""
     entries = [
         Entry(method, package, version, is_summary)
         for hook, is_summary in ((manager.hook.featreport_methods, False), (manager.hook.featreport_summaries, True))
@@ -100,8 +116,6 @@ def offered_by(plugin: object, package: str, version: str) -> Registry:
     ]
     for entry in entries:
         options_of(entry.method)  # Annotations that cannot be read fail this plugin now, not the whole run later.
-    if not manager.get_hookcallers(plugin):
-        raise TypeError("it has no function marked with @hookimpl")
     adapters, formats = manager.hook.featreport_adapters(), manager.hook.featreport_formats()
     return Registry(
         entries, _checked(adapters, Adapter), [replace(each, package=package) for each in _checked(formats, Format)]

@@ -22,7 +22,7 @@ from .provenance import provenance_of
 from .record.record import Record
 from .record.results import Ranking, Selection
 from .record.section import Section
-from .registry import Entry, offered_by
+from .registry import Entry, manager_of, offered_by
 from .render import Renderer, check_pdf_support
 from .settings import Settings
 from .storage.differences import differences
@@ -67,7 +67,7 @@ def check_plugin(plugin: object, *, options: Mapping[str, Any] | None = None) ->
     `analyze`.
     """
     try:
-        entries = (offer := offered_by(plugin, "plugin", "")).entries
+        entries = (offer := offered_by(manager_of(plugin), "plugin", "")).entries
     except Exception as error:
         raise AssertionError(f"The plugin does not load: {describe_failure(error)}") from error
     names = [entry.method.name for entry in entries]

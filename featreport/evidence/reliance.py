@@ -36,7 +36,7 @@ class Reliance:
         corrected = multipletests([each.p_value for each in importances.values()], method="holm")[1]
         return cls(trial, importances, dict(zip(importances, map(float, corrected), strict=True)))
 
-    @property
+    @cached_property
     def features(self) -> tuple[str, ...]:
         """The features that were tested."""
         return tuple(name for name, *others in self.importances if not others)

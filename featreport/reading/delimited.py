@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -125,7 +126,13 @@ def _body(file: TextFile, dialect: Dialect, first_line: int, width: int) -> Iter
     with file.open() as text:
         for _ in range(first_line - 1):
             text.readline()
-        yield from blocks(text, dialect, first_line, width)
+        # The next block is split while the caller turns this one into numbers.
+        with ThreadPoolExecutor(1) as pool:
+            read = partial(next, blocks(text, dialect, first_line, width), None)
+            ahead = pool.submit(read)
+            while block := ahead.result():
+                ahead = pool.submit(read)
+                yield block
 
 
 def _gather(

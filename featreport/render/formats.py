@@ -43,7 +43,7 @@ class Formats:
         page = self._page(self._screen_body, plain=self._plain, script=script)
         if len(page.encode()) < LARGEST_PAGE:
             return page
-        packed = base64.b64encode(gzip.compress(self._json.encode(), mtime=0)).decode()
+        packed = base64.b64encode(gzip.compress(self._json.encode(), 6, mtime=0)).decode()
         return self._page(self._screen_body, packed=packed, script=script)
 
     def iframe(self) -> str:

@@ -47,7 +47,8 @@ def find_repeats(
         return Repeats(_gapless_units(keys[[name]]), (name,), False, name)
     columns = sorted(columns)
     screened = np.random.default_rng(0).permutation(len(rows))[: max(SCREENED_CELLS // len(columns), 2000)]
-    values = np.nan_to_num(np.array([rows.values(name)[screened] for name in columns]).T, nan=np.inf)
+    values = np.array([rows.values(name)[screened] for name in columns]).T
+    values[np.isnan(values)] = np.inf
     names = tuple(columns[i] for i in shared_columns(values, [kinds[name] for name in columns]))
     if 0 < len(names) < len(columns) and not any(name in cleared for name in names):
         units = _gapless_units(rows.table[list(names)])

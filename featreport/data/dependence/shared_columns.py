@@ -23,7 +23,7 @@ def shared_columns(values: Array, kinds: Sequence[Kind]) -> list[int]:
     """A many-valued column, then the others that rows share whenever they share it. Empty if there is none."""
     rng = np.random.default_rng(0)
     # A date is no anchor: its weekday and its month follow from it, and look like a customer's constants.
-    repeating = np.flatnonzero(_repeat_beyond_rounding(values)).tolist()
+    repeating = [place for place, column in enumerate(values.T) if _repeats_beyond_rounding(column)]
     found = {anchor: _sharing(values, kinds, anchor, rng) for anchor in repeating if kinds[anchor] != "date"}
     anchor = max(found, key=lambda anchor: sum(found[anchor].values()), default=None)
     if anchor is None or not (others := found[anchor]):
@@ -31,13 +31,13 @@ def shared_columns(values: Array, kinds: Sequence[Kind]) -> list[int]:
     return [anchor, *(other for other, agreement in others.items() if agreement >= max(others.values()) - 0.1)]
 
 
-def _repeat_beyond_rounding(values: Array) -> Array:
-    """Which columns have ties worth a look. The few that rounding makes are fewer than the near misses beside them."""
-    with np.errstate(invalid="ignore"):
-        steps = np.diff(np.sort(values.T))
-    ties, smallest = (steps == 0).sum(axis=1), steps.min(axis=1, where=steps > 0, initial=np.inf)
-    near = (steps < 1.5 * smallest[:, None]).sum(axis=1) - ties
-    return np.asarray((ties >= FEWEST_PAIRS) & (ties > np.minimum(near, len(values) / 20)))
+def _repeats_beyond_rounding(column: Array) -> bool:
+    """Whether it has ties worth a look. The few that rounding makes are fewer than the near misses beside them."""
+    steps = np.diff(np.sort(column[column < np.inf]))
+    if (ties := len(steps) - np.count_nonzero(steps)) < FEWEST_PAIRS:
+        return False
+    near = np.count_nonzero(steps < 1.5 * steps[steps > 0].min(initial=np.inf)) - ties
+    return bool(ties > min(int(near), len(column) / 20))
 
 
 def _sharing(values: Array, kinds: Sequence[Kind], anchor: int, rng: np.random.Generator) -> dict[int, float]:
