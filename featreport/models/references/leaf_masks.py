@@ -6,7 +6,7 @@ from the row itself, and the first bit that both leave open is the new leaf.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from ...data.rows import Array
 DEPTH = 4
 LEAVES = 2**DEPTH
 # Trees are taken in groups whose arrays fit in the processor's cache.
-CELLS_A_GROUP = 2**18
+CELLS_A_GROUP = 2**20
 SPLIT = np.dtype([("input", "i4"), ("threshold", "f4"), ("gap_goes_left", "?"), ("left", "u2"), ("right", "u2")])
 NO_SPLIT = (-1, 0, False, 0, 0)
 
@@ -29,7 +29,6 @@ class LeafMasks:
     splits: Array
     values: Array
     margins: Array
-    used: frozenset[int]
 
     @classmethod
     def of(cls, booster: Any) -> Self:
@@ -37,31 +36,27 @@ class LeafMasks:
         model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
         splits, values = zip(*map(_read, model["trees"]), strict=True)
         table, margins = np.array(list(splits), SPLIT), np.eye(max(model["tree_info"]) + 1)[model["tree_info"]]
-        return cls(table, np.array(values), margins, frozenset(table["input"].ravel().tolist()))
+        return cls(table, np.array(values), margins)
 
-    def change(self, lines: Array, own: Array, inputs: Array, takes: Array) -> Array:
-        """How the margins of the rows `own` change, by repeat, row and margin, when they take some inputs from `lines`.
-
-        Both are float32, of inputs by rows. `takes` holds the rows' own places in `lines`, and then their donors'.
-        """
-        change = np.zeros((takes[1:].size, self.margins.shape[1]))
-        if wanted := self.used.intersection(inputs.tolist()):
-            swapped = np.isin(self.splits["input"], list(wanted))
-            trees, size = np.flatnonzero(swapped.any(axis=1)), CELLS_A_GROUP // max(takes.size, lines.shape[1]) + 1
-            for some in np.split(trees, range(size, len(trees), size)):
-                change += self._by_tree(some, swapped[some], lines, own, takes).T @ self.margins[some]
-        return change.reshape(*takes[1:].shape, -1)
-
-    def _by_tree(self, trees: Array, swapped: Array, lines: Array, own: Array, takes: Array) -> Array:
-        splits, counts = self.splits[trees], swapped.sum(axis=1)
-        kept = _ruled_out(splits, own[splits["input"]])
-        kept[swapped] = 0
-        given = _ruled_out(splits[swapped], lines[splits["input"][swapped]])
-        given = np.bitwise_or.reduceat(given, np.cumsum(counts) - counts)
-        closed = given.take(takes, axis=1) | np.bitwise_or.reduce(kept, axis=1)[:, None]
-        first_open = np.bitwise_count(closed & ~(closed + 1))
-        values = self.values.take(first_open + trees[:, None, None] * LEAVES)
-        return np.asarray(values[:, 1:] - values[:, :1]).reshape(len(trees), -1)
+    def changes(self, matrix: Array, at: Array, sets: Sequence[Array], donors: Array) -> Array:
+        """How the margins change, by set, repeat, row and margin. `matrix` is float32."""
+        changes, lines = np.zeros((len(sets), donors.size, self.margins.shape[1])), np.ascontiguousarray(matrix.T)
+        own, takes = lines.take(at, axis=1), np.vstack([at, donors])
+        size = CELLS_A_GROUP // max(len(at) * LEAVES, takes.size, len(matrix)) + 1
+        for start in range(0, len(self.splits), size):
+            splits, values, margins = (each[start : start + size] for each in (self.splits, self.values, self.margins))
+            ruled_out, used = _ruled_out(splits, own[splits["input"]]), set(splits["input"].ravel().tolist())
+            for change, inputs in zip(changes, sets, strict=True):
+                if wanted := used.intersection(inputs.tolist()):
+                    swapped = (splits["input"][..., None] == list(wanted)).any(axis=-1)
+                    trees = np.flatnonzero(counts := swapped.sum(axis=1))
+                    given = _ruled_out(splits[swapped], lines[splits["input"][swapped]])
+                    closed = np.bitwise_or.reduceat(given, (np.cumsum(counts) - counts)[trees]).take(takes, axis=1)
+                    closed |= np.bitwise_or.reduce(ruled_out[trees] * ~swapped[trees, :, None], axis=1)[:, None]
+                    first_open = np.bitwise_count(closed & ~(closed + 1))
+                    reached = values.take(first_open + trees[:, None, None] * LEAVES)
+                    change += (reached[:, 1:] - reached[:, :1]).reshape(len(trees), -1).T @ margins[trees]
+        return changes.reshape(len(sets), *donors.shape, -1)
 
 
 def _ruled_out(splits: Array, values: Array) -> Array:

@@ -70,9 +70,7 @@ class Reference(Predictor):
 
     def _boosted_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
         margins = self.estimator.inplace_predict(matrix[at], predict_type="margin").astype(float).reshape(len(at), -1)
-        lines, takes = np.ascontiguousarray(matrix.T), np.vstack([at, donors])
-        own = lines.take(at, axis=1)
-        return margins, (self._masks.change(lines, own, inputs, takes) for inputs in sets)
+        return margins, iter(self._masks.changes(matrix, at, sets, donors))
 
     @cached_property
     def _masks(self) -> LeafMasks:
