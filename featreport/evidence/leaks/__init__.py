@@ -17,7 +17,7 @@ def find_leaks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> d
     if len(sample) < FEWEST_ROWS:
         return {}
     numbers = sorted(column for column in columns if not sample.levels(column))
-    found = find_event_marks(rows, sample, columns) | find_single_leaks(sample, columns, seed)
+    found = find_event_marks(rows, sample, columns, seed) | find_single_leaks(sample, columns, seed)
     found |= find_encodings(rows, sample, numbers, sorted(set(columns) - set(numbers)))
     found |= find_formulas(sample, numbers)
     return {column: found[column] for column in columns if column in found}

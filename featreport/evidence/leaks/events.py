@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import pdtr
+from scipy.stats import mannwhitneyu
 
 from ...data.rows import Array, Rows
+from ...models.references.reference import fit_reference
 from ...prose import count, percent
 
 FEWEST_MARKED = 10
@@ -14,26 +17,47 @@ PURITY = 0.99
 # Rows that are likely to be events anyway must not explain the marks: not even if each had these odds of being one.
 LIKELY = 4
 UNLIKELY = 1e-4
+SUREST = 0.001
 
 
-def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str]) -> dict[str, str]:
+def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
     """Columns that mark some events and next to no other rows. What the sample suggests is confirmed on all rows."""
     found: dict[str, str] = {}
     for (inside, which), (everywhere, _) in zip(_events(sample), _events(rows), strict=True):
         if inside.mean() > 0.65:
             continue
-        for column in columns:
-            if _marks(sample, column, inside) is not None and (marks := _marks(rows, column, everywhere)) is not None:
-                share = percent(rows.shares @ (marks & everywhere) / (rows.shares @ everywhere))
-                others = int((marks & ~everywhere).sum())
-                fellows = f"only {count(others, 'other row')}" if others else "no other row"
-                empty = np.isnan(rows.values(column)[marks]).all()
-                found[column] = (
-                    f"is empty in {share} of {which}, and in {fellows}"
-                    if empty
-                    else f"marks {share} of {which} with values found in {fellows}"
-                )
+        suggested = {column: marks for column in columns if (marks := _marks(sample, column, inside)) is not None}
+        rest = sorted(column for column in columns if column not in suggested)
+        for column in suggested:
+            if (marks := _marks(rows, column, everywhere)) is None:
+                continue
+            others = int((marks & ~everywhere).sum())
+            doubt = _doubt_of_the_surest(sample, rest, inside, suggested[column], seed)
+            if doubt is not None and pdtr(others, doubt * marks.sum() / LIKELY) > UNLIKELY:
+                continue
+            share = percent(rows.shares @ (marks & everywhere) / (rows.shares @ everywhere))
+            fellows = f"only {count(others, 'other row')}" if others else "no other row"
+            found[column] = (
+                f"is empty in {share} of {which}, and in {fellows}"
+                if np.isnan(rows.values(column)[marks]).all()
+                else f"marks {share} of {which} with values found in {fellows}"
+            )
     return found
+
+
+def _doubt_of_the_surest(rows: Rows, columns: Sequence[str], inside: Array, marks: Array, seed: int) -> float | None:
+    """The marked rows' chance of being no event, by other columns, if that shows them to be the surest of the events.
+
+    The dearest part of town holds only dear houses, as their size foretells. A leak marks doubtful events as well.
+    """
+    unmarked = inside & ~marks
+    if rows.classes != 2 or not columns or unmarked.sum() < FEWEST_MARKED:
+        return None
+    model = fit_reference("linear", 1, rows.take(np.flatnonzero(~marks)), columns, seed)
+    doubts = 1 - model.predict(rows)[:, rows.y[inside][0]]
+    doubt = float(doubts[marks].mean())
+    is_clear = mannwhitneyu(doubts[marks], doubts[unmarked], alternative="less").pvalue < SUREST
+    return doubt if is_clear and doubt < doubts[unmarked].mean() / 2 else None
 
 
 def _events(rows: Rows) -> Iterator[tuple[Array, str]]:

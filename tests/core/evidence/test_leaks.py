@@ -148,6 +148,17 @@ def test_the_top_of_an_honest_scale_may_hold_only_events():
     assert not leaks(pd.DataFrame({"grade": grade, "y": rng.random(1000) < expit(1.3 * (grade - 6))}))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_level_whose_events_the_other_columns_foretell_is_honest_and_a_leak_beside_it_is_not(seed):
+    rng = np.random.default_rng(seed)
+    town = rng.choice(["hill", "centre", "port", "east"], 2000, p=[0.04, 0.32, 0.32, 0.32])
+    size, rooms = rng.normal(size=(2, 2000)) + 2.5 * (town == "hill")
+    table = pd.DataFrame({"town": town, "size": size, "rooms": rooms, "y": size + rooms + rng.normal(size=2000) > 0.3})
+    assert table.y[town == "hill"].all()
+    assert not leaks(table)
+    assert set(leaks(table.assign(agent=np.where(table.y & (rng.random(2000) < 0.06), "luxury", "any")))) == {"agent"}
+
+
 def test_a_common_trend_is_no_leak_and_a_copy_still_is():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(0.5, 1, (400, 3)).cumsum(axis=0), columns=["a", "b", "y"])
