@@ -87,9 +87,9 @@ class Associations:
 
     def _add_while_it_helps(self, residual: Array, allowed: Array) -> list[int]:
         total, basis, room = np.square(residual).sum(), np.empty((self.rows, 0)), self._squares.copy()
-        chosen: list[int] = []
+        along, chosen = (self._signals.T @ residual.astype(np.float32)).astype(float), list[int]()
         while allowed.any() and len(chosen) < min(MOST_CARRIERS, self.rows // 10):
-            reach = np.square(self._signals.T @ residual.astype(np.float32)).sum(axis=1) / np.maximum(room, 0.1)
+            reach = np.square(along).sum(axis=1) / np.maximum(room, 0.1)
             best = int(self._by_name[np.argmax(np.where(allowed, reach.round(2), -1)[self._by_name])])
             # Stop at a gain that is slight, or that the best of so many candidates would reach by chance.
             chance = 2 * np.log(20 * allowed.sum()) / self.rows * np.square(residual).sum()
@@ -97,8 +97,10 @@ class Associations:
                 break
             direction = self._signals[:, best] - basis @ (basis.T @ self._signals[:, best])
             direction /= np.linalg.norm(direction)
-            residual -= np.outer(direction, direction @ residual)
-            room -= np.square(direction.astype(np.float32) @ self._signals)
+            taken, overlap = direction @ residual, direction.astype(np.float32) @ self._signals
+            residual -= np.outer(direction, taken)
+            along -= np.outer(overlap, taken)
+            room -= np.square(overlap)
             basis, allowed[best] = np.column_stack([basis, direction]), False
             chosen.append(best)
         return chosen

@@ -137,7 +137,8 @@ class Ridge:
 
     def fit(self, rounds: int) -> Self:
         """Take the coefficients and the variances in turn."""
-        self.slopes = self.likelihood.slopes(self.margins)
+        margins = self.margins
+        self.slopes = self.likelihood.slopes(margins)
         for _ in range(rounds):
             # The gram is dear, and serves while the rows' curvatures stay close. Those of a squared error never change.
             bends = self.slopes[1]
@@ -146,9 +147,10 @@ class Ridge:
                 self.gram, self.bends = rooted @ rooted.T, bends
             penalties = np.repeat(self.dispersion / self.variances, np.diff(self.edges))
             penalties = np.append(0, penalties.clip(self.gram[0, 0] / SPAN, self.gram[0, 0] * SPAN))
-            self.precision = self.gram + np.diag(penalties)
+            self.precision = self.gram.copy()
+            self.precision.flat[:: len(penalties) + 1] += penalties
             self.covariance = _inverse(self.precision)
-            self._descend(penalties)
+            margins = self._descend(penalties, margins)
             if self.learns:
                 self._learn_variances(penalties)
         return self
@@ -157,9 +159,9 @@ class Ridge:
     def _training(self) -> Array:
         return self.design[:, : len(self.likelihood.rows)]
 
-    def _descend(self, penalties: Array) -> None:
-        """Newton's method, with conjugate steps where the curvature at hand is not the exact one."""
-        likelihood, margins = self.likelihood, self.margins
+    def _descend(self, penalties: Array, margins: Array) -> Array:
+        """The margins after Newton's method, with conjugate steps where the curvature at hand is not the exact one."""
+        likelihood = self.likelihood
         direction, before, value = np.zeros_like(self.coefficients), np.inf, None
         for _ in range(MOST_STEPS):
             residuals, curvature = self.slopes
@@ -177,6 +179,7 @@ class Ridge:
                     self.coefficients, margins, value = moved, margins + length * change, lower
                     break
             self.slopes = likelihood.slopes(margins)
+        return margins
 
     def _learn_variances(self, penalties: Array) -> None:
         """Terms of a kind borrow from each other: few strong effects silence the rest, and many weak ones all stay."""

@@ -29,16 +29,17 @@ class GLM:
     columns: DesignBlocks
     loss: Callable[[Floats | float], Floats]
 
-    def fit(self, subspace: Subspace, starts: Sequence[Floats] = (), ceiling: float = np.inf) -> Solution:
-        """Fit from the best of the `starts`, but give up once the loss is certain to lie above the ceiling."""
+    def fit(self, basis: Ints, turn: Floats | None, starts: Sequence[Floats] = (), ceiling: float = np.inf) -> Solution:
+        """Fit from the best of the `starts`, but give up once the loss is certain to lie above the ceiling.
+
+        Nearly dependent columns need a `turn` that makes them orthonormal.
+        """
 
         def is_hopeless(deviance: Floats | float) -> bool:
             return bool(self.loss(np.maximum(deviance, 0)) > ceiling)
 
-        lines, constant = np.array(subspace.basis), np.zeros((subspace.rank, self.likelihood.equations))
+        columns, constant = self.columns.only(basis, turn), np.zeros((len(basis), self.likelihood.equations))
         constant[0] = self._constant.coefficients[0]
-        turn = subspace.whitening() if _ill_conditioned(subspace) else None
-        columns = self.columns.only(lines, turn)
         if turn is not None:
             found = maximise(columns, columns.at(np.asarray(np.linalg.solve(turn.T, constant), float)), is_hopeless)
             return replace(found, coefficients=turn.T @ found.coefficients)
@@ -84,7 +85,7 @@ class GLMFit:
     @classmethod
     def of(cls, subspace: Subspace, glm: GLM) -> Self:
         glm = glm.tallied_apart()
-        solution = glm.fit(subspace)
+        solution = glm.fit(np.array(subspace.basis), _turn(subspace))
         return cls(subspace, glm, solution, np.full(len(subspace.chosen), glm.loss(solution.deviance)))
 
     def copy(self) -> Self:
@@ -135,17 +136,28 @@ class GLMFit:
     def moved(self, feature: int, ceiling: float = np.inf) -> Self | None:
         dropping = self.subspace.chosen[feature]
         outlook = self._drops if dropping else self._adds
-        subspace = self.subspace.moved(feature)
+        own, basis = self.subspace.owner == feature, np.array(self.subspace.basis)
         here = np.zeros(outlook.own_steps.shape)
-        here[self.subspace.basis] = self.coefficients
-        step = np.where((self.subspace.owner == feature)[:, None], outlook.own_steps, 0)
-        step[self.subspace.basis] += outlook.basis_steps[feature]
+        here[basis] = self.coefficients
+        step = np.where(own[:, None], outlook.own_steps, 0)
+        step[basis] += outlook.basis_steps[feature]
         # On a tall table the curvature's guess is good, and a second start only costs a pass.
         is_worth_trying = feature in self.earlier and len(self.glm.columns.blocks) < FEW_BLOCKS
-        steps = [step, self.earlier[feature]] if is_worth_trying else [step]
-        solution = self.glm.fit(subspace, [(here + step)[subspace.basis] for step in steps], ceiling)
+        starts = [here + step, here + self.earlier[feature]] if is_worth_trying else [here + step]
+        # Most fits are given up, so where the new basis is plain to see, the span is only worked out afterwards.
+        solution = None
+        if outlook.trusted[feature]:
+            new = basis[:0] if dropping else self.subspace.new_columns()
+            basis = np.append(basis[~own[basis]], new[own[new]])
+            with suppress(NoConvergence):
+                solution = self.glm.fit(basis, None, [start[basis] for start in starts], ceiling)
+        if solution is None or solution.root is not None:
+            subspace = self.subspace.moved(feature)
+            if solution is None or subspace.basis != basis.tolist() or _ill_conditioned(subspace):
+                basis = np.array(subspace.basis)
+                solution = self.glm.fit(basis, _turn(subspace), [start[basis] for start in starts], ceiling)
         self.shifts[feature] = -here
-        self.shifts[feature][subspace.basis] += solution.coefficients
+        self.shifts[feature][basis] += solution.coefficients
         loss = float(self.glm.loss(max(solution.deviance, 0)))
         if dropping:
             self.drop_floors[feature] = loss
@@ -243,6 +255,10 @@ class GLMFit:
 
 def _ill_conditioned(subspace: Subspace) -> bool:
     return bool(np.abs(subspace.duals).max() > ILL_CONDITIONED)
+
+
+def _turn(subspace: Subspace) -> Floats | None:
+    return subspace.whitening() if _ill_conditioned(subspace) else None
 
 
 def _cells(places: Ints, equations: int) -> Ints:

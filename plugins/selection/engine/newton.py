@@ -128,7 +128,9 @@ def least_cost(wald: Floats, fall: Floats) -> Floats:
 def factorise(information: Floats) -> Floats:
     """Cholesky's factor. Separation flattens the likelihood in some directions, and the ridge keeps steps finite."""
     for ridge in (1e-13, 1e-10):
-        root, failed = lapack.dpotrf(information + np.diag(ridge * information.diagonal() + 1e-30))
+        ridged = information.copy()
+        ridged.flat[:: len(ridged) + 1] += ridge * information.diagonal() + 1e-30
+        root, failed = lapack.dpotrf(ridged.T, overwrite_a=True)
         if not failed and np.isfinite(root.diagonal()).all():
             return np.asarray(root)
     raise NoConvergence

@@ -207,10 +207,10 @@ def test_a_fit_that_does_not_converge_never_wins(monkeypatch):
     y = (2 * table.best + table.second + rng.logistic(size=300) > 0).to_numpy(float)
     fit = glm.GLM.fit
 
-    def failing(model, subspace, *rest):
-        if subspace.chosen[0]:
+    def failing(model, basis, *rest):
+        if 1 in basis:  # The column after the intercept.
             raise NoConvergence
-        return fit(model, subspace, *rest)
+        return fit(model, basis, *rest)
 
     monkeypatch.setattr(glm.GLM, "fit", failing)
     path = Search(posed(table, y, "binomial"), Plan("forward")).path()
