@@ -36,7 +36,8 @@ class Basis:
         """What a line leaves of any shape, smoothest part first. Waves that fade as 1/k make up a random walk."""
         if self.places is None:
             return self.line[:0]
-        waves = chebvander(np.cos(np.pi * self.places()), WAVES).T[1:] / np.arange(1, WAVES + 1)[:, None]
+        waves = chebvander(np.cos(np.pi * self.places()), WAVES).T[1:]
+        waves /= np.arange(1.0, WAVES + 1)[:, None]
         # Waves flatten out at the ends, where a parabola is steepest.
         waves = np.vstack([waves, np.square(self.line[:1]) / 10])
         waves -= waves[:, : self.learnt].mean(axis=1, keepdims=True)

@@ -49,14 +49,21 @@ class LeafMasks:
             for change, inputs in zip(changes, sets, strict=True):
                 if wanted := used.intersection(inputs.tolist()):
                     swapped = (splits["input"][..., None] == list(wanted)).any(axis=-1)
-                    trees = np.flatnonzero(counts := swapped.sum(axis=1))
-                    given = _ruled_out(splits[swapped], lines[splits["input"][swapped]])
-                    closed = np.bitwise_or.reduceat(given, (np.cumsum(counts) - counts)[trees]).take(takes, axis=1)
-                    closed |= np.bitwise_or.reduce(ruled_out[trees] * ~swapped[trees, :, None], axis=1)[:, None]
-                    first_open = np.bitwise_count(closed & ~(closed + 1))
-                    reached = values.take(first_open + trees[:, None, None] * LEAVES)
+                    trees = np.flatnonzero(swapped.any(axis=1))
+                    leaves = _leaves(splits[trees], swapped[trees], ruled_out[trees], lines, takes)
+                    reached = values.take(leaves + trees[:, None, None] * LEAVES)
                     change += (reached[:, 1:] - reached[:, :1]).reshape(len(trees), -1).T @ margins[trees]
         return changes.reshape(len(sets), *donors.shape, -1)
+
+
+def _leaves(splits: Array, swapped: Array, own: Array, lines: Array, takes: Array) -> Array:
+    """By tree, line of `takes` and row: the leaf if the swapped splits see the row taken, and the rest their `own`."""
+    slots = np.cumsum(swapped, axis=1)[swapped] - 1
+    given = np.zeros((len(splits), slots.max() + 1, lines.shape[1]), np.uint16)
+    given[np.nonzero(swapped)[0], slots] = _ruled_out(splits[swapped], lines[splits["input"][swapped]])
+    own[swapped] = 0
+    closed = np.bitwise_or.reduce(given, axis=1).take(takes, axis=1) | np.bitwise_or.reduce(own, axis=1)[:, None]
+    return np.asarray(np.bitwise_count(closed & ~(closed + 1)))
 
 
 def _ruled_out(splits: Array, values: Array) -> Array:
