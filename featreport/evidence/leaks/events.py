@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 from scipy.special import pdtr
-from scipy.stats import mannwhitneyu
+from scipy.stats import betabinom, mannwhitneyu
 
 from ...data.rows import Array, Rows
 from ...models.references.reference import fit_reference
@@ -18,6 +18,8 @@ PURITY = 0.99
 LIKELY = 4
 UNLIKELY = 1e-4
 SUREST = 0.001
+FEWEST_LEVELS = 5
+BY_CHANCE = 0.01
 
 
 def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
@@ -97,9 +99,24 @@ def _candidates(values: Array, category: bool, inside: Array, needed: float, bin
         return
     yield np.isnan(values)
     pure = (others <= (1 - PURITY) * counts) & (counts >= needed)
-    if not category:
+    if category:
+        pure &= ~_within_the_spread(counts, others, pure)
+    else:
         # The top of an honest scale may hold only events, but then so do most of the values beside it.
         nearby = pd.DataFrame({"others": others * ~pure, "rows": counts * ~pure}).rolling(5, 1, center=True).sum()
         pure &= (nearby["others"] > nearby["rows"] / 2).to_numpy()
         pure &= (len(counts) <= 2 * FEWEST_AMOUNTS) | (counts == counts.max())
     yield pure[codes]
+
+
+def _within_the_spread(counts: Array, others: Array, pure: Array) -> Array:
+    """The levels that may well be so pure by chance, where the mixed levels differ as widely as regions do."""
+    mixed = ~pure & (counts >= FEWEST_MARKED)
+    if not pure.any() or mixed.sum() < FEWEST_LEVELS:
+        return np.zeros(len(counts), bool)
+    rates = others[mixed] / counts[mixed]
+    mean, spread = rates.mean(), rates.var() - np.mean(rates * (1 - rates) / counts[mixed])
+    if not 0 < spread < mean * (1 - mean):
+        return np.zeros(len(counts), bool)
+    size = mean * (1 - mean) / spread - 1
+    return np.asarray(betabinom.cdf(others * pure, counts, mean * size, (1 - mean) * size) * len(counts) > BY_CHANCE)

@@ -159,6 +159,17 @@ def test_a_level_whose_events_the_other_columns_foretell_is_honest_and_a_leak_be
     assert set(leaks(table.assign(agent=np.where(table.y & (rng.random(2000) < 0.06), "luxury", "any")))) == {"agent"}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_among_levels_that_differ_widely_one_may_hold_only_events_but_not_among_like_ones(seed):
+    rng = np.random.default_rng(seed)
+    region = rng.integers(30, size=2400)
+    names = np.char.add("region ", region.astype(str))
+    y = (rng.random(2400) < expit(np.linspace(-3, 3, 30)[region])) | (region == 29)
+    assert not leaks(pd.DataFrame({"region": names, "y": y}))
+    y = (rng.random(2400) < expit(np.linspace(-0.7, 0.7, 30)[region])) | (region == 29)
+    assert set(leaks(pd.DataFrame({"region": names, "y": y}))) == {"region"}
+
+
 def test_a_common_trend_is_no_leak_and_a_copy_still_is():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(0.5, 1, (400, 3)).cumsum(axis=0), columns=["a", "b", "y"])
