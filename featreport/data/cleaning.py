@@ -44,12 +44,11 @@ class Synthetic:
 
 @dataclass(frozen=True)
 class Repairs:
-    """What cleaning found. `rows_left_out` counts those rows of DATA that had a target and were left out."""
+    """What cleaning found."""
 
     sentinels: tuple[Oddity, ...] = ()
     outliers: tuple[Oddity, ...] = ()
     synthetic: Synthetic | None = None
-    rows_left_out: int = 0
 
 
 @dataclass
@@ -108,8 +107,7 @@ def clean(
         for column, values in pool.changed.items():
             tidy[column] = pool.apart(values)[place]
         mended.append(replace(table, tidy=tidy))
-    left_out = int(usable[0].sum() - kept[0].sum())
-    return mended, kept, Repairs(tuple(pool.sentinels), tuple(pool.outliers), synthetic, left_out)
+    return mended, kept, Repairs(tuple(pool.sentinels), tuple(pool.outliers), synthetic)
 
 
 def _clean_target(pool: _Pool, roles: Roles, settings: Settings) -> Array:
