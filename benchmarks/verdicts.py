@@ -128,7 +128,12 @@ if __name__ == "__main__":
             report = featreport.analyze(
                 table, target="y", only="verdict", strict=True, weight="weight" if "weight" in table else None
             )
-            for feature, verdict, reason in report.verdicts.itertuples(index=False):
+            verdicts = report.verdicts
+            seen["tables without useful noise"] += 1
+            right["tables without useful noise"] += not any(
+                verdicts.feature[verdicts.verdict == "useful"].str.startswith("noise")
+            )
+            for feature, verdict, reason in verdicts.itertuples(index=False):
                 role = feature.rstrip("0123456789")
                 seen[role] += 1
                 right[role] += verdict in RIGHT[role]
