@@ -18,6 +18,8 @@ from .recipes import RECIPES, ReferenceName, Training
 
 # Probabilities and rates move this far towards the constant guess, so that none is exactly zero and the loss is finite.
 DOUBT = 0.002
+# XGBoost predicts so many swaps sooner than the masks of its leaves are worked out.
+FEW_SWAPS = 3
 
 # Some rows' margins, and how each set's swap moves them.
 Moves = tuple[Array, Iterator[Array]]
@@ -45,7 +47,7 @@ class Reference(Predictor):
         matrix, inputs = self.encoding.matrix(rows), [self.encoding.inputs(columns) for columns in sets]
         if self.name in ("decision-tree", "random-forest"):
             changes = forest_changes(self.estimator, matrix, at, inputs, donors)
-        elif self.name in ("linear", "xgboost"):
+        elif self.name == "linear" or (self.name == "xgboost" and len(sets) * len(donors) > FEW_SWAPS):
             moves = self._linear_moves if self.name == "linear" else self._boosted_moves
             (margins, moved), link = moves(matrix, at, inputs, donors), self.target.predictions
             before = link(margins)

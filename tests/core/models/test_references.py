@@ -35,7 +35,7 @@ def test_the_boosted_shortcut_holds_under_a_log_link_and_with_trees_in_groups(fa
     table = awkward(None)
     study = study_of(table.assign(y=table.y.rank().floordiv(30) + 1), family=family)
     rows, model = study.rows, study.models.learner("xgboost").fit(study.rows, study.features)
-    orders = donors(rows, 1, np.random.default_rng(0))
+    orders = donors(rows, 5, np.random.default_rng(0))
     (change,) = model.changes(rows, np.arange(len(rows)), [("debt", "home")], orders)
     expected = model.predict(rows.altered(("debt", "home"), orders[0])) - model.predict(rows)
     assert change[0] == pytest.approx(expected, abs=1e-4)
