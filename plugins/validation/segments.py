@@ -1,23 +1,18 @@
 """Score, actual against expected, and importance, by segment, period and protected group."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from featreport import (
-    Actuals,
-    Array,
     Block,
     Cell,
     Column,
     Estimate,
-    Finding,
     Forecast,
     HeatMap,
-    InputError,
     Measure,
     Method,
     Metric,
@@ -31,23 +26,9 @@ from featreport import (
 )
 
 from .breakdowns import FEWEST_ROWS, Breakdown, breakdowns
+from .group_findings import miscalibrated, unstable
+from .groups import SHUFFLED_PART, Group, leading_features, measure_group, metrics_for
 from .reversals import FEWEST_EVENTS, Reversal, find_reversals
-
-REPEATS = 5
-# Of the rows that `sample` allows, each group's shuffles get one part in this many.
-SHUFFLED_PART = 4
-PROBED_ROWS = 1000
-MISCALIBRATION_LEVEL = 0.025
-
-
-@dataclass(frozen=True)
-class Group:
-    """One group's results. It has no score or importances where one outcome is too scarce."""
-
-    rows: int
-    scores: Mapping[Metric, Estimate]
-    actuals: Actuals | None
-    importances: Mapping[str, Estimate]
 
 
 def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> Section:
@@ -61,11 +42,11 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
     every = list(breakdowns(study, trial.rows))
     if not (splits := [each for each in every if each.groups]):
         raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows.")
-    features = _leading(study, trial, models.features)[:top]
+    features = leading_features(study, trial, models.features)[:top]
     reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, splits)
     forecast = Forecast.of(trial) if trial.output in ("value", "probability") else None
     results = {
-        split.column: {label: _group(study, trial, forecast, features, at) for label, at in split.groups.items()}
+        split.column: {label: measure_group(study, trial, forecast, features, at) for label, at in split.groups.items()}
         for split in splits
     }
     blocks: list[Block] = [Text(_method(study, trial, every), label="What it shows.")]
@@ -78,7 +59,7 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
     return Section(
         summary=_summary(study, trial, results, reversals, tests),
         measures=list(_measures(study, results)),
-        findings=[*_unstable(study, trial, reversals), *_miscalibrated(study, trial, forecast, results)],
+        findings=[*unstable(study, trial, reversals), *miscalibrated(study, trial, forecast, results)],
         blocks=blocks,
     )
 
@@ -87,48 +68,11 @@ def _applies(study: Study) -> bool:
     return bool(study.segments or study.time or study.protected)
 
 
-def _leading(study: Study, trial: Trial, features: Sequence[str]) -> list[str]:
-    """By how far they move the prediction, since a feature that has stopped working no longer moves the score."""
-    rng = study.rng("leading")
-    probe = trial.take(np.sort(rng.permutation(len(trial.rows))[:PROBED_ROWS]))
-    swapped = probe.swapped([study.columns_of(name) for name in features], rng.permutation(len(probe.rows))[None])
-    moves = np.abs(swapped - probe.outputs).mean(axis=(1, 2, 3))
-    return [name for move, name in sorted(zip(-moves, features, strict=True)) if move < 0]
-
-
 def _earlier(study: Study, trial: Trial) -> Trial | None:
     """The rows before the held-out ones, without which a feature that fails in every later period would pass."""
     if study.time is None or (study.test is None and len(trial.rows) == len(study.rows)):
         return None
     return trial.on(study.models.holdout.folds[0].train, "the training rows")
-
-
-def _metrics(study: Study, trial: Trial) -> list[Metric]:
-    """A loss rises and falls with a group's share of events, so AUC stands beside it."""
-    ranks = study.positive is not None and trial.output != "label" and study.metric.name != "roc_auc"
-    return [study.metric, Metric("roc_auc")] if ranks else [study.metric]
-
-
-def _group(study: Study, trial: Trial, forecast: Forecast | None, features: Sequence[str], at: Array) -> Group:
-    actuals = forecast.among(at) if forecast else None
-    if not _can_be_scored(trial, at):
-        return Group(len(at), {}, actuals, {})
-    whole, importances = trial.take(at), {}
-    thinned = np.sort(study.rng("segment").permutation(at)[: study.sample_size // SHUFFLED_PART])
-    try:
-        scores = {metric: whole.score(metric) for metric in _metrics(study, trial)}
-        if _can_be_scored(trial, thinned):
-            part = whole if len(thinned) == len(at) else trial.take(thinned)
-            shuffled = study.models.shuffle(part, [(name,) for name in features], REPEATS)
-            importances = {name: each.score for (name,), each in shuffled.items()}
-    except InputError:  # The user's scorer needs a class that this group lacks.
-        scores = {}
-    return Group(len(at), scores, actuals, importances)
-
-
-def _can_be_scored(trial: Trial, at: Array) -> bool:
-    y = trial.rows.y[at]
-    return bool(np.ptp(y) > 0 and trial.rows.target.events(y) >= FEWEST_EVENTS)
 
 
 def _shown(metric: Metric, score: Estimate) -> Estimate:
@@ -153,7 +97,7 @@ def _method(study: Study, trial: Trial, splits: Sequence[Breakdown]) -> str:
 def _table(
     study: Study, trial: Trial, forecast: Forecast | None, split: Breakdown, groups: Mapping[str, Group]
 ) -> Table:
-    metrics = _metrics(study, trial)
+    metrics = metrics_for(study, trial)
     columns = [Column("Period" if split.column == study.time else "Group"), Column("Rows", "count")]
     columns += [Column(prose.capital(metric.label), "number") for metric in metrics]
     notes = [f"{trial.source}."]
@@ -221,7 +165,7 @@ def _measures(study: Study, results: Mapping[str, Mapping[str, Group]]) -> Itera
 def _summary(
     study: Study, trial: Trial, results: Mapping[str, Mapping[str, Group]], reversals: Sequence[Reversal], tests: int
 ) -> str:
-    metric, sentences = _metrics(study, trial)[-1], []
+    metric, sentences = metrics_for(study, trial)[-1], []
     scores = sorted(
         (_shown(metric, each.scores[metric]).value, f"{study.label(column)}: {label}")
         for column, groups in results.items()
@@ -240,62 +184,6 @@ def _summary(
     else:
         sentences.append("There are too few groups, or rows in them, to compare the features' effects.")
     return " ".join(sentences)
-
-
-def _unstable(study: Study, trial: Trial, reversals: Sequence[Reversal]) -> Iterator[Finding]:
-    for feature in dict.fromkeys(each.feature for each in reversals):
-        own = [each for each in reversals if each.feature == feature]
-        clearest = min(own, key=lambda each: each.ratio.high or 0)
-        ratio = clearest.ratio
-        places = [
-            f"where {study.label(column)} is {prose.listing((e.group for e in own if e.column == column), 4, 'or')}"
-            for column in dict.fromkeys(each.column for each in own)
-        ]
-        verbs = dict.fromkeys(each.verb for each in own)
-        there = "There" if len(own) == 1 else f"For “{clearest.group}”"
-        is_learnt = all(each.is_learnt for each in own)
-        ends = "" if ratio.low is None or ratio.high is None else f" ({ratio.low:z.2f} to {ratio.high:z.2f})"
-        size = f"{ratio.value:z.2f}{ends}".replace("-", "−")
-        model = f"and {trial.model} allows" if is_learnt else f"but {trial.model} does not allow"
-        yield Finding(
-            "unstable",
-            "low" if is_learnt else "medium",
-            [feature],
-            f"{study.label(feature)} {' or '.join(verbs)} {', and '.join(places)}. {there} its effect on "
-            f"{study.target} is {size} times that in the other rows, {model} for that.",
-            "Check that it is recorded in the same way there. If so, it needs an effect of its own there, or dropping.",
-        )
-
-
-def _miscalibrated(
-    study: Study, trial: Trial, forecast: Forecast | None, results: Mapping[str, Mapping[str, Group]]
-) -> Iterator[Finding]:
-    """A material gap in all the rows has its finding elsewhere, so a group's must then go beyond it."""
-    if not (forecast and (study.model or study.estimator)):
-        return
-    overall = forecast.overall.gap.value
-    known = abs(overall) if forecast.is_material(overall) else 0
-    found = {
-        f"{study.label(column)} is {label}": each.actuals
-        for column, groups in results.items()
-        for label, each in groups.items()
-        if each.actuals
-    }
-    faults = [
-        f"{forecast.spell(each.actual)} against {forecast.spell(each.expected)} where {where}"
-        for where, each in sorted(found.items(), key=lambda item: item[1].p_value)
-        if forecast.is_material(excess := max(abs(each.gap.value) - known, 0))
-        and 2 * replace(each.gap, value=excess).p_value < MISCALIBRATION_LEVEL / len(found)
-    ]
-    if faults:
-        yield Finding(
-            "miscalibrated",
-            "medium",
-            [],
-            f"{prose.capital(trial.model)} is not calibrated in every group. {forecast.label}, actual against "
-            f"expected: {prose.listing(faults, 3)}.",
-            "Find what the model misses in these groups before its predictions are taken at face value there.",
-        )
 
 
 METHOD = Method("segments", "Results by segment", segments, kind="audit", position=330, applies=_applies)
