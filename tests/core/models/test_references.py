@@ -25,7 +25,8 @@ def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
     for change, columns in zip(changes, sets, strict=True):
         for moved, order in zip(change, orders, strict=True):
             expected = model.predict(rows.altered(columns, order)) - model.predict(rows)
-            assert moved == pytest.approx(expected[at], abs=1e-5)  # XGBoost adds in single precision.
+            # XGBoost's own predictions are added up in single precision.
+            assert moved == pytest.approx(expected[at], abs=5e-6 if name == "xgboost" else 1e-6)
     assert np.abs(changes[3]).max() > 0.1
 
 
