@@ -88,7 +88,7 @@ class Runner:
 
         # Threads that swap the warning filters in turn may leave them mixed up.
         with warnings.catch_warnings():
-            if self.workers > 1 and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+            if items and self.workers > 1 and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
                 threading.Thread(target=work, args=[waiting.pop, lambda: False], daemon=True).start()
             try:
                 yield result_at

@@ -87,7 +87,8 @@ class Associations:
 
     def _add_while_it_helps(self, residual: Array, allowed: Array) -> list[int]:
         total, basis, room = np.square(residual).sum(), np.empty((self.rows, 0)), self._squares.copy()
-        along, chosen = (self._signals.T @ residual.astype(np.float32)).astype(float), list[int]()
+        along = (self._signals.T @ residual.astype(np.float32)).astype(float)
+        chosen: list[int] = []
         while allowed.any() and len(chosen) < min(MOST_CARRIERS, self.rows // 10):
             reach = np.square(along).sum(axis=1) / np.maximum(room, 0.1)
             best = int(self._by_name[np.argmax(np.where(allowed, reach.round(2), -1)[self._by_name])])

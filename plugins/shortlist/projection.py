@@ -31,7 +31,10 @@ NOISE_FITTED = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """One search, from the model of all features and its projection on itself."""
+    """One search, from the model of all features and its projection on itself.
+
+    No slow step is a cached_property: on Python 3.11 its one lock would make the folds wait for each other.
+    """
 
     question: Question
     _additive: Additive

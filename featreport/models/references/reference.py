@@ -1,6 +1,6 @@
 """A fitted reference model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,7 @@ DOUBT = 0.002
 FEW_SWAPS = 3
 
 # Some rows' margins, and how each set's swap moves them.
-Moves = tuple[Array, Iterator[Array]]
+Moves = tuple[Array, Iterable[Array]]
 
 
 @dataclass(eq=False)
@@ -72,7 +72,7 @@ class Reference(Predictor):
 
     def _boosted_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
         margins = self.estimator.inplace_predict(matrix[at], predict_type="margin").astype(float).reshape(len(at), -1)
-        return margins, iter(self._masks.changes(matrix, at, sets, donors))
+        return margins, self._masks.changes(matrix, at, sets, donors)
 
     @cached_property
     def _masks(self) -> LeafMasks:
