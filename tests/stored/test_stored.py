@@ -10,7 +10,9 @@ import featreport
 from featreport.record.record import record_adapter
 
 HERE = Path(__file__).parent
-STORED = json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))
+STORED = {
+    name: json.loads((HERE / f"{name}.json").read_text(encoding="utf-8")) for name in ("format-1", "release-0.2.0")
+}
 
 
 def is_within(old, new):
@@ -23,18 +25,21 @@ def is_within(old, new):
 
 
 @pytest.mark.parametrize("suffix", ["json", "html", "pdf"])
-def test_a_format_1_report_opens_whole(suffix):
-    report = featreport.load(HERE / f"format-1.{suffix}")
-    assert report.to_dict() == STORED
-    assert is_within(STORED, record_adapter().dump_python(report.record, mode="json"))
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_report_opens_whole(name, suffix):
+    report = featreport.load(HERE / f"{name}.{suffix}")
+    assert report.to_dict() == STORED[name]
+    assert is_within(STORED[name], record_adapter().dump_python(report.record, mode="json"))
 
 
-def test_a_format_1_report_still_shows_all_that_it_said(tmp_path):
-    featreport.load(HERE / "format-1.json").save(tmp_path / "r.html", tmp_path / "r.md")
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_report_still_shows_all_that_it_said(name, tmp_path):
+    featreport.load(HERE / f"{name}.json").save(tmp_path / "r.html", tmp_path / "r.md")
     page = html.unescape((tmp_path / "r.html").read_text(encoding="utf-8").split("<script")[0])
-    blocks = [block for section in STORED["sections"] for block in section["blocks"]]
+    blocks = [block for section in STORED[name]["sections"] for block in section["blocks"]]
     assert len({block["type"] for block in blocks}) >= 10
-    for section in STORED["sections"]:
+    for section in STORED[name]["sections"]:
         assert (section["reason"] or section["summary"]) in page
+        assert all(finding["message"] in page for finding in section["findings"])
     for block in blocks:
         assert block.get("caption", block.get("text", "")) in page
