@@ -1,21 +1,23 @@
-"""One run: check the call, build the Study, run each section, and gather the record."""
+"""One run, in its one order: the methods, the suspects that they name, the shortlist, the questions, the summaries."""
 
 import re
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import closing, nullcontext
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Unpack
 
-from .building import build_study
+from .building import build_study, input_paths
 from .errors import InputError, NotApplicable
 from .options import Options, check_options, resolve_features
-from .progress import Progress, notebook_progress
+from .progress import Progress, Steps, notebook_progress
 from .prose import listing
 from .provenance import provenance_of
+from .questions import Answer, measure_questions, settle_answered
+from .reading import Cells, read_cells
 from .record.record import Record
 from .record.section import Section
-from .registry import Entry, choose, discover
+from .registry import Entry, Registry, choose, discover
 from .render import check_theme
 from .report import Report
 from .runner import one_blas_thread
@@ -39,13 +41,15 @@ def analyze(
         check_theme(checked.theme)
     registry = discover(plugins)
     entries = choose(registry.entries, checked.only, checked.skip)
-    options = check_options([entry.method for entry in registry.entries], checked.options)
+    check_options([entry.method for entry in registry.entries], checked.options)
     with nullcontext(progress) if progress else notebook_progress() as tell, one_blas_thread():
-        tell("Reading the table", 0, len(entries) + 1)
-        study, inputs = build_study(data, checked, registry.adapters)
+        steps = Steps(tell, total=len(entries) + 1)
+        steps.start("Reading the table")
+        cells = read_cells(checked, data)
+        study, inputs = build_study(cells, checked, registry.adapters, steps.detail)
         entries = [each for each in entries if checked.only or not each.method.applies or each.method.applies(study)]
-        resolve_features([entry.method for entry in entries], options, study.features)
-        sections = _run_sections(entries, study, options, checked.strict, tell)
+        steps.total = len(entries) + 1
+        sections = _Run(cells, registry, steps).make_sections(entries, study)
     record = Record(
         format=1,
         title=checked.title or f"Feature analysis of {study.target}",
@@ -54,45 +58,72 @@ def analyze(
         sections=[sections[entry.method.name] for entry in entries],
         provenance=provenance_of(checked, inputs, entries),
     )
-    return Report(record, theme=checked.theme, inputs=inputs.paths, formats=registry.formats)
+    return Report(record, theme=checked.theme, inputs=input_paths(data, checked), formats=registry.formats)
 
 
-def _run_sections(
-    entries: list[Entry], study: Study, options: Options, strict: bool, tell: Progress
-) -> dict[str, Section]:
-    """A suspect that a section names changes what every model may see, so the other sections then run again."""
-    accusing: dict[str, Section] = {}
-    while True:
-        sections = dict(accusing)
-        with closing(_each_section(entries, study, sections, options, strict, tell)) as made:
-            for section in made:
-                sections[section.name] = section
-                if (wider := study._with_suspects_of(section)) is not study:
-                    accusing[section.name], study = section, wider
-                    break
-            else:
-                return sections
+@dataclass(frozen=True)
+class _Run:
+    """What the steps of one run share."""
 
+    cells: Cells
+    registry: Registry
+    steps: Steps
 
-def _each_section(
-    entries: list[Entry], study: Study, done: Mapping[str, Section], options: Options, strict: bool, tell: Progress
-) -> Generator[Section, None, None]:
-    """Those not yet `done`: the methods and then the summaries, from the back, since conclusions stand in front."""
+    def make_sections(self, entries: Sequence[Entry], study: Study) -> dict[str, Section]:
+        """Every section, by its name."""
+        options = self._options(entries, study)
+        sections: dict[str, Section] = {}
 
-    def run(entry: Entry) -> Section:
-        names = (each.method.name for each in entries if entry.is_summary)
-        so_far = {name: done[name] for name in names if name in done}
-        with study._runner.lane():
-            return run_section(entry, study, so_far, options[entry.method.name], strict)
+        def make(entry: Entry, study: Study) -> None:
+            self.steps.start(entry.method.title)
+            name = entry.method.name
+            sections[name] = run_section(entry, study, dict(sections), options[name], study._settings.strict)
 
-    left = [each for each in entries if each.method.name not in done]
-    aside = [each for each in left if each.method.concurrent and not each.is_summary]
-    others = sorted((each for each in reversed(left) if each not in aside), key=lambda each: each.is_summary)
-    methods = [each for each in others if not each.is_summary]
-    with study._runner.beside(run, aside) as result:
-        for entry in [*methods, *aside, *others[len(methods) :]]:
-            tell(entry.method.title, len(done) + 1, len(entries) + 1)
-            yield result(aside.index(entry)) if entry in aside else run(entry)
+        methods = [entry for entry in entries if not entry.is_summary]
+        shortlists = [entry for entry in methods if entry.method.role == "shortlist"]
+        for entry in methods:
+            if entry not in shortlists:
+                make(entry, study)
+        accusing = list(sections.values())
+        study = study._with_suspects_of(accusing)
+        for entry in shortlists:
+            make(entry, study)
+        if shortlists:
+            sections = self._with_questions_measured(sections, shortlists[0], study, accusing)
+        # From the back, since conclusions stand in front of what they sum up.
+        for entry in reversed(entries):
+            if entry.is_summary:
+                make(entry, study)
+        return sections
+
+    def _with_questions_measured(
+        self, sections: dict[str, Section], shortlist: Entry, study: Study, accusing: Sequence[Section]
+    ) -> dict[str, Section]:
+        """The sections, with the other answer to each weighty question. `accusing` may name suspects."""
+        own = Answer(study, sections[shortlist.method.name])
+        if own.section.status == "failed":
+            return sections
+
+        def study_under(added: Mapping[str, Any]) -> Study:
+            self.steps.detail("measuring the other answer to a question")
+            other, _ = build_study(self.cells, study._settings.adding(added), self.registry.adapters)
+            return other._with_suspects_of(accusing)
+
+        def shortlist_of(other: Study) -> Section:
+            options = self._options([shortlist], other)[shortlist.method.name]
+            return run_section(shortlist, other, {}, options, other._settings.strict)
+
+        findings = [finding for section in sections.values() for finding in section.findings]
+        measured = measure_questions(findings, own, study_under, shortlist_of)
+        return {
+            name: replace(section, findings=[measured.get(finding, finding) for finding in section.findings])
+            for name, section in sections.items()
+        }
+
+    def _options(self, entries: Sequence[Entry], study: Study) -> Options:
+        options = check_options([entry.method for entry in self.registry.entries], study._settings.options)
+        resolve_features([entry.method for entry in entries], options, study.features)
+        return options
 
 
 def run_section(
@@ -110,7 +141,13 @@ def run_section(
             raise
         section = Section(status="failed", reason=describe_failure(error))
     return replace(
-        section, name=method.name, title=method.title, kind=method.kind, position=method.position, package=entry.package
+        section,
+        name=method.name,
+        title=method.title,
+        kind=method.kind,
+        role=method.role,
+        position=method.position,
+        package=entry.package,
     )
 
 
@@ -124,4 +161,9 @@ def _accepted(section: object, study: Study) -> Section:
         raise TypeError(f"it returned {type(section).__name__}, not Section")
     if strangers := section.named_features() - set(study.features):
         raise ValueError(f"it names {listing(sorted(strangers))}, which the study does not have as features")
-    return section
+    findings = []
+    for finding in section.findings:
+        if finding.settings:
+            finding = replace(finding, settings=study._settings.completed(finding.settings))
+        findings.append(settle_answered(finding, study))
+    return replace(section, findings=findings)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .data.cleaning import clean
 from .data.dictionary import read_dictionary
-from .data.preparing import key_columns, part_of, prepare_rows
+from .data.labels import refuse_stray_labels
+from .data.preparing import key_columns, prepare_rows
 from .data.roles import Layout, Roles, assign_roles, lay_out
 from .data.rows import Array, Rows
+from .data.selecting import part_of, select_rows
 from .data.target import Output, Target
 from .data.task import POWERS, read_target
 from .errors import InputError
@@ -26,6 +27,7 @@ from .models.users.estimators import Estimator
 from .models.users.feed import model_columns
 from .models.users.model import UsersModel
 from .reading import Reading, TypedTable, read_tables
+from .reading.table import fold
 from .record.record import Task
 from .registry import discover
 from .settings import PATHS, Family, Settings
@@ -45,7 +47,6 @@ class Inputs:
     predictions: dict[str, Array]
     digests: dict[str, str]
     versions: dict[str, str]
-    paths: tuple[Path, ...]
 
 
 def as_path(source: Any) -> Path | None:
@@ -53,19 +54,30 @@ def as_path(source: Any) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 
-def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | None = None) -> tuple[Study, Inputs]:
+def input_paths(data: Any, settings: Settings) -> tuple[Path, ...]:
+    """The files that a run reads."""
+    sources = (data, *(getattr(settings, name) for name in PATHS))
+    return tuple(path.resolve() for source in sources if (path := as_path(source)))
+
+
+def build_study(
+    data: Any,
+    settings: Settings,
+    adapters: Sequence[Adapter] | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> tuple[Study, Inputs]:
     """Read and check everything, so that unusable input is refused before any method runs."""
     readings: list[Reading] = []
     fitted, estimator = _open_models(settings, adapters, readings)
-    table, test = read_tables(settings, data)
-    tables = [table] if test is None else [table, test]
-    roles = assign_roles(table, settings)
-    readings += table.readings
-    if test is not None:
-        readings += [Reading(each.column, f"In the test rows: {each.note}") for each in test.readings]
-    tables, kept, repairs = clean(tables, roles, settings, readings)
-    frames = [part_of(each.tidy, usable) for each, usable in zip(tables, kept, strict=True)]
+    as_read, test = read_tables(settings, data)
+    roles = assign_roles(as_read, settings)
+    usable_part = select_rows(as_read, test, roles, settings)
+    tables, kept, frames = usable_part.tables, usable_part.usable, usable_part.frames
+    table = tables[0]
+    readings += usable_part.readings
     target = _target(settings, table, frames[0], roles, fitted.get("model"), estimator)
+    if target.classes and fold(target.name) not in map(fold, settings.cleared):
+        refuse_stray_labels(target.name, frames[0][target.name])
 
     columns = {who: model_columns(each.signature, table, roles, who) for who, each in fitted.items()}
     used: Collection[str] = columns.get("model", ())
@@ -96,7 +108,7 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | Non
         readings=tuple(readings),
         rows_read=len(table.tidy),
         dictionary=read_dictionary(settings, layout),
-        repairs=repairs,
+        _powers_of_ten=usable_part.powers_of_ten,
         _layout=layout,
         _keys=tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True)),
         _settings=settings,
@@ -104,11 +116,10 @@ def build_study(data: Any, settings: Settings, adapters: Sequence[Adapter] | Non
         model=models.get("model"),
         challenger=models.get("challenger"),
         estimator=estimator.learner(layout.features, rows[0]) if estimator else None,
+        _progress=progress,
     )
-    sources = (data, *(getattr(settings, name) for name in PATHS))
-    paths = tuple(path.resolve() for source in sources if (path := as_path(source)))
     predictions, digests = _predictions(models, rows[-1]), _digests(study, estimator)
-    return study, Inputs(table, test, predictions, digests, _versions(fitted, estimator), paths)
+    return study, Inputs(as_read, test, predictions, digests, _versions(fitted, estimator))
 
 
 def _open_models(

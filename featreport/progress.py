@@ -1,10 +1,31 @@
-"""Telling a notebook's user how far a run has come."""
+"""Telling the user how far a run has come."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Steps:
+    """The steps of a run, of `total` in all. `tell` hears of each."""
+
+    tell: Progress
+    total: int
+    done: int = -1
+    title: str = ""
+
+    def start(self, title: str) -> None:
+        """Begin the next step."""
+        self.done += 1
+        self.title = title
+        self.tell(title, self.done, self.total)
+
+    def detail(self, text: str) -> None:
+        """Say what a long step is doing now."""
+        self.tell(f"{self.title}: {text}", self.done, self.total)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import platform
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -17,6 +17,7 @@ import pandas as pd
 from .building import Inputs, as_path
 from .models.adapter import import_library
 from .reading import TypedTable
+from .record.calls import as_flags
 from .record.record import Fingerprint, Provenance
 from .registry import Entry
 from .settings import PATHS, Settings
@@ -125,24 +126,7 @@ def _model_hash(predictions: np.ndarray) -> str:
 
 
 def _command(file: str, changed: dict[str, Any]) -> str:
-    words = [word for name, value in changed.items() for word in _flags(name, value)]
-    return shlex.join(["featreport", "run", file, *words])
-
-
-def _flags(name: str, value: Any) -> Iterator[str]:
-    flag = "--set" if name == "options" else f"--{name.replace('_', '-')}"
-    if isinstance(value, bool):
-        yield flag if value else f"--no-{flag[2:]}"
-    elif isinstance(value, dict):
-        escaped = {key.replace("=", r"\="): items for key, items in value.items()}
-        yield from _flags(name, [f"{key}={item}" for key, items in escaped.items() for item in _listed(items)])
-    else:
-        for item in _listed(value):
-            yield from (flag, str(item))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return f"featreport run {shlex.quote(file)} {as_flags(changed)}"
 
 
 def _python_call(file: str | None, changed: dict[str, Any]) -> str:

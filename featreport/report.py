@@ -97,7 +97,8 @@ class Report(Mapping[str, Section]):
                 sections.setdefault(finding, section.name)
         rows = [{"section": name, **asdict(finding)} for finding, name in sections.items()]
         rows.sort(key=lambda row: SEVERITIES.index(row["severity"]))
-        return pd.DataFrame(rows, columns=["section", "code", "severity", "features", "message", "advice"])
+        columns = ["section", "code", "severity", "features", "message", "advice", "question", "settings", "otherwise"]
+        return pd.DataFrame(rows, columns=columns)
 
     @property
     def rankings(self) -> pd.DataFrame:

@@ -1,20 +1,16 @@
 """Randomness and parallel work that give the same numbers whatever `jobs` is."""
 
 import sys
-import threading
 import warnings
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
-from joblib.parallel import get_active_backend
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
@@ -44,56 +40,11 @@ class Runner:
 
     seed: int
     jobs: int | None
-    _lanes: set[int] = field(default_factory=set, init=False, compare=False)
 
     @property
     def workers(self) -> int:
-        """How many tasks run at once, under the caller's joblib backend. Busy lanes share them."""
-        return max(int(effective_n_jobs(self.jobs or -1)) // max(len(self._lanes), 1), 1)
-
-    @contextmanager
-    def lane(self) -> Iterator[None]:
-        """Count this thread as busy. More threads than cores only take the interpreter from each other."""
-        self._lanes.add(threading.get_ident())
-        try:
-            yield
-        finally:
-            self._lanes.discard(threading.get_ident())
-
-    @contextmanager
-    def beside(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[Callable[[int], R]]:
-        """A way to each item's result by its place. Another thread starts from the last, and the caller from the first.
-
-        There is no other thread without a core for it, or where the caller chose a backend of their own.
-        """
-        results: list[Future[R]] = [Future() for _ in items]
-        waiting = deque(zip(items, results, strict=True))
-
-        def work(take: Callable[[], tuple[T, Future[R]]], is_done: Callable[[], bool]) -> None:
-            while not is_done():
-                try:
-                    item, result = take()
-                except IndexError:
-                    return
-                try:
-                    result.set_result(function(item))
-                except BaseException as error:
-                    result.set_exception(error)
-                    if isinstance(error, KeyboardInterrupt):
-                        raise
-
-        def result_at(place: int) -> R:
-            work(waiting.popleft, results[place].done)
-            return results[place].result()
-
-        # Threads that swap the warning filters in turn may leave them mixed up.
-        with warnings.catch_warnings():
-            if items and self.workers > 1 and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
-                threading.Thread(target=work, args=[waiting.pop, lambda: False], daemon=True).start()
-            try:
-                yield result_at
-            finally:
-                waiting.clear()
+        """How many tasks run at once, under the caller's joblib backend."""
+        return int(effective_n_jobs(self.jobs or -1))
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         """A generator that depends only on the seed and the purpose."""
@@ -109,8 +60,7 @@ class Runner:
         A fit that stops short of its optimum raises no warning: its held-out score speaks for it.
         """
         tasks = list(items)
-        jobs = self.workers if len(self._lanes) > 1 else self.jobs or -1
-        parallel = Parallel(jobs if len(tasks) > 1 else 1, prefer="threads", batch_size=1)
+        parallel = Parallel((self.jobs or -1) if len(tasks) > 1 else 1, prefer="threads", batch_size=1)
         # scikit-learn swaps the process's warning filters in each thread. This restores the caller's afterwards.
         with warnings.catch_warnings(record=True) as caught:
             results = list(parallel(delayed(function)(task) for task in tasks))

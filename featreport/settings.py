@@ -1,7 +1,9 @@
 """Every setting, under the one name that it has as a flag, a keyword and a key of the config file."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Number
 from pathlib import Path
 from typing import Annotated, Any, Literal, Required, Self, TypeAlias, TypedDict
 
@@ -13,6 +15,10 @@ DEFAULT_SAMPLE = 20_000
 # Settings that may name a file or a folder.
 PATHS = ("model", "estimator", "challenger", "test", "dictionary", "theme")
 
+# What a finding's `settings` may not hold. An answer reads the same file and models anew, and unmasks nobody.
+NEVER_AN_ANSWER = (*PATHS, "target", "sheet", "encoding", "separator", "trust_pickle", "unmasked", "only", "skip")
+
+Predicts = Literal["rate", "count", "higher-is-event", "lower-is-event"]
 Family = Literal["gaussian", "poisson", "gamma", "tweedie"]
 
 
@@ -23,6 +29,16 @@ def _as_list(names: Any) -> Any:
 # A frame's labels may be numbers, and a class may be a boolean; the record spells them all as text.
 Name = Annotated[str, BeforeValidator(str)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+
+
+def _as_cells(values: Any) -> list[Any]:
+    """One value stands for a list of one. NumPy's numbers become Python's, and all else is spelled as text."""
+    cells = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    plain = [cell.item() if isinstance(cell, Number) and hasattr(cell, "item") else cell for cell in cells]
+    return [cell if type(cell) in (int, float) and math.isfinite(cell) else str(cell) for cell in plain]
+
+
+Cells = Annotated[tuple[str | int | float, ...], BeforeValidator(_as_cells)]
 
 
 # A column's name, or its label in a frame. Where there may be several, one stands for a list of one.
@@ -52,11 +68,15 @@ class Keywords(TypedDict, total=False):
     challenger: Any
     test: Any
     held_out: bool | None
+    predicts: Predicts | None
+    classes: Iterable[Any] | None
     trust_pickle: bool | None
     metric: str | Callable[..., float] | None
     together: Mapping[str, Labels] | None
     protected: Labels | None
+    missing: Mapping[str, Any] | None
     cleared: Mapping[str, str] | None
+    unmasked: Labels | None
     sheet: Label | None
     encoding: str | None
     separator: str | None
@@ -97,11 +117,15 @@ class Settings(BaseModel):
     challenger: Any = None
     test: Any = None
     held_out: bool = False
+    predicts: Predicts | None = None
+    classes: Cells = ()
     trust_pickle: bool = False
     metric: Any = None
     together: dict[Name, Names] = {}
     protected: Names = ()
+    missing: dict[Name, Cells] = {}
     cleared: dict[Name, Annotated[str, Field(min_length=1)]] = {}
+    unmasked: Names = ()
     sheet: Name | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -140,3 +164,30 @@ class Settings(BaseModel):
             raise InputError(
                 f"The setting {problem['loc'][0]} cannot be {problem['input']!r}: {problem['msg']}."
             ) from None
+
+    def adding(self, added: Mapping[str, Any]) -> Self:
+        """These settings with others added to the call. Mappings merge by key, and any other value is replaced."""
+        merged = {name: getattr(self, name) for name in self.model_fields_set}
+        for name, value in added.items():
+            merged[name] = {**merged.get(name, {}), **value} if isinstance(value, Mapping) else value
+        return self.of(merged)
+
+    def completed(self, answer: Mapping[str, Any]) -> dict[str, Any]:
+        """A finding's settings, checked, and with what this call already lists, since a new list would replace it."""
+        if barred := [name for name in answer if name in NEVER_AN_ANSWER]:
+            raise ValueError(f"a finding's settings cannot hold {barred[0]}")
+        try:
+            checked = self.of({"target": self.target, **answer}).model_dump(mode="json", include=set(answer))
+        except InputError as error:
+            raise ValueError(f"a finding's settings are wrong. {error}") from None
+        given = self.model_dump(mode="json", include=set(answer))
+        return {name: _after(given[name], value) if name != "features" else value for name, value in checked.items()}
+
+
+def _after(given: Any, added: Any) -> Any:
+    """An added value, with each list in it after the items that were given there."""
+    if isinstance(given, dict) and isinstance(added, dict):
+        return {key: _after(given.get(key), value) for key, value in added.items()}
+    if isinstance(given, list) and isinstance(added, list):
+        return [*given, *(item for item in added if item not in given)]
+    return added

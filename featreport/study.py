@@ -1,6 +1,6 @@
 """The Study: the one door through which plugins see the data, the models and the evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -32,6 +32,12 @@ class Study(Dataset):
     model: UsersModel | None = None
     challenger: UsersModel | None = None
     estimator: Learner | None = None
+    _progress: Callable[[str], None] | None = None
+
+    def tell_progress(self, text: str) -> None:
+        """Tell whoever waits what a long section is doing now, such as "refit 3 of 12"."""
+        if self._progress:
+            self._progress(text)
 
     def is_input(self, feature: str) -> bool:
         """Whether the user's model takes a feature. The reference models take them all."""
@@ -120,14 +126,22 @@ class Study(Dataset):
         inputs = [name for name in self.features if self.is_input(name)]
         return MappingProxyType(judge(self, self.suspects, self.reliance, self.unsuspected, inputs))
 
-    def _with_suspects_of(self, section: Section) -> "Study":
-        """The study with the suspects that a section names among its own, or itself if none is new."""
-        named = {each.feature: each.reason for each in section.verdicts if each.verdict == "suspect"}
-        if not named or not (new := sorted(named.keys() - {each.feature for each in self.suspects})):
+    def _with_suspects_of(self, sections: Iterable[Section]) -> "Study":
+        """The study with the suspects that some sections name among its own, or itself if none is new."""
+        added = {}
+        for section in sections:
+            for each in section.verdicts:
+                if each.verdict == "suspect" and each.feature in self.features:
+                    evidence = f"is a suspect to “{section.title}”: {each.reason.rstrip('.')}"
+                    added[each.feature] = Suspect(each.feature, "plugin", evidence, self.cleared.get(each.feature))
+        for known in self.suspects if added else ():
+            if known.cleared is None:
+                added.pop(known.feature, None)
+        if not added:
             return self
-        by = f"is a suspect to “{section.title}”"
-        added = [Suspect(name, "plugin", f"{by}: {named[name].rstrip('.')}", self.cleared.get(name)) for name in new]
         # The models that are fitted already stay, and whatever rests on the suspects is worked out again.
         wider = replace(self)
-        vars(wider).update(suspects=(*self.suspects, *added), models=self.models, associations=self.associations)
+        vars(wider).update(
+            suspects=(*self.suspects, *added.values()), models=self.models, associations=self.associations
+        )
         return wider

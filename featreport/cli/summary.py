@@ -23,14 +23,17 @@ def findings_from(record: Record, severity: Severity) -> list[Finding]:
 
 
 def print_summary(record: Record) -> None:
-    """What was analysed, the shortlist, the verdicts, the findings, and the sections that gave no result."""
+    """The questions that matter, the shortlist, the verdicts, the findings, and the sections without a result."""
     study = record.study
     say(f"{record.title}: {count(study.rows, 'row')}, {count(len(study.features), 'feature')}", bold=True)
+    findings = findings_from(record, SEVERITIES[-1])
+    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        if finding.answers:
+            _print_question(finding)
     if record.shortlist is not None:
         say(f"Shortlist, strongest first: {', '.join(record.shortlist)}")
     if verdicts := Counter(each.verdict for each in record.verdicts.values()):
         say("Verdicts: " + ", ".join(f"{verdicts[name]:,} {name}" for name in get_args(VerdictName) if verdicts[name]))
-    findings = findings_from(record, SEVERITIES[-1])
     for severity in SEVERITIES:
         if found := [finding for finding in findings if finding.severity == severity]:
             say(f"{count(len(found), f'{severity} finding')}: {_by_code(found)}", colour=COLOURS[severity])
@@ -49,6 +52,13 @@ def print_written(paths: Iterable[Path], warnings: Iterable[str] = ()) -> None:
         say(f"Wrote {path}" + (f", with its figures in {folder_of(real(path)).name}" if has_figures else ""))
     for warning in warnings:
         say(f"Warning: {warning}", colour="yellow", err=True)
+
+
+def _print_question(finding: Finding) -> None:
+    say(finding.question or finding.message, colour=COLOURS[finding.severity], bold=True)
+    for answer in finding.answers:
+        say(f"  {answer}")
+    say(f"  To answer yes, add: {finding.flags}")
 
 
 def _by_code(findings: list[Finding]) -> str:

@@ -17,12 +17,13 @@ from ..settings import Settings
 from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
 from .bins import Bin, decimals_for, level_bins, percentile, range_bins, rounded, split_point
-from .cleaning import Repairs
 from .dependence.ordering import Ordering, changes_of_slow, find_ordering
 from .dependence.overlap import Overlap, find_overlap, unnamed_links
 from .dependence.repeats import Repeats, find_repeats
+from .dependence.synthetic import Synthetic, find_synthetic
 from .dictionary import Definition
 from .identifiers import find_identifier
+from .oddities import Oddity, oddities_of_column, oddities_of_target
 from .people import FEWEST_PEOPLE
 from .roles import Layout
 from .rows import Array, Rows
@@ -49,7 +50,7 @@ class Dataset:
     _layout: Layout
     _keys: tuple[pd.DataFrame, ...]
     _settings: Settings
-    repairs: Repairs = field(default=Repairs(), kw_only=True)
+    _powers_of_ten: Mapping[str, int]
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False)
 
@@ -124,13 +125,18 @@ class Dataset:
 
     @property
     def naming_rows(self) -> tuple[str, ...]:
-        """The text columns that were left out because they name each row."""
+        """The text columns that name each row. They are features only where the user's model takes them."""
         return self._layout.naming_rows
 
     @property
     def cleared(self) -> Mapping[str, str]:
-        """The reasons that a person gave for keeping suspects."""
+        """The reasons that a person gave in answer to questions, by column or by a finding's code."""
         return MappingProxyType(self._layout.cleared)
+
+    @property
+    def missing(self) -> Mapping[str, tuple[str | int | float, ...]]:
+        """The values that a person said mean “unknown”, by column. They are gaps in `rows`."""
+        return MappingProxyType(self._settings.missing)
 
     # What may be printed
 
@@ -187,6 +193,26 @@ class Dataset:
     # Shared work
 
     @cached_property
+    def oddities(self) -> tuple[Oddity, ...]:
+        """What looks like a code for “unknown” or a wild value, in the target and the features. No cell was changed."""
+        tables = [self.rows] if self.test is None else [self.rows, self.test]
+        units = {name: 10.0**power for name, power in self._powers_of_ten.items()}
+        found = list(oddities_of_target(tables, units.get(self.target, 1)))
+        for column in self._owner:
+            if self.kind(column) != "category" and not self.is_identifier(column):
+                values = np.concatenate([rows.values(column) for rows in tables])
+                found += oddities_of_column(column, values, units.get(column, 1), self.kind(column) == "date")
+        return tuple(found)
+
+    @cached_property
+    def synthetic(self) -> Synthetic | None:
+        """Rows that oversampling seems to have made up."""
+        if "synthetic-rows" in self.cleared:
+            return None
+        numbers = sorted(column for column in self._owner if self.kind(column) == "number")
+        return find_synthetic(self.rows, self.test, numbers)
+
+    @cached_property
     def repeats(self) -> Repeats | None:
         """Rows of DATA that belong together though no `group` says so."""
         return self._find_repeats(self.rows, self._ties[0])
@@ -205,20 +231,16 @@ class Dataset:
     @cached_property
     def ordering(self) -> Ordering | None:
         """The order in time of DATA's rows, where they have one though no `time` says so."""
-        if self.time is not None:
+        if self.time is not None or "ordered-rows" in self.cleared:
             return None
         kinds = {column: self.kind(column) for column in self._owner if column not in self.cleared}
-        return find_ordering(self._in_units, kinds, by_place=self.target not in self.cleared)
+        return find_ordering(self._in_units, kinds)
 
     @cached_property
     def doubt(self) -> str | None:
         """Why the held-out rows can bear no verdict, if so."""
-        made = self.repairs.synthetic
-        if made and (self.test is None or made.in_test):
-            if not made.removed:
-                return "Some held-out rows were made up by oversampling, and cannot be told from the real ones."
-            if self._settings.model is not None:
-                return "The rows were oversampled before they were split, so your model has seen the held-out ones."
+        if self.synthetic and (self.test is None or self.synthetic.in_test):
+            return "Some held-out rows seem to have been made up by oversampling, and on those even noise looks useful."
         if self.test is None and not self._settings.held_out and self._latest_share is None and self.ordering:
             return "The rows follow each other in time, and the earlier or the later ones have one value of the target."
         return None
@@ -300,7 +322,8 @@ class Dataset:
 
         def ties(name: str, column: pd.Series) -> bool:
             personal = name in self._layout.personal and column.nunique() >= FEWEST_PEOPLE
-            return name not in self.cleared and (personal or privacy.is_key(name, column.nunique(), column.count()))
+            is_cleared = name in self.cleared or "repeated-rows" in self.cleared
+            return not is_cleared and (personal or privacy.is_key(name, column.nunique(), column.count()))
 
         names = sorted(str(name) for name, column in self._keys[0].items() if ties(str(name), column))
         return [keys[[name for name in names if name in keys]] for keys in self._keys]
@@ -324,7 +347,7 @@ class Dataset:
     @cached_property
     def _identifiers(self) -> dict[str, str]:
         found = {name: find_identifier(self.rows, name, self.kind(name)) for name in self._owner}
-        return {name: evidence for name, each in found.items() if (evidence := each or self._layout.personal.get(name))}
+        return {name: evidence for name, evidence in found.items() if evidence}
 
     def _distinct(self, column: str) -> int:
         return self.shared(("distinct", column), lambda: self.rows._table[column].nunique())
@@ -338,7 +361,7 @@ class Dataset:
         return not np.any((values < 1800) | (values > 2300))
 
     def _find_repeats(self, rows: Rows, keys: pd.DataFrame) -> Repeats | None:
-        if self.group is not None:
+        if self.group is not None or "repeated-rows" in self.cleared:
             return None
         columns = list(self._owner)
         return find_repeats(rows, columns, self._layout.kinds, keys, self.cleared)

@@ -19,6 +19,7 @@ class Definition:
     direction: Literal["up", "down"] | None = None
     known: Literal["before", "after"] | None = None
     rationale: str = ""
+    source: str = ""
 
 
 HEADS = ("feature", *(each.name for each in fields(Definition)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..record.record import Kind
-from .privacy import is_named_like_key, words_of
+from .privacy import words_of
 from .rows import Rows
 
 FEWEST_ROWS = 30
@@ -20,8 +20,6 @@ def find_identifier(rows: Rows, column: str, kind: Kind) -> str | None:
     distinct = np.unique(values)
     if len(distinct) < 0.9 * len(rows) or np.any(distinct % 1):
         return None
-    if is_named_like_key(column):
-        return "is named like a key, and has a different whole number in nearly every row"
     if _CLOCKS.intersection(words_of(column)):  # A table may well have one row for each year, or each age.
         return None
     steps, repeated = np.diff(distinct), len(values) - len(distinct)

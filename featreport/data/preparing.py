@@ -5,60 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..prose import count
-from ..reading import Reading, TypedTable
+from ..reading import TypedTable
 from .dependence.overlap import joint_codes
 from .privacy import is_named_like_key, masked_levels
-from .roles import Layout, Roles
+from .roles import Layout
 from .rows import CACHED_ROWS, Array, Rows
+from .selecting import part_of
 from .target import Target
-
-FEWEST_ROWS = 10
-
-
-def usable_rows(table: TypedTable, roles: Roles, where: str, readings: list[Reading]) -> Array:
-    """Which rows have a target and some weight. Those that do not are noted in `readings`."""
-    usable = table.tidy[roles.target].notna().to_numpy()
-    noun = "row" if where == "DATA" else "test row"
-    if not usable.all():
-        readings.append(Reading(roles.target, f"Left out: {count(int((~usable).sum()), noun)} with no target."))
-    _check_roles(table, roles, usable, noun)
-    if roles.weight is not None:
-        weights = table.tidy[roles.weight].to_numpy()
-        if (weights[usable] < 0).any():
-            raise InputError(f"The weight column {roles.weight!r} has negative values.")
-        if zeros := int((weights[usable] == 0).sum()):
-            readings.append(Reading(roles.weight, f"Left out: {count(zeros, noun)} with a weight of 0."))
-        usable = usable & (weights > 0)
-    if usable.sum() < FEWEST_ROWS:
-        raise InputError(
-            f"Too few rows: {where} has {count(int(usable.sum()), 'row')} with a value in the target "
-            f"{roles.target!r}, and at least {FEWEST_ROWS} are needed."
-        )
-    return usable
-
-
-def _check_roles(table: TypedTable, roles: Roles, usable: Array, noun: str) -> None:
-    for role, column in (("weight", roles.weight), ("time", roles.time), ("exposure", roles.exposure)):
-        if column is None:
-            continue
-        if table.kinds[column] == "category":
-            raise InputError(
-                f"The {role} column {column!r} must hold {'numbers or dates' if role == 'time' else 'numbers'}."
-            )
-        if gaps := int(table.tidy[column][usable].isna().sum()):
-            raise InputError(f"The {role} column {column!r} is empty in {count(gaps, noun)}. Fill or remove them.")
-    if roles.exposure is not None and (wrong := int((table.tidy[roles.exposure][usable] <= 0).sum())):
-        raise InputError(
-            f"The exposure column {roles.exposure!r} is 0 or less in {count(wrong, noun)}. "
-            "An exposure must be positive: correct or remove them."
-        )
-
-
-def part_of(frame: pd.DataFrame, usable: Array) -> pd.DataFrame:
-    """The usable rows of a frame."""
-    return frame if usable.all() else frame[usable].reset_index(drop=True)
 
 
 def key_columns(table: TypedTable, layout: Layout, usable: Array) -> pd.DataFrame:
@@ -104,6 +57,7 @@ def prepare_rows(
                 exposure=exposure,
                 _own=own,
                 own_columns=used,
+                given_weights=frame[roles.weight].to_numpy(copy=True) if roles.weight else None,
             )
         )
     return prepared

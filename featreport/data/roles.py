@@ -1,13 +1,16 @@
 """Which part each column plays: a feature, a member of one, or neither, and why."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from ..reading import TypedTable, find_column
+from ..reading.table import fold
 from ..record.record import Kind, LeftOut
 from ..settings import Settings
 from .people import personal_evidence
@@ -19,6 +22,9 @@ ROLES = {
     "exposure": "It is the exposure that the target was counted over.",
 }
 NAMES_EACH_ROW = 0.9
+CODE = re.compile(r"[a-z]+(-[a-z]+)*")
+# The codes under which the core itself looks for a person's answer.
+CORE_CODES = ("leak", "identifier", "repeated-rows", "ordered-rows", "synthetic-rows")
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,8 @@ class Roles:
     segments: tuple[str, ...]
     protected: tuple[str, ...]
     together: Mapping[str, tuple[str, ...]]
-    # In the order of `features` where that is given, since a model fitted on an array takes them so.
+    # The columns of `features` in their order, in which a model that was fitted on an array takes them.
+    listed: tuple[str, ...]
     offered: tuple[str, ...]
     set_aside: Mapping[str, str]
 
@@ -71,7 +78,8 @@ def assign_roles(table: TypedTable, settings: Settings) -> Roles:
     if target in (*special.values(), *chosen, *members, *protected, *segments, *found(settings.drop)):
         raise InputError(f"{target!r} is the target, so no other setting can name it.")
     for column in (*chosen, *members):
-        if column in set_aside:
+        # The answer to a question may add `drop` or `group` to any call, so these two overrule `features`.
+        if column in set_aside and column not in (*found(settings.drop), special.get("group")):
             raise InputError(f"{column!r} is named as a feature and cannot be one. {set_aside[column]}")
         if members.count(column) > 1:
             raise InputError(f"{column!r} is in more than one set of --together.")
@@ -81,7 +89,7 @@ def assign_roles(table: TypedTable, settings: Settings) -> Roles:
     set_aside.pop(target, None)
     offered = tuple(name for name in dict.fromkeys([*chosen, *table.names]) if name != target and name not in set_aside)
     group, time, weight, exposure = (special.get(role) for role in ROLES)
-    return Roles(target, group, time, weight, exposure, segments, protected, together, offered, set_aside)
+    return Roles(target, group, time, weight, exposure, segments, protected, together, chosen, offered, set_aside)
 
 
 def lay_out(
@@ -99,9 +107,10 @@ def lay_out(
         elif reason := _carries_nothing(tidy[name]):
             reasons[name] = reason
         elif table.kinds[name] == "category" and tidy[name].nunique() >= NAMES_EACH_ROW * len(tidy):
-            reasons[name] = "It names each row, so nothing learnt from it would hold for other rows."
             naming_rows.append(name)
-        else:
+            if name not in used:
+                reasons[name] = "It names each row, so nothing learnt from it would hold for other rows."
+        if name not in reasons:
             feature = set_of.get(name, name)
             features[feature] = (*features.get(feature, ()), name)
     if not features:
@@ -116,9 +125,19 @@ def lay_out(
         kinds=table.kinds,
         left_out=tuple(LeftOut(name, reasons[name]) for name in table.names if name in reasons),
         naming_rows=tuple(naming_rows),
-        cleared={find_column(name, known): reason for name, reason in cleared.items()},
+        cleared={_column_or_code(name, known): reason for name, reason in cleared.items()},
         personal={name: evidence for name in tried if (evidence := personal_evidence(name, tidy[name]))},
     )
+
+
+def _column_or_code(key: str, columns: tuple[str, ...]) -> str:
+    """A key of `cleared`. Plugins have their own codes, so any key of that form is one, unless it is nearly a column."""
+    try:
+        return find_column(key, columns)
+    except InputError:
+        if key in CORE_CODES or (CODE.fullmatch(key) and not get_close_matches(key, map(fold, columns), cutoff=0.8)):
+            return key
+        raise
 
 
 def _carries_nothing(column: pd.Series) -> str | None:

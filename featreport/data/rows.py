@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .odd_values import OddValues, find_odd_values
 from .target import Array as Array
 from .target import Target
 
@@ -25,6 +26,7 @@ class Rows:
     belong together. In a sample that favours rare classes, the weights undo that.
 
     With `exposure`, `y` is the rate and the weights include the exposure, so whatever heeds weights is right for rates.
+    `given_weights` holds the `weight` column as the user gave it, which is how their own model takes it.
     """
 
     _table: pd.DataFrame
@@ -36,7 +38,9 @@ class Rows:
     exposure: Array | None = None
     _own: pd.DataFrame | None = None
     own_columns: tuple[str, ...] = ()
+    given_weights: Array | None = None
     _values: dict[str, Array] = field(default_factory=dict, init=False)
+    _odd_values: dict[str, OddValues] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         for values in (self.y, self.weights, self.units, self.times, self.exposure):
@@ -80,6 +84,12 @@ class Rows:
             if len(self) <= CACHED_ROWS:
                 self._values[column] = values
         return values
+
+    def odd_values(self, column: str) -> OddValues:
+        """The spikes and wild values of a number or date column, which a model should not draw a line through."""
+        if column not in self._odd_values:
+            self._odd_values[column] = find_odd_values(self.values(column))
+        return self._odd_values[column]
 
     def levels(self, column: str) -> list[str]:
         """A category's levels, in the order of their codes. Other columns have none."""
@@ -139,6 +149,7 @@ class Rows:
             units=part(self.units),
             times=part(self.times),
             exposure=part(self.exposure),
+            given_weights=part(self.given_weights),
             _own=None if self._own is None else self._own.take(positions).reset_index(drop=True),
         )
         if len(positions) <= COPIED_ROWS:

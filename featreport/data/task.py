@@ -1,11 +1,8 @@
 """Telling what kind of target a column is, and which class is the event."""
 
-from collections.abc import Hashable, Mapping
-
 import pandas as pd
 
 from ..errors import InputError, unknown
-from ..reading.words import GAP_WORDS
 from ..record.record import Kind, Task
 from ..settings import Family
 from .privacy import FEWEST_SHOWN
@@ -14,9 +11,6 @@ from .target import Amount, Classes, Target, Tweedie, spell
 MOST_CLASSES = 100
 MOST_AMBIGUOUS = 10
 EVENTS = (("y", "n"), ("t", "f"), ("1", "0"), ("1", "-1"))
-ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "1", "0"}
-# Among classes other than yes and no, these may be one.
-MAYBE_CLASSES = {"none", "unknown", "blank", "-", "--", "---", "–", "—", "*"}
 POWERS = {"poisson": 1.0, "tweedie": 1.5, "gamma": 2.0}
 
 
@@ -48,35 +42,6 @@ def read_target(
     if positive is not None:
         raise InputError(f"--positive names a class, and the target {name!r} is read as a number to predict.")
     return Tweedie(name, power=power or POWERS[family]) if family in POWERS else Amount(name)
-
-
-def stray_labels(counts: Mapping[Hashable, int]) -> dict[str, list[Hashable]]:
-    """The labels that are no class, by the reason: words for a gap, and slips beside two real classes."""
-    texts = {label: spell(label).casefold() for label in sorted(counts, key=lambda label: -counts[label])}
-    named = [label for label, text in texts.items() if text not in GAP_WORDS]
-    if len(named) < 2:
-        return {}
-    main = [texts[label] for label in named[:2]]
-    answers = ANSWERS.issuperset(main)
-    words = GAP_WORDS if answers else GAP_WORDS - MAYBE_CLASSES
-    if not answers and all(len(texts[label]) == 2 and spell(label).isupper() for label in named):
-        words -= {"na"}  # Namibia or North America, among other such codes.
-    gaps = [label for label, text in texts.items() if text in words]
-    others = [label for label in texts if label not in (*named[:2], *gaps)]
-    few = sum(counts[label] for label in others) <= max(counts[named[1]] / 4, 1) and counts[named[1]] >= FEWEST_SHOWN
-    slips = few and all(counts[label] < FEWEST_SHOWN or _is_slip(texts[label], main) for label in others)
-    return {
-        "whose target is a word for a gap, such as NA": gaps,
-        "whose target looks mistyped, beside its two classes": others if slips else [],
-    }
-
-
-def _is_slip(text: str, labels: list[str]) -> bool:
-    """Whether a label is another's initial, or that label with letters swapped, doubled or one lost."""
-    return text.isalpha() and any(
-        set(text) == set(label) or text in (label[0], *(label[:i] + label[i + 1 :] for i in range(len(label))))
-        for label in labels
-    )
 
 
 def _implied_task(name: str, kind: Kind, counts: pd.Series) -> Task:

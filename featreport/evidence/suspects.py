@@ -23,7 +23,7 @@ class Suspect:
     def of(cls, feature: str, column: str, code: Code, evidence: str, cleared: Mapping[str, str]) -> Self:
         """Clearing one column of a set leaves its other columns suspect."""
         evidence = evidence if column == feature else f"holds {column}, which {evidence}"
-        return cls(feature, code, evidence, cleared.get(column, cleared.get(feature)))
+        return cls(feature, code, evidence, cleared.get(column) or cleared.get(feature) or cleared.get(code))
 
 
 def find_suspects(data: Dataset) -> tuple[Suspect, ...]:

@@ -17,6 +17,11 @@ class Reading:
     column: str | None
     note: str
 
+    @property
+    def made_gaps(self) -> bool:
+        """Whether it says that some cells were read as gaps."""
+        return "Read as gaps" in self.note
+
 
 @dataclass(frozen=True)
 class SourceFile:

@@ -59,10 +59,14 @@ class Facts(Shown):
 
 @stored
 class Findings(Shown):
-    """Findings gathered from other sections. A section's own findings are shown without this block."""
+    """Findings gathered from other sections. A section's own findings are shown without this block.
+
+    With the style `questions`, they open their section, before its summary.
+    """
 
     findings: Many[Finding]
     _: KW_ONLY
+    style: Literal["list", "questions"] = "list"
     type: Literal["findings"] = "findings"
 
 

@@ -52,6 +52,15 @@ class Profile:
     charts: list[tuple[Section, Lines]] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def advice(self) -> str | None:
+        """What to do with the feature: "check" a suspect, and otherwise "keep" or "drop" it if there is a shortlist."""
+        if self.verdict and self.verdict.verdict == "suspect":
+            return "check"
+        if self.kept is None:
+            return None
+        return "keep" if self.kept else "drop"
+
 
 def profiles(record: Record) -> list[Profile]:
     """A profile of each feature: in the order of the verdicts, and then in the table's."""

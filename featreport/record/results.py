@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, field
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pydantic import field_validator
 
+from .calls import as_flags, as_keywords
 from .values import Many, Number, stored
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+# In a finding's `settings`, this stands where a person is to give their reason.
+YOUR_REASON = "YOUR REASON"
 VerdictName = Literal["suspect", "undetermined", "shared", "useful", "no-evidence"]
 
 
@@ -89,14 +93,47 @@ class Selection:
 
 
 @stored
+class Otherwise:
+    """The shortlist under a question's other reading, and its score. Where there is no list, there is no score."""
+
+    shortlist: Many[str]
+    score: Number | None
+
+
+@stored
 class Finding:
-    """Something a validator must know: `message` gives the evidence, and `advice` what to do next."""
+    """Something a validator must know: `message` gives the evidence, and `advice` what to do next.
+
+    A finding asks a question by giving `settings`: keywords of `analyze` that read the table the other way. `question`
+    puts it in words, such that "yes" means those settings. The core fills in `otherwise` where it measured that
+    reading, and `answers`, a sentence for yes and one for no, where the two differ.
+    """
 
     code: str
     severity: Severity
     features: Many[str]
     message: str
     advice: str = ""
+    _: KW_ONLY
+    question: str = ""
+    settings: dict[str, Any] | None = field(default=None, hash=False)
+    otherwise: Otherwise | None = None
+    answers: Many[str] = ()
+
+    @property
+    def statement(self) -> str:
+        """The message, with any question and its answers."""
+        return " ".join(filter(None, [self.message, self.question, *self.answers]))
+
+    @property
+    def flags(self) -> str:
+        """The settings as flags of the command."""
+        return as_flags(self.settings or {})
+
+    @property
+    def keywords(self) -> str:
+        """The settings as keywords of `analyze`."""
+        return as_keywords(self.settings or {})
 
 
 @stored

@@ -13,6 +13,8 @@ from .values import Many, stored
 
 FRONT_PAGE = 0
 
+Role = Literal["shortlist"]
+
 
 @stored
 class Section(Shown):
@@ -23,6 +25,7 @@ class Section(Shown):
     name: str = ""
     title: str = ""
     kind: str = ""
+    role: Role | None = None
     package: str = ""
     position: int = 500
     status: Literal["ok", "skipped", "failed"] = "ok"

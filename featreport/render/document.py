@@ -6,7 +6,21 @@ from functools import cached_property
 from itertools import count
 from urllib.parse import quote
 
-from ..record.blocks import Bars, Block, Boxes, Heading, HeatMap, Image, Lines, Node, Panels, Swarm, Table, Tree
+from ..record.blocks import (
+    Bars,
+    Block,
+    Boxes,
+    Findings,
+    Heading,
+    HeatMap,
+    Image,
+    Lines,
+    Node,
+    Panels,
+    Swarm,
+    Table,
+    Tree,
+)
 from ..record.profiles import Profile, profiles
 from ..record.record import Fingerprint, Record
 from ..record.results import Finding
@@ -47,6 +61,11 @@ class Item:
     def anchor(self) -> str:
         """For example "table-3"."""
         return self.name.lower().replace(" ", "-")
+
+    @property
+    def opens(self) -> bool:
+        """Whether it stands before its section's summary, as questions that matter do."""
+        return isinstance(self.block, Findings) and self.block.style == "questions"
 
     @cached_property
     def labelled(self) -> Block:

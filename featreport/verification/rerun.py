@@ -13,7 +13,7 @@ from ..registry import Entry
 SPELLING = ("sheet", "encoding", "separator", "decimal", "day_first")
 FROM_RECORD = (
     *("target", "features", "drop", "categorical", "task", "positive", "group", "time", "weight", "held_out"),
-    *("exposure", "family", "segments"),
+    *("exposure", "family", "segments", "missing", "unmasked", "predicts", "classes"),
     *("metric", "together", "protected", "cleared", "seed", "sample", "title", "about", *SPELLING),
 )
 FROM_CALLER = {

@@ -19,7 +19,7 @@ class Advice:
     @classmethod
     def of(cls, sections: Mapping[str, Section]) -> Self | None:
         """None where there is no shortlist."""
-        section = sections.get("shortlist")
+        section = next((each for each in sections.values() if each.role == "shortlist"), None)
         if section is None or section.selection is None:
             return None
         measures: dict[tuple[str, ...], list[Measure]] = {}

@@ -17,16 +17,16 @@ from featreport import (
     prose,
 )
 
-from . import column_checks, protected, row_checks, value_checks
+from . import column_checks, protected, row_checks, suspect_checks, value_checks
 
 Check = Callable[[Study], Iterator[Finding]]
 
 CHECKS: dict[str, tuple[Check, str]] = {
-    "leak": (column_checks.leaks, "Features that give the target away"),
-    "identifier": (column_checks.identifiers, "A column that names people or numbers the rows"),
+    "leak": (suspect_checks.leaks, "Features that give the target away"),
+    "identifier": (suspect_checks.identifiers, "A column that only names or numbers the rows"),
     "collinear": (column_checks.collinear, "Features that nearly restate each other"),
     "informative-gaps": (column_checks.informative_gaps, "A feature whose gaps go with the target"),
-    "sentinel": (value_checks.sentinels, "A number such as −999 that stands for a gap"),
+    "sentinel": (value_checks.sentinels, "A number such as −999 that may stand for a gap"),
     "outlier": (value_checks.outliers, "A few wild values that would drown all others"),
     "repeated-rows": (row_checks.repeated_rows, "Copies of a row, or several rows of one customer"),
     "ordered-rows": (row_checks.ordered_rows, "Rows that follow each other in time"),
@@ -50,9 +50,10 @@ def checks(study: Study) -> Section:
             continue
         findings += found
         names = dict.fromkeys(study.label(name) for finding in found for name in finding.features)
-        rows.append(
-            [code, looks_for, *(("found", prose.listing(names, 4) or "See above.") if found else ("clean", ""))]
-        )
+        if found:
+            rows.append([code, looks_for, "found", prose.listing(names, 4) or "See above."])
+        else:
+            rows.append([code, looks_for, "clean", ""])
     results = [row[2] for row in rows]
     summary = (
         f"Of {len(rows)} checks, {results.count('found')} found something and {results.count('clean')} were clean."

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import norm, rankdata
 
-from featreport import Array, Estimate, Finding, NotApplicable, Rows, Study, Suspect, prose
+from featreport import Array, Estimate, Finding, Rows, Study, prose
 
 NEARLY_THE_SAME = 0.9
 NEARLY_DERIVED = 0.97
@@ -15,55 +15,6 @@ FEWEST_GAPS = 10
 # Each search for the features that one follows from reads the whole sample. Together they may read so many cells.
 SEARCHED_CELLS = 15_000_000
 FEWEST_SEARCHES = 20
-
-
-def leaks(study: Study) -> Iterator[Finding]:
-    """Features that give the target away."""
-    if len(study.rows) < 30:
-        raise NotApplicable("It needs 30 rows.")
-    alike: dict[str, list[str]] = {}
-    for suspect in (each for each in study.suspects if each.code == "leak"):
-        if suspect.cleared is None:
-            alike.setdefault(suspect.evidence, []).append(suspect.feature)
-        else:
-            yield _cleared(study, suspect)
-    for evidence, names in alike.items():
-        who, it = (
-            (f"Each of {prose.listing(map(study.label, names), 12)}", "each")
-            if names[1:]
-            else (f"The feature {study.label(names[0])}", "it")
-        )
-        advice = f"Check that {it} is known before the outcome. If not, drop it; if so, record that with --cleared."
-        yield Finding("leak", "high", names, f"{who} {evidence}.", advice)
-
-
-def identifiers(study: Study) -> Iterator[Finding]:
-    """Columns that name people, or name or number the rows."""
-    trial = study.models.yours if study.model and study.naming_rows else None
-    for name in study.naming_rows:
-        message = f"{name} has a different text in nearly every row, so it is not a feature here."
-        if name in study.cleared:
-            yield Finding("identifier", "low", [name], f"{message} A person cleared it: “{study.cleared[name]}”.")
-        elif trial and not study.models.shuffle(trial, [(name,)])[name,].is_nil:
-            advice = "If it is a key, refit without it. If it is free text, record that with --cleared."
-            yield Finding("identifier", "medium", [name], f"{message} It moves your model's predictions.", advice)
-        else:
-            yield Finding("identifier", "low", [name], message, "If it is a key, keep it out of any model.")
-    for suspect in (each for each in study.suspects if each.code == "identifier"):
-        if suspect.cleared is not None:
-            yield _cleared(study, suspect)
-            continue
-        advice = (
-            "If it is a key, drop it, or name it with --group where it repeats. "
-            "If it describes something, record that with --cleared."
-        )
-        yield Finding(
-            "identifier",
-            "medium",
-            [suspect.feature],
-            f"The feature {study.label(suspect.feature)} {suspect.evidence}.",
-            advice,
-        )
 
 
 def collinear(study: Study) -> Iterator[Finding]:
@@ -119,13 +70,6 @@ def informative_gaps(study: Study) -> Iterator[Finding]:
         )
         advice = "Find out why the values are missing, and whether they will be missing in the same way in use."
         yield Finding("informative-gaps", "low", names, found[0][2] + also, advice)
-
-
-def _cleared(study: Study, suspect: Suspect) -> Finding:
-    message = (
-        f"The feature {study.label(suspect.feature)} {suspect.evidence}. A person cleared it: “{suspect.cleared}”."
-    )
-    return Finding(suspect.code, "low", [suspect.feature], message, "It is judged like any other feature.")
 
 
 def _gap_evidence(rows: Rows, gaps: Array, target: Array) -> float:

@@ -4,74 +4,106 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featreport import LARGE_SHIFT, Finding, NotApplicable, Severity, Study, population_stability, prose
+from featreport import LARGE_SHIFT, YOUR_REASON, Finding, NotApplicable, Severity, Study, population_stability, prose
+
+# Under this share of the rows, keeping sets together can hardly move a score, so nothing is asked.
+FEW_REPEATS = 0.05
 
 
 def repeated_rows(study: Study) -> Iterator[Finding]:
     """Rows that belong together."""
     if study.group is not None:
         raise NotApplicable(f"{study.group} already says which rows belong together.")
+    _skip_if_cleared(study, "repeated-rows", "The rows are taken to be independent")
     if (repeats := study.repeats) is None:
         return
     sets = f"{prose.count(repeats.rows, 'row')}, in {prose.count(repeats.sets, 'set')},"
     if repeats.copies:
         message, names = f"{sets} are equal in every feature.", []
-        advice = "Our folds keep them together. Remove them if they were entered twice."
+        question = "Are the rows that are equal separate cases, and no copies?"
+        advice = "Remove the rows that were entered twice."
     else:
-        message = f"{sets} share their {prose.listing(repeats.columns, 4)}, as one customer's rows would."
+        columns = prose.listing(repeats.columns, 4)
+        message = f"{sets} share their {columns}, as the rows of one person or one place would."
         names = list(dict.fromkeys(name for column in repeats.columns if (name := study.feature_of(column))))
-        advice = (
-            "Our folds keep each set whole. Name the key with --group, "
-            "or if the rows are independent, say so with --cleared on one of these columns."
-        )
-    yield Finding(
-        "repeated-rows", "medium" if repeats.rows >= 0.05 * len(study.rows) else "low", names, message, advice
-    )
+        question = f"Are rows with the same {columns} unrelated?"
+        advice = "If they do belong together, name their key with --group."
+    message += " Each set is kept on one side of every split."
+    if repeats.rows < FEW_REPEATS * len(study.rows):
+        yield Finding("repeated-rows", "low", names, message, advice)
+        return
+    settings = {"cleared": {"repeated-rows": YOUR_REASON}}
+    yield Finding("repeated-rows", "medium", names, message, advice, question=question, settings=settings)
 
 
 def ordered_rows(study: Study) -> Iterator[Finding]:
     """Rows that follow each other in time."""
     if study.time is not None:
         raise NotApplicable(f"{study.time} already puts the rows in order of time.")
+    _skip_if_cleared(study, "ordered-rows", "The order of the rows is taken to mean nothing")
     if len(study.rows) < 30:
         raise NotApplicable("It needs 30 rows.")
     if (found := study.ordering) is None:
         return
     column, order = found.column, "in the table's order" if found.column is None else f"by {found.column}"
     message = (
-        f"The rows follow each other in time, {order}: {study.target} has a correlation of {found.correlation:.2f} "
-        "with the value before it, so rows held out at random would flatter any feature that changes slowly."
-    )
-    advice = (
-        "Selection still counts the rows as independent, so go by the verdicts. Name the time column with --time, or "
-        f"if the rows are independent, say so with --cleared on {column or study.target}."
+        f"The rows seem to follow each other in time, {order}: {study.target} has a correlation of "
+        f"{found.correlation:.2f} with the value before it. Rows held out at random would then flatter any feature "
+        "that changes slowly."
     )
     severity: Severity = "medium"
     if study.test is None:
-        is_latest = len(study.models.holdout.folds) == 1 and not study.doubt
-        done = "Every model that is fitted here is tested on the latest rows." if is_latest else ""
+        advice = "If it is a time series, name its time column with --time, and go by the verdicts rather than by AIC."
+        if len(study.models.holdout.folds) == 1 and not study.doubt:
+            message += " So every model that is fitted here is tested on the latest rows."
     elif column is None:
-        severity, done, advice = "low", "Models are scored on the test rows.", "Check that those are all later."
+        yield Finding("ordered-rows", "low", [], message, "Check that the test rows are all later.")
+        return
     elif np.mean(study.test.values(column) < np.quantile(found.times, 0.95)) > 0.2:
-        severity, done = "high", "The test rows are not later than the others, so their score is flattered."
-        advice = f"Split the data again, so that the test rows are the latest by {column}."
+        severity = "high"
+        message += " The test rows are not later than the others, so their score is flattered."
+        advice = f"If it is a time series, split the data again, so that the test rows are the latest by {column}."
     else:
-        severity, done, advice = "low", "The test rows are later, as they should be.", ""
-    yield Finding("ordered-rows", severity, [], f"{message} {done}".strip(), advice)
+        yield Finding("ordered-rows", "low", [], f"{message} The test rows are later, as they should be.")
+        return
+    yield Finding(
+        "ordered-rows",
+        severity,
+        [],
+        message,
+        advice,
+        question="Are the rows independent of each other, and no time series?",
+        settings={"cleared": {"ordered-rows": YOUR_REASON}},
+    )
 
 
 def synthetic_rows(study: Study) -> Iterator[Finding]:
     """Rows that oversampling made up."""
-    if (found := study.repairs.synthetic) is None:
+    _skip_if_cleared(study, "synthetic-rows", "All rows are taken to be real")
+    if (found := study.synthetic) is None:
         return
     parts = [prose.count(rows, noun) for rows, noun in ((found.in_data, "row"), (found.in_test, "test row")) if rows]
     message = (
-        f"{'' if found.removed else 'An estimated '}{prose.listing(parts)} lie on a straight line between two others, "
-        "as oversampling by SMOTE makes them. On such rows, even noise looks useful."
+        f"About {prose.listing(parts)} lie on a straight line between two others, as oversampling by SMOTE makes them."
     )
-    done = "They were left out of this report." if found.removed else "They cannot all be told from the real rows."
-    advice = "Give the table as it was before oversampling. A pipeline can oversample its own training rows."
-    yield Finding("synthetic-rows", "high" if study.doubt else "medium", [], f"{message} {done}", advice)
+    advice = "If some were made up, give the table as it was before. A pipeline can oversample its own training rows."
+    if study.test is not None and not found.in_test:
+        yield Finding("synthetic-rows", "medium", [], f"{message} None of them is among the test rows.", advice)
+        return
+    yield Finding(
+        "synthetic-rows",
+        "high",
+        [],
+        f"{message} On such rows even noise looks useful, so no feature is judged.",
+        advice,
+        question="Is every row a real observation?",
+        settings={"cleared": {"synthetic-rows": YOUR_REASON}},
+    )
+
+
+def _skip_if_cleared(study: Study, code: str, reading: str) -> None:
+    if code in study.cleared:
+        raise NotApplicable(f"{reading}, as a person said: “{study.cleared[code]}”.")
 
 
 def overlap(study: Study) -> Iterator[Finding]:

@@ -34,7 +34,7 @@ def too_good(study: Study) -> Iterator[Finding]:
     )
     if reasons := [
         study.cleared[name]
-        for name in (study.target, *(each.feature for each in study.suspects))
+        for name in (study.target, "leak", *(each.feature for each in study.suspects))
         if name in study.cleared
     ]:
         yield Finding("leak", "low", [], f"{message} A person cleared it: “{reasons[0]}”.")

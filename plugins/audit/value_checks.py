@@ -1,60 +1,76 @@
-"""Checks of values that are no measurements. The study has already mended them, so these say what was done."""
+"""Questions about values that may be no measurements. They stay as they were given until `missing` says otherwise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from featreport import Finding, Severity, Study, prose
+from featreport import Finding, Oddity, Study, prose
 
-AS_THEY_ARE = "A person cleared the column, so they were taken as they are."
+# Losing this share of the rows to words in the target is worth a reader's attention on page one.
+NOTABLE_LOSS = 0.05
 
 
 def sentinels(study: Study) -> Iterator[Finding]:
-    """Codes for “unknown” among numbers or dates."""
-    for mended in (True, False):
-        found = [each for each in study.repairs.sentinels if each.mended == mended]
-        if not found:
-            continue
-        columns = [each.column for each in found]
-        where = prose.listing((_coded(study, each.column, each.codes, each.rows) for each in found), 4)
-        done, advice = AS_THEY_ARE, ""
-        if mended:
-            dropped = ", and rows without a target were left out" if study.target in columns else ""
-            done = f"Those cells were read as gaps{dropped}.{_for_your_model(study, columns)}"
-            advice = "If one is a real amount, record that with --cleared on its column."
-        message = f"{where}. Such a value, apart from the others, often means “unknown”. {done}"
-        yield Finding("sentinel", "medium" if mended else "low", _features(study, columns), message, advice)
+    """Values that look like codes for “unknown”, and words in the target that were read as gaps."""
+    yield from _gaps_in_the_target(study)
+    for found in _target_then_features(study, "sentinel"):
+        where = prose.listing((f"{_value_in(study, each)} ({prose.count(each.rows, 'row')})" for each in found), 4)
+        is_target = found[0].column == study.target
+        question = "Do the values below mean “unknown”?"
+        if len(found) <= 2:
+            question = f"Does {prose.listing((_value_in(study, each) for each in found), word='or')} mean “unknown”?"
+        yield Finding(
+            "sentinel",
+            "high" if is_target else "medium",
+            _features(study, found),
+            f"This looks like a code for a missing value, and was taken as it is: {where}.",
+            f"If it is real, say so with --cleared on {'the target' if is_target else 'its column'}.",
+            question=question,
+            settings={"missing": {each.column: each.missing for each in found}},
+        )
 
 
 def outliers(study: Study) -> Iterator[Finding]:
     """A few values so far out that they hold most of a column's variance. They are never printed."""
-    for is_target, mended in ((True, True), (False, True), (True, False), (False, False)):
-        found = [
-            each for each in study.repairs.outliers if (each.column == study.target, each.mended) == (is_target, mended)
-        ]
-        if not found:
-            continue
-        columns = [each.column for each in found]
+    for found in _target_then_features(study, "outlier"):
         where = prose.listing((f"{study.label(each.column)} ({prose.count(each.rows, 'row')})" for each in found), 4)
-        where = f"the target {where}" if is_target else where
-        message = f"Wild values, far beyond all others, hold most of the variance of {where}."
-        advice = "Correct them if they are errors. If they are real, record that with --cleared on the column."
-        severity: Severity = "high" if is_target and mended else "medium" if is_target or mended else "low"
-        if not mended:
-            done, advice = AS_THEY_ARE, "They can decide every score and hide every feature. Try their logarithm."
-        elif is_target:
-            done = "They would decide every score and hide every feature, so those rows were left out of this report."
-        else:
-            done = f"They were drawn in to the range of the others.{_for_your_model(study, columns)}"
-        yield Finding("outlier", severity, _features(study, columns), f"{message} {done}", advice)
+        names = prose.listing((study.label(each.column) for each in found), 4)
+        is_target = found[0].column == study.target
+        message = f"Values far beyond all others hold most of the variance of {where}. They were taken as they are"
+        yield Finding(
+            "outlier",
+            "high" if is_target else "medium",
+            _features(study, found),
+            f"{message}, so they can decide every score." if is_target else f"{message}.",
+            f"If they are real, say so with --cleared on {'the target' if is_target else 'the column'}.",
+            question=f"Are the most extreme values of {names} errors?",
+            settings={"missing": {each.column: each.missing for each in found}},
+        )
 
 
-def _coded(study: Study, column: str, codes: tuple[float, ...], rows: int) -> str:
-    spelled = prose.listing(filter(None, (study.spell(column, code) for code in codes)), word="or")
-    return f"{study.label(column)} is {spelled or 'a code'} in {prose.count(rows, 'row')}"
+def _gaps_in_the_target(study: Study) -> Iterator[Finding]:
+    notes = [each.note for each in study.readings if each.column == study.target and each.made_gaps]
+    if notes:
+        is_notable = study.rows_read - len(study.rows) >= NOTABLE_LOSS * study.rows_read
+        yield Finding(
+            "sentinel",
+            "medium" if is_notable else "low",
+            [],
+            f"Some rows are left out because the target {study.target} has no value in them. {' '.join(notes)}",
+            "If that is an outcome of its own, write it otherwise in the table.",
+        )
 
 
-def _features(study: Study, columns: list[str]) -> list[str]:
-    return list(dict.fromkeys(name for column in columns if (name := study.feature_of(column))))
+def _target_then_features(study: Study, kind: str) -> list[list[Oddity]]:
+    """The oddities that nobody has answered for, as one question about the target and one about all features."""
+    found = [each for each in study.oddities if each.kind == kind and each.column not in study.cleared]
+    in_target = [each for each in found if each.column == study.target]
+    in_features = [each for each in found if each.column != study.target]
+    return [part for part in (in_target, in_features) if part]
 
 
-def _for_your_model(study: Study, columns: list[str]) -> str:
-    return "" if set(columns).isdisjoint(study.rows.own_columns) else " Your model still gets them as they are."
+def _value_in(study: Study, oddity: Oddity) -> str:
+    values = (f"“{each}”" if isinstance(each, str) else str(each).replace("-", "−") for each in oddity.missing)
+    return f"{prose.listing(values, word='or')} in {study.label(oddity.column)}"
+
+
+def _features(study: Study, found: Sequence[Oddity]) -> list[str]:
+    return list(dict.fromkeys(name for each in found if (name := study.feature_of(each.column))))

@@ -59,9 +59,13 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
     importances = {name: each.score for (name, *others), each in tested.items() if not others}
     order = _order(study, importances, advice)
     reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
+    questions = [each for each in findings if each.answers]
+    others = [each for each in findings if not each.answers]
     blocks: list[Block] = [
+        *([Findings(questions, style="questions")] if questions else []),
         facts(study, findings, advice),
-        *([Findings(findings)] if findings else []),
+        *([Findings(others)] if others else []),
+        *_answers_given(study),
         *_not_covered([*_gaps(study, sections), *_other_inputs(study)]),
         *([advice.chart] if advice and advice.chart else []),
         _table(study, reasons, importances, advice),
@@ -115,6 +119,16 @@ def _other_inputs(study: Study) -> list[str]:
     return notes
 
 
+def _answers_given(study: Study) -> list[Block]:
+    """What a person has settled, so that whoever signs the report sees on whose word it rests."""
+    notes = [
+        f"In {column}, {prose.listing((f'“{value}”' for value in values), word='or')} is taken to mean unknown."
+        for column, values in study.missing.items()
+    ]
+    notes += [f"“{name}” was checked and cleared: “{reason}”." for name, reason in study.cleared.items()]
+    return [Text(" ".join(notes), label="Answers given.", style="note")] if notes else []
+
+
 def _not_covered(notes: list[str]) -> list[Block]:
     return [Text(" ".join(notes), label="Not covered.", style="note")] if notes else []
 
@@ -132,9 +146,15 @@ def _table(
     for name, reason in reasons.items():
         rows.append([name, bars.get(name), study.verdicts[name].verdict, _reason(study, name, reason.brief, advice)])
         if advice and advice.ranking:
-            rows[-1].insert(1, "keep" if name in advice.kept else "drop")
+            rows[-1].insert(1, _what_to_do(study, name, advice))
     caption = "What to do with each feature" if advice else "A verdict for each feature"
     return Table(caption, columns, rows, top=PRINTED, searchable=True, note=_note(study, advice))
+
+
+def _what_to_do(study: Study, name: str, advice: Advice) -> str:
+    if study.verdicts[name].verdict == "suspect":
+        return "check"
+    return "keep" if name in advice.kept else "drop"
 
 
 def _reason(study: Study, name: str, for_verdict: str, advice: Advice | None) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from featreport import Chapter, Document
+from featreport import Chapter, Document, Finding
 from featreport.prose import capital, listing
 
 EDITABLE = (
@@ -54,3 +54,9 @@ def sentences(*parts: str) -> str:
 def hex_colour(colour: Iterable[float]) -> str:
     """For example 1B5587."""
     return "".join(f"{round(channel * 255):02X}" for channel in colour)
+
+
+def what_to_do(finding: Finding) -> str:
+    """A finding's advice, after the flags that answer its question."""
+    reply = f"To answer yes, add {finding.flags} to the command. " if finding.settings else ""
+    return f"{reply}{finding.advice}".strip()

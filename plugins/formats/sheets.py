@@ -9,7 +9,7 @@ from typing import Any
 from featreport import SEVERITIES, Chapter, Column, Document, Facts, HeatMap, Item, Measure, Table
 from featreport.prose import number
 
-from .common import EDITABLE, cover, origin, repeats, sentences, settings
+from .common import EDITABLE, cover, origin, repeats, sentences, settings, what_to_do
 
 Value = str | int | float | None
 
@@ -110,7 +110,7 @@ def _results(profile: Any) -> Iterator[tuple[Column, Any]]:
     yield Column("Feature", "name"), feature.name
     yield from ((Column("Label"), feature.label), (Column("Unit"), feature.unit), (Column("Kind"), feature.kind))
     yield Column("Empty rows", "count"), feature.missing
-    yield Column("Shortlist", "tag"), None if profile.kept is None else "keep" if profile.kept else "drop"
+    yield Column("Shortlist", "tag"), profile.advice
     yield from ((Column("Verdict", "tag"), verdict and verdict.verdict), (Column("Reason"), verdict and verdict.reason))
     yield Column("Findings"), ", ".join(dict.fromkeys(f"{each.code} ({each.severity})" for each in profile.findings))
     yield Column("Rationale"), feature.rationale
@@ -188,7 +188,7 @@ def _findings(chapters: Sequence[Chapter]) -> Sheet:
     first = {finding: chapter.title for chapter in reversed(chapters) for finding in chapter.section.findings}
     found = dict.fromkeys(finding for chapter in chapters for finding in chapter.section.findings)
     rows = [
-        (each.severity, each.code, first[each], ", ".join(each.features), each.message, each.advice)
+        (each.severity, each.code, first[each], ", ".join(each.features), each.statement, what_to_do(each))
         for each in sorted(found, key=lambda each: SEVERITIES.index(each.severity))
     ]
     titles = ("Severity", "Code", "Section", "Features", "Message", "Advice")

@@ -84,13 +84,17 @@ def _chapter(body: Body, headings: _Headings, chapter: Chapter) -> None:
     if section.status != "ok":
         style = "Report Alert" if section.status == "failed" else "Strong"
         body.say("Normal", Run(f"{section.status.capitalize()}. ", style), section.reason or "")
+    for item in chapter.items:
+        if item.opens:
+            body.show(item)
     if section.summary:
         body.say("Report Summary", section.summary)
     body.findings(chapter.findings)
     if chapter.repeats:
         body.say("Normal", repeats(chapter))
     for item in chapter.items:
-        body.show(item)
+        if not item.opens:
+            body.show(item)
 
 
 def _sign_off(body: Body, document: Document) -> None:

@@ -25,7 +25,7 @@ from featreport import (
     Tree,
 )
 
-from .common import hex_colour, sentences
+from .common import hex_colour, sentences, what_to_do
 from .word_styles import MEASURED_WIDTH, text_width
 from .word_xml import Run, Writer, add, row, shade
 
@@ -63,6 +63,8 @@ class Body:
                 self.say("Heading 2", block.text)
             case Facts():
                 self.facts([(fact.label, fact.value, fact.detail) for fact in block.facts])
+            case Findings(style="questions"):
+                self._questions(block.findings)
             case Findings():
                 self.findings(block.findings)
             case Table():
@@ -91,7 +93,15 @@ class Body:
         """Findings, the gravest first."""
         for each in sorted(findings, key=lambda each: SEVERITIES.index(each.severity)):
             tag = Run(f"{each.severity.capitalize()}: {each.code}. ", _tag_style(each.severity))
-            self.say("Report Finding", tag, each.message, Run(f" {each.advice}".rstrip(), "Report Aside"))
+            self.say("Report Finding", tag, each.statement, Run(f" {what_to_do(each)}".rstrip(), "Report Aside"))
+
+    def _questions(self, findings: Iterable[Finding]) -> None:
+        for each in findings:
+            evidence = f" {each.message}" if each.question else ""
+            self.say("Report Finding", Run(each.question or each.message, "Strong"), evidence, keep=True)
+            for answer in each.answers:
+                self.writer.paragraph(self.element, "Report Finding", answer, keep=True, indent=2 * GUTTER)
+            self.say("Report Summary", Run(what_to_do(each), "Report Aside"))
 
     def facts(self, facts: Sequence[tuple[str, str, str]]) -> None:
         """Labels, values and details, side by side."""

@@ -66,4 +66,4 @@ def _require_rows(study: Study) -> None:
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("shortlist", "Shortlist", shortlist, kind="selection", position=50)
+    yield Method("shortlist", "Shortlist", shortlist, kind="selection", position=50, role="shortlist")

@@ -24,6 +24,7 @@ from featreport import (
 
 from .choice import LEFT_LOST, Features
 from .nesting import Nested
+from .questions import questions_about
 
 # Kept features cover a dropped one that they reproduce this well, alone or between them.
 COVERS = 0.7
@@ -66,6 +67,7 @@ def describe(study: Study, nested: Nested, tolerance: float, keep: Features, bar
         selection=Selection(study.metric.name, nested.score.value, kept),
         rankings=[_ranking(study, nested)],
         measures=measures,
+        findings=questions_about(study, {name: nested.choice.shares[name] for name in kept}),
         blocks=blocks,
     )
 

@@ -36,13 +36,13 @@ class Ordering:
     correlation: float
 
 
-def find_ordering(rows: Rows, kinds: Mapping[str, Kind], by_place: bool) -> Ordering | None:
-    """Try the columns of `kinds` that tell time, and then, if `by_place`, the order of the rows."""
+def find_ordering(rows: Rows, kinds: Mapping[str, Kind]) -> Ordering | None:
+    """Try the columns of `kinds` that tell time, and then the order of the rows."""
     if len(rows) < FEWEST_ROWS:
         return None
     clocks = [name for name in sorted(kinds) if _tells_time(rows, name, kinds[name])]
     found = [each for name in clocks for each in _by_column(rows, name, kinds[name] == "date")]
-    if not found and by_place:
+    if not found:
         found = list(_by_place(rows, kinds, clocks))
     return max(found, key=lambda each: each.correlation, default=None)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..digits import last_digit
-from ..rows import Array
+from ..rows import Array, Rows
 
 FEWEST_ROWS = 20
 MOST_COLUMNS = 12
@@ -20,6 +20,31 @@ TOLERANCE = 1.5
 UNLIKELY = 0.01
 # A box around a line holds more directions than the cone within it, by about this factor for each further column.
 OVERSTATED = 0.35
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """About how many rows of DATA and of the test table lie between two others."""
+
+    in_data: int
+    in_test: int
+
+
+def find_synthetic(rows: Rows, test: Rows | None, columns: Sequence[str]) -> Synthetic | None:
+    """Search the number columns of DATA and the test table together, since a split parts a row from its line's ends."""
+    tables = [rows] if test is None else [rows, test]
+    numbers = [np.concatenate([each.values(column) for each in tables]) for column in columns]
+    classes = np.concatenate([each.y if each.classes else np.zeros(len(each), dtype=np.intp) for each in tables])
+    found = find_interpolated(numbers, classes)
+    if found is None:
+        return None
+    made = round(found.share * len(classes))
+    if found.which is not None:
+        in_test = int(found.which[len(rows) :].sum())
+    else:
+        alone = test and find_interpolated([each[len(rows) :] for each in numbers], classes[len(rows) :])
+        in_test = round(alone.share * (len(classes) - len(rows))) if alone else 0
+    return Synthetic(max(made - in_test, 0), in_test)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,24 +21,31 @@ TREES_SPAN = 2.0**40
 class _Numbers:
     """Number columns, as lines of one array: held within `limits`, less `centre`, over `scale`.
 
-    With `gappy`, a gap becomes the centre, and those columns get an indicator.
+    With `gappy`, a gap becomes the centre, and those columns get an indicator. So does each of the `spikes`: a line's
+    position and a value that stands apart in it. The model is then as good whether that value is a code or an amount.
     """
 
     columns: list[str]
     centre: Array
     scale: Array
     limits: tuple[Array, Array]
-    gappy: Array | None
+    gappy: Array | None = None
+    spikes: tuple[tuple[int, float], ...] = ()
 
     def __call__(self, values: Array) -> Array:
         scaled: Array = (values.clip(*self.limits) - self.centre) / self.scale
-        if self.gappy is None or not (self.gappy.any() or np.isnan(scaled).any()):
+        if self.gappy is None:
             return scaled
-        return np.concatenate([np.nan_to_num(scaled), np.isnan(values[self.gappy])])
+        indicators = [np.isnan(values[self.gappy])]
+        for line, spike in self.spikes:
+            scaled[line, values[line] == spike] = 0
+            indicators.append(values[[line]] == spike)
+        return np.concatenate([np.nan_to_num(scaled, copy=False), *indicators])
 
     @property
     def owners(self) -> list[str]:
-        return [*self.columns, *(() if self.gappy is None else compress(self.columns, self.gappy))]
+        gappy = () if self.gappy is None else compress(self.columns, self.gappy)
+        return [*self.columns, *gappy, *(self.columns[line] for line, _ in self.spikes)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +93,8 @@ def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) ->
     """
     levels = {column: len(rows.levels(column)) for column in columns}
     names = [column for column in columns if not levels[column]]
-    values = _lines(rows, names)
-    numbers = _fit_numbers(names, values, fill)
-    categories, inputs, owners = {}, [numbers(values)], numbers.owners
+    numbers = _fit_numbers(rows, names, fill)
+    categories, inputs, owners = {}, [numbers(_lines(rows, names))], numbers.owners
     for column in (column for column in columns if levels[column]):
         codes = _codes(rows.values(column), levels[column] + 1)
         categories[column], encoded = _fit_category(rows, codes, levels[column] + 1, part)
@@ -102,19 +108,29 @@ def _lines(rows: Rows, columns: Sequence[str]) -> Array:
     return np.array([rows.values(column) for column in columns]).reshape(len(columns), len(rows))
 
 
-def _fit_numbers(columns: list[str], values: Array, fill: bool) -> _Numbers:
+def _fit_numbers(rows: Rows, columns: list[str], fill: bool) -> _Numbers:
+    """Wild values are drawn in to the range of the others. Trees can set a spike apart themselves."""
+    values, spikes = _lines(rows, columns), []
+    gaps = np.isnan(values)
+    for line, column in enumerate(columns):
+        if odd := rows.odd_values(column):
+            wild = odd.wild(values[line])
+            values[line, wild] = values[line, wild].clip(*odd.limits)
+            if fill:
+                values[line, odd.coded(values[line])] = np.nan
+                spikes += [(line, code) for code in odd.codes]
     low, high = (np.nan_to_num(end.reduce(values, axis=1, keepdims=True)) for end in (np.fmin, np.fmax))
     span, limits = np.where(high > low, high - low, 1), (2 * low - high, 2 * high - low)
     if not fill:
-        return _Numbers(columns, np.clip(0, low, high), span / TREES_SPAN, limits, None)
+        return _Numbers(columns, np.clip(0, low, high), span / TREES_SPAN, limits)
     known = ~np.isnan(values)
     counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
     # Divided by the span first, since the squares of huge values overflow.
     shares = np.where(known, (values - low) / span, 0)
     mean = shares.sum(axis=1, keepdims=True) / counts
     spread = np.sqrt(np.square((shares - mean) * known).sum(axis=1, keepdims=True) / counts)
-    gappy = np.asarray(known.any(axis=1) & ~known.all(axis=1))
-    return _Numbers(columns, low + mean * span, np.where(spread > 0, spread * span, 1), limits, gappy)
+    gappy = np.asarray(gaps.any(axis=1) & ~gaps.all(axis=1))
+    return _Numbers(columns, low + mean * span, np.where(spread > 0, spread * span, 1), limits, gappy, tuple(spikes))
 
 
 def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_Category, Array]:

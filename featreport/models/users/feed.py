@@ -79,7 +79,7 @@ def model_columns(signature: Signature, table: TypedTable, roles: Roles, who: st
         return _by_name(signature, table.names, who)
     plain = tuple(name for name in roles.offered if name not in roles.protected)
     with_exposure = tuple(name for name in table.names if name in roles.offered or name == roles.exposure)
-    for candidate in (roles.offered, plain, with_exposure):
+    for candidate in (roles.listed or roles.offered, roles.offered, plain, with_exposure):
         if signature.width in (None, len(candidate)):
             # Columns that are labelled by their positions belong in that order, wherever they stand now.
             numbered = tuple(map(str, range(len(candidate))))

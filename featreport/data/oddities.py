@@ -1,0 +1,78 @@
+"""The odd values of a whole table, each with the values of `missing` that would read it as unknown."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .labels import is_word_for_a_gap
+from .odd_values import OddValues, find_odd_values
+from .rows import Array, Rows
+
+
+@dataclass(frozen=True)
+class Oddity:
+    """So many `rows` of a column hold what looks like a code for “unknown”, or hold wild values.
+
+    `missing` covers those rows, as the setting of that name takes it: the codes, or bounds that are no row's value.
+    """
+
+    column: str
+    kind: Literal["sentinel", "outlier"]
+    rows: int
+    missing: tuple[str | int | float, ...]
+
+
+def oddities_of_column(column: str, values: Array, unit: float, is_date: bool) -> Iterator[Oddity]:
+    """`unit` is what a value of 1 stands for in the user's own table."""
+    yield from _described(column, values, find_odd_values(values), unit, is_date)
+
+
+def oddities_of_target(tables: Sequence[Rows], unit: float) -> Iterator[Oddity]:
+    """A class that is named like a gap, or the odd values of an amount."""
+    target = tables[0].target
+    y = np.concatenate([rows.counted().y for rows in tables])
+    if target.classes:
+        doubtful = [code for code, label in enumerate(target.classes) if is_word_for_a_gap(label)]
+        if doubtful and len(target.classes) - len(doubtful) >= 2:
+            labels = tuple(target.classes[code] for code in doubtful)
+            yield Oddity(target.name, "sentinel", int(np.isin(y, doubtful).sum()), labels)
+        return
+    if tables[0].exposure is None:
+        odd = find_odd_values(y, is_target=True)
+    else:
+        y = y.round(9)  # Counts come back from their rates only to within rounding.
+        odd = find_odd_values(y, is_target=True)
+        rates = np.concatenate([rows.y for rows in tables])
+        if not find_odd_values(rates[~odd.coded(y)], is_target=True).wild(rates[odd.wild(y)]).any():
+            odd = OddValues(odd.codes)  # A large count over a large exposure is an ordinary rate.
+    yield from _described(target.name, y, odd, unit, is_date=False)
+
+
+def _described(column: str, values: Array, odd: OddValues, unit: float, is_date: bool) -> Iterator[Oddity]:
+    if odd.codes:
+        codes = tuple(_as_setting(code * unit, is_date) for code in odd.codes)
+        yield Oddity(column, "sentinel", int(odd.coded(values).sum()), codes)
+    wild = values[odd.wild(values)] if odd else values[:0]
+    if len(wild):
+        low, high = odd.limits
+        bounds = []
+        if wild.min() < low:
+            bounds.append(f"<{_as_setting(-_round_number(-low * unit, -wild[wild < low].max() * unit), is_date)}")
+        if wild.max() > high:
+            bounds.append(f">{_as_setting(_round_number(high * unit, wild[wild > high].min() * unit), is_date)}")
+        yield Oddity(column, "outlier", len(wild), tuple(bounds))
+
+
+def _round_number(tame: float, wild: float) -> float:
+    """A number with few digits that lies between two values, and says little about either."""
+    step = 10.0 ** np.floor(np.log10(min((wild - tame) / 2, max(abs(tame), 1e-9 * abs(wild)))))
+    return float((np.floor(tame / step) + 2) * step if tame + 2 * step < wild else (np.floor(tame / step) + 1) * step)
+
+
+def _as_setting(value: float, is_date: bool) -> str | int | float:
+    if is_date:
+        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
+    value = float(f"{value:.15g}")
+    return int(value) if value.is_integer() and abs(value) < 1e15 else value

@@ -1,0 +1,97 @@
+"""The rows that can be used. None is left out unless its target is empty, `missing` says so, or it weighs nothing."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..errors import InputError
+from ..prose import count
+from ..reading import Reading, TypedTable
+from ..reading.missing import declare_missing
+from ..reading.table import fold
+from ..settings import Settings
+from .labels import read_gaps_beside_yes_and_no
+from .roles import Roles
+from .rows import Array
+from .units import check_unit_of_target, choose_units, unit_notes
+
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class UsableRows:
+    """DATA and any test table: whole, which of their rows are `usable`, and the tidy `frames` of those rows."""
+
+    tables: list[TypedTable]
+    usable: list[Array]
+    frames: list[pd.DataFrame]
+    powers_of_ten: dict[str, int]
+    readings: list[Reading]
+
+
+def select_rows(table: TypedTable, test: TypedTable | None, roles: Roles, settings: Settings) -> UsableRows:
+    """Apply `missing`, and leave out the rows without a target."""
+    tables, readings = [table], list(table.readings)
+    if test is not None:
+        tables.append(test)
+        readings += [Reading(each.column, f"In the test rows: {each.note}") for each in test.readings]
+    tables, notes = declare_missing(tables, settings)
+    readings += notes
+    if fold(roles.target) not in map(fold, settings.cleared):
+        tables, notes = read_gaps_beside_yes_and_no(tables, roles.target)
+        readings += notes
+    usable = [_usable_rows(each, roles, where, readings) for each, where in zip(tables, ("DATA", "test"), strict=False)]
+    frames = [part_of(each.tidy, rows) for each, rows in zip(tables, usable, strict=True)]
+
+    kinds = tables[0].kinds
+    numbers = [name for name in roles.offered if kinds[name] == "number"]
+    if kinds[roles.target] == "number" and settings.model is None:
+        numbers.append(roles.target)
+    elif kinds[roles.target] == "number":
+        check_unit_of_target(frames, roles.target)
+    frames, powers_of_ten = choose_units(frames, numbers)
+    return UsableRows(tables, usable, frames, powers_of_ten, [*readings, *unit_notes(powers_of_ten)])
+
+
+def _usable_rows(table: TypedTable, roles: Roles, where: str, readings: list[Reading]) -> Array:
+    """Which rows have a target and some weight. Those that do not are noted in `readings`."""
+    usable = table.tidy[roles.target].notna().to_numpy()
+    noun = "row" if where == "DATA" else "test row"
+    if not usable.all():
+        readings.append(Reading(roles.target, f"Left out: {count(int((~usable).sum()), noun)} with no target."))
+    _check_roles(table, roles, usable, noun)
+    if roles.weight is not None:
+        weights = table.tidy[roles.weight].to_numpy()
+        if (weights[usable] < 0).any():
+            raise InputError(f"The weight column {roles.weight!r} has negative values.")
+        if zeros := int((weights[usable] == 0).sum()):
+            readings.append(Reading(roles.weight, f"Left out: {count(zeros, noun)} with a weight of 0."))
+        usable = usable & (weights > 0)
+    if usable.sum() < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: {where} has {count(int(usable.sum()), 'row')} with a value in the target "
+            f"{roles.target!r}, and at least {FEWEST_ROWS} are needed."
+        )
+    return usable
+
+
+def _check_roles(table: TypedTable, roles: Roles, usable: Array, noun: str) -> None:
+    for role, column in (("weight", roles.weight), ("time", roles.time), ("exposure", roles.exposure)):
+        if column is None:
+            continue
+        if table.kinds[column] == "category":
+            raise InputError(
+                f"The {role} column {column!r} must hold {'numbers or dates' if role == 'time' else 'numbers'}."
+            )
+        if gaps := int(table.tidy[column][usable].isna().sum()):
+            raise InputError(f"The {role} column {column!r} is empty in {count(gaps, noun)}. Fill or remove them.")
+    if roles.exposure is not None and (wrong := int((table.tidy[roles.exposure][usable] <= 0).sum())):
+        raise InputError(
+            f"The exposure column {roles.exposure!r} is 0 or less in {count(wrong, noun)}. "
+            "An exposure must be positive: correct or remove them."
+        )
+
+
+def part_of(frame: pd.DataFrame, usable: Array) -> pd.DataFrame:
+    """The usable rows of a frame."""
+    return frame if usable.all() else frame[usable].reset_index(drop=True)

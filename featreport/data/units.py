@@ -1,0 +1,42 @@
+"""Columns so large or so small that their squares cannot be computed are given in a stated power of ten."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..reading import Reading
+
+# From this many digits either way, squares leave single precision, which trees use.
+MOST_DIGITS = 19
+# From this many, the squares of squared errors, which an interval needs, leave double precision.
+MOST_DIGITS_OF_A_TARGET = 70
+
+
+def choose_units(frames: Sequence[pd.DataFrame], columns: Iterable[str]) -> tuple[list[pd.DataFrame], dict[str, int]]:
+    """DATA and any test table with such columns in their unit, and the power of ten of each."""
+    powers = {name: power for name in columns if abs(power := _power_of_ten(frames, name)) >= MOST_DIGITS}
+    scaled = [frame.copy(deep=False) for frame in frames]
+    for frame in scaled:
+        for name, power in powers.items():
+            # Rounded, or the smallest values would be too close together to divide by their difference.
+            frame[name] = (frame[name].to_numpy() / 10.0**power).round(200)
+    return scaled, powers
+
+
+def unit_notes(powers: dict[str, int]) -> list[Reading]:
+    """What the report says of each unit."""
+    return [Reading(name, f"Given in units of 1e{power} throughout this report.") for name, power in powers.items()]
+
+
+def check_unit_of_target(frames: Sequence[pd.DataFrame], name: str) -> None:
+    """A fitted model's predictions fix the target's unit, so it cannot be chosen here."""
+    if abs(_power_of_ten(frames, name)) >= MOST_DIGITS_OF_A_TARGET:
+        raise InputError(f"The target {name!r} is too large or too small to square. Give it in another unit.")
+
+
+def _power_of_ten(frames: Sequence[pd.DataFrame], name: str) -> int:
+    ends = [end.reduce(frame[name].to_numpy()) for frame in frames for end in (np.fmin, np.fmax)]
+    largest = np.fmax.reduce(np.abs(ends))
+    return int(np.log10(largest)) if largest > 0 else 0

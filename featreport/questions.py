@@ -1,0 +1,186 @@
+"""Measuring both answers to a question.
+
+A check only notices. It asks by giving its Finding the `settings` under which the table would be read the other way.
+This module chooses the shortlist again under those settings, records the result as the finding's `otherwise`, and
+lowers the severity where the answer does not matter. It knows no check by name, so a plugin's questions work alike.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2_contingency
+
+from .data.rows import Rows
+from .errors import InputError
+from .prose import count, listing, number
+from .record.results import SEVERITIES, Finding, Otherwise
+from .record.section import Section
+from .study import Study
+
+# Each answer costs about as much as the shortlist itself.
+MOST_MEASURED = 3
+# Two lists are much the same if the features that only one has hold under this share of that list's importance.
+SLIGHT_SHARE = 0.05
+# Two scores are much the same within their uncertainty, or within this share of the gain over a constant guess.
+SLIGHT_GAIN = 0.02
+# The test of a feature's link to the target: its level, its sample, and the bins that it cuts a number into.
+LINK_LEVEL, LINK_ROWS, LINK_BINS = 0.01, 5000, 5
+FEATURES_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One reading of the table, and the shortlist's section under it."""
+
+    study: Study
+    section: Section
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """The shortlist, or nothing where there is none."""
+        return tuple(self.section.selection.selected) if self.section.selection else ()
+
+    @property
+    def score(self) -> float | None:
+        """The held-out score with the shortlist."""
+        return self.section.selection.value if self.section.selection else None
+
+
+def settle_answered(finding: Finding, study: Study) -> Finding:
+    """A question whose code a person has cleared is printed with their reason, and is not asked again."""
+    if finding.settings is None or finding.code not in study.cleared:
+        return finding
+    message = f"{finding.message} A person cleared it: “{study.cleared[finding.code]}”."
+    return Finding(finding.code, "low", finding.features, message)
+
+
+def measure_questions(
+    findings: Sequence[Finding],
+    own: Answer,
+    study_under: Callable[[Mapping[str, Any]], Study],
+    shortlist_of: Callable[[Study], Section],
+) -> dict[Finding, Finding]:
+    """For the weightiest few questions among the findings, the same finding with its stakes measured."""
+    questions = dict.fromkeys(finding for finding in findings if finding.settings)
+    measured: dict[Finding, Finding] = {}
+    runs_left = MOST_MEASURED
+    for finding in sorted(questions, key=lambda finding: _priority(finding, own.study)):
+        assert finding.settings is not None
+        if not runs_left:
+            break
+        try:
+            other = study_under(finding.settings)
+            if _concerns_only_idle_features(finding.settings, own, other):
+                measured[finding] = _of_no_consequence(finding, "It concerns no feature that the shortlist needs.")
+                continue
+            runs_left -= 1
+            measured[finding] = _with_stakes(finding, own, Answer(other, shortlist_of(other)))
+        except InputError:
+            continue  # The other reading leaves nothing to analyse, as when too few rows remain. The severity stands.
+    return measured
+
+
+def _priority(finding: Finding, study: Study) -> tuple[bool, bool, int]:
+    """Questions about the target, the suspects and the held-out rows come before those about features' values."""
+    settings: Mapping[str, Any] = finding.settings or {}
+    is_about_values = settings.keys() == {"missing"} and study.target not in settings["missing"]
+    return finding.severity == "low", is_about_values, SEVERITIES.index(finding.severity)
+
+
+def _concerns_only_idle_features(settings: Mapping[str, Any], own: Answer, other: Study) -> bool:
+    """Whether the settings touch only features that are off the list, and that would have no claim to be on it."""
+    if not own.kept or not settings.keys() <= {"missing", "cleared", "drop"}:
+        return False
+    if _held_out_rows(own.study) != _held_out_rows(other):
+        return False
+    rows = other.sample(LINK_ROWS)
+    for column in (column for named in settings.values() for column in named):
+        feature = own.study.feature_of(column)
+        if feature is None or feature in own.kept:
+            return False
+        if other.feature_of(column) and _goes_with_target(rows, column):
+            return False
+    return True
+
+
+def _goes_with_target(rows: Rows, column: str) -> bool:
+    """Pearson's chi-square test of independence, on the rows that have a value."""
+    values = rows.values(column)
+    known = ~np.isnan(values)
+    if not known.any():
+        return False
+    sides = [(values[known], bool(rows.levels(column))), (rows.y[known], bool(rows.classes))]
+    bins = [
+        side if is_category else np.ceil(LINK_BINS * pd.Series(side).rank(pct=True).to_numpy())
+        for side, is_category in sides
+    ]
+    return bool(chi2_contingency(pd.crosstab(bins[0], bins[1])).pvalue < LINK_LEVEL)
+
+
+def _with_stakes(finding: Finding, own: Answer, other: Answer) -> Finding:
+    if other.section.status == "failed" or not (own.kept or other.kept):
+        return finding
+    otherwise = Otherwise(other.kept, other.score)
+    if not _are_much_the_same(own, other):
+        answers = (f"If yes: {_outcome(other, own)}", f"If no, as this report takes it: {_outcome(own, None)}")
+        return replace(finding, otherwise=otherwise, answers=answers)
+    if _is_judged_on_the_same(own.study, other.study):
+        return finding  # The settings changed nothing, so agreement shows nothing.
+    return replace(
+        _of_no_consequence(finding, "Read the other way, the table gives much the same shortlist and score."),
+        otherwise=otherwise,
+    )
+
+
+def _of_no_consequence(finding: Finding, why: str) -> Finding:
+    return replace(finding, severity="low", message=f"{finding.message} {why}")
+
+
+def _are_much_the_same(own: Answer, other: Answer) -> bool:
+    if own.score is None or other.score is None:
+        return False
+    if max(_share_not_in(own, other), _share_not_in(other, own)) >= SLIGHT_SHARE:
+        return False
+    judged, metric = own.study.models.judged, own.study.metric
+    gain = own.score - judged.guess_score(metric).value
+    return abs(own.score - other.score) <= max(judged.score(metric).error, SLIGHT_GAIN * gain)
+
+
+def _share_not_in(answer: Answer, other: Answer) -> float:
+    """The share of a list's importance that lies in features which the other list lacks."""
+    importances = dict.fromkeys(answer.kept, 1.0)
+    for ranking in answer.section.rankings[:1]:
+        importances |= {each.feature: max(each.value, 0) for each in ranking.scores if each.feature in importances}
+    lacking = sum(value for name, value in importances.items() if name not in other.kept)
+    return lacking / (sum(importances.values()) or 1)
+
+
+def _is_judged_on_the_same(own: Study, other: Study) -> bool:
+    """Whether two readings have the same rows, columns, suspects and held-out rows."""
+    if _held_out_rows(own) != _held_out_rows(other) or own.subject != other.subject:
+        return False
+    return own.suspects == other.suspects and own.doubt == other.doubt
+
+
+def _held_out_rows(study: Study) -> list[tuple[int, bytes]]:
+    holdout = study.models.holdout
+    return [(len(fold.train), holdout.rows.y[fold.held].tobytes()) for fold in holdout.folds]
+
+
+def _outcome(answer: Answer, beside: Answer | None) -> str:
+    """What to keep under one reading, and the score. A long list is told by how it differs from the one `beside` it."""
+    if answer.score is None:
+        return f"there is no shortlist. {answer.section.reason or ''}".strip()
+    study = answer.study
+    kept = listing(map(study.label, answer.kept), FEATURES_NAMED)
+    if len(answer.kept) > FEATURES_NAMED and beside is None:
+        kept = f"the {count(len(answer.kept), 'feature')} of the shortlist"
+    elif len(answer.kept) > FEATURES_NAMED and beside is not None and beside.kept:
+        added = listing((study.label(name) for name in answer.kept if name not in beside.kept), FEATURES_NAMED)
+        removed = listing((beside.study.label(name) for name in beside.kept if name not in answer.kept), FEATURES_NAMED)
+        changes = [f"{word} {names}" for word, names in (("with", added), ("without", removed)) if names]
+        kept = f"the shortlist {' but '.join(changes)}".strip()
+    return f"keep {kept}. The {study.metric.label} on unseen rows is {number(study.metric.sign * answer.score)}."

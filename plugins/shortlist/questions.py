@@ -1,0 +1,152 @@
+"""Questions that arise only once the shortlist is known: what it leans on may not be there when the model is used."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import DBSCAN
+
+from featreport import Array, Finding, Rows, Study, prose
+
+# The list leans on a feature that holds this share of its importance.
+LEANS = 0.1
+SAMPLED_ROWS = 5000
+# Fewer groups cannot be held out in folds, and smaller ones give a model nothing to learn by heart.
+FEWEST_GROUPS, FEWEST_ROWS_A_GROUP = 10, 3
+# A feature hardly varies within groups if they account for this share of its variance (its intraclass correlation).
+STEADY = 0.8
+# Samples are at one site if they lie within this share of the width of the map.
+SITE_RADIUS = 0.01
+# Names only raise these questions. The values must bear them out.
+LATITUDE = re.compile(r"(?i)(.*[\W_])?(lat|latitude|northing|north|y)([\W_].*)?")
+LONGITUDE = re.compile(r"(?i)(.*[\W_])?(lon|lng|long|longitude|easting|east|x)([\W_].*)?")
+FOLLOW_UP = re.compile(r"(?i)time|stop|.*(futime|follow|surv.?time|survival).*")
+LENGTH_OF_TIME = re.compile(r"(?i).*(time|duration|tenure|days|weeks?|months|years)([\W_].*)?")
+
+
+def questions_about(study: Study, shares: Mapping[str, float]) -> list[Finding]:
+    """`shares` holds each kept feature's share of the list's importance, strongest first."""
+    rows = study.sample(SAMPLED_ROWS)
+    by_column = {name: share for name, share in shares.items() if study.columns_of(name) == (name,)}
+    leaned_on = [name for name, share in by_column.items() if share >= LEANS and name not in study.cleared]
+    found = list(_follow_up_times(study, rows, leaned_on))
+    if study.group is None:
+        groups = (finding for name in leaned_on for finding in _group_of_rows(study, rows, name))
+        if clustered := next(groups, None) or _sites(study, rows, by_column):
+            found.append(clustered)
+    return found
+
+
+def _group_of_rows(study: Study, rows: Rows, column: str) -> Iterator[Finding]:
+    """A column such as a country, within whose values other features hardly vary, so that it can stand for them all."""
+    groups = pd.factorize(rows.values(column), sort=True, use_na_sentinel=False)[0]
+    count = int(groups.max()) + 1
+    if not FEWEST_GROUPS <= count <= len(rows) / FEWEST_ROWS_A_GROUP or _are_kept_together(rows, groups):
+        return
+    is_number = study.kind(column) != "category"
+    steady = [name for name in _numbers(study) if name != column and _is_steady(rows.values(name), groups, is_number)]
+    if not steady:
+        return
+    label = study.label(column)
+    yield Finding(
+        "clustered-rows",
+        "medium",
+        [column],
+        f"The shortlist leans on {label}, and {prose.listing(map(study.label, steady), 3)} hardly "
+        f"{'vary' if steady[1:] else 'varies'} among rows with the same {label}. A model can learn its {count:,} "
+        "values by heart, and is tested here on those same values.",
+        "If the model is only for these, say so with --cleared clustered-rows=REASON.",
+        question=f"Will the model be used for values of {label} that are not in this table?",
+        settings={"group": column},
+    )
+
+
+def _is_steady(values: Array, groups: Array, groups_are_numbers: bool) -> bool:
+    """Whether a number is a trait of each group, and more than another spelling of the group's own column."""
+    ranks = pd.Series(values).rank()
+    by_group = ranks.groupby(groups)
+    means = by_group.mean().dropna()
+    within = np.square(ranks - by_group.transform("mean")).sum() / max(ranks.count() - len(means), 1)
+    if ranks.nunique() < FEWEST_GROUPS or not within <= (1 - STEADY) * ranks.var():
+        return False
+    if groups_are_numbers:
+        # A curve of the column changes little from one of its values to the next (von Neumann's ratio, about 2 for
+        # unrelated values).
+        return bool(np.square(means.diff()).mean() > means.var())
+    numbers_the_groups = ranks.nunique() == len(means) == np.nanmax(values) - np.nanmin(values) + 1
+    return not numbers_the_groups
+
+
+def _sites(study: Study, rows: Rows, shares: Mapping[str, float]) -> Finding | None:
+    """Coordinates that gather the samples in tight clusters, found by DBSCAN (Ester and others, 1996)."""
+    numbers = _numbers(study)
+    pair = [next((name for name in numbers if axis.fullmatch(name)), "") for axis in (LATITUDE, LONGITUDE)]
+    if not all(pair) or sum(shares.get(name, 0) for name in pair) < LEANS or not study.cleared.keys().isdisjoint(pair):
+        return None
+    places = pd.DataFrame({name: rows.values(name) for name in pair}).dropna()
+    if len(places) < FEWEST_GROUPS * FEWEST_ROWS_A_GROUP or not (places.max() > places.min()).all():
+        return None
+    places = (places - places.min()) / (places.max() - places.min())
+    sites = DBSCAN(eps=SITE_RADIUS, min_samples=FEWEST_ROWS_A_GROUP).fit_predict(places)
+    at_a_site = sites >= 0
+    count = int(sites.max()) + 1
+    if count < FEWEST_GROUPS or at_a_site.mean() < STEADY:
+        return None
+    is_tight = places[at_a_site].groupby(sites[at_a_site]).transform("std").max(axis=1).median() <= SITE_RADIUS
+    if not is_tight or _are_kept_together(rows.take(places.index.to_numpy()[at_a_site]), sites[at_a_site]):
+        return None
+    # One coordinate can name the sites only where a site's samples share it exactly.
+    finest = str(places.nunique().idxmax())
+    names_the_sites = places[finest].nunique() <= len(places) / FEWEST_ROWS_A_GROUP
+    coordinates = prose.listing(map(study.label, pair))
+    return Finding(
+        "clustered-rows",
+        "medium",
+        pair,
+        f"The shortlist leans on {coordinates}, by which the rows gather at {count:,} sites. A model can learn each "
+        "site by heart, and is tested here on those same sites.",
+        "If a column names the sites, give it with --group. "
+        "If the model is only for these sites, say so with --cleared clustered-rows=REASON.",
+        question="Will the model be used at sites that are not in this table?",
+        settings={"group": finest} if names_the_sites else {"drop": pair},
+    )
+
+
+def _are_kept_together(rows: Rows, groups: Array) -> bool:
+    """Whether the rows of each group already stay on one side of every split."""
+    return rows.units is not None and bool(pd.Series(rows.units).groupby(groups).nunique().max() == 1)
+
+
+def _numbers(study: Study) -> list[str]:
+    return [name for name in study.features if study.columns_of(name) == (name,) and study.kind(name) == "number"]
+
+
+def _follow_up_times(study: Study, rows: Rows, columns: list[str]) -> Iterator[Finding]:
+    """In survival data the event ends the time for which a row was watched, so that time is no predictor."""
+    if study.positive is None:
+        return
+    times = [name for name in columns if study.kind(name) == "number" and _may_be_follow_up(rows, name)]
+    if not times:
+        return
+    names = prose.listing(map(study.label, times), word="or")
+    yield Finding(
+        "follow-up",
+        "medium",
+        times,
+        f"The shortlist leans on {names}. If that is a follow-up time, it is known only after the event, and cannot "
+        "predict it.",
+        "To predict the rate of events over that time, name it with --exposure, whose score is of another kind. "
+        "If it is known beforehand, say so with --cleared follow-up=REASON.",
+        question=f"Is {names} the time for which each row was followed, until the event or the end of the study?",
+        settings={"drop": times},
+    )
+
+
+def _may_be_follow_up(rows: Rows, column: str) -> bool:
+    values = pd.Series(rows.values(column))
+    if values.min() < 0 or values.nunique() < FEWEST_GROUPS:
+        return False
+    ranks = values.rank()
+    events_end_sooner = ranks[rows.y == 1].mean() < ranks[rows.y == 0].mean()
+    return bool(FOLLOW_UP.fullmatch(column) or (LENGTH_OF_TIME.fullmatch(column) and events_end_sooner))
