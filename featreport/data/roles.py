@@ -131,7 +131,7 @@ def lay_out(
 
 
 def _column_or_code(key: str, columns: tuple[str, ...]) -> str:
-    """A key of `cleared`. Plugins have their own codes, so any key of that form is one, unless it is nearly a column."""
+    """A key of `cleared`. Plugins have their own codes, so any such key is one, unless it is nearly a column."""
     try:
         return find_column(key, columns)
     except InputError:
