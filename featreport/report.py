@@ -69,8 +69,14 @@ class Report(Mapping[str, Section]):
 
     @property
     def shortlist(self) -> list[str]:
-        """The columns to keep, so that `table[report.shortlist]` works. Raises InputError if the report chose none."""
-        if (kept := self.record.shortlist) is None:
+        """The columns to keep, so that `table[report.shortlist]` works. Raises InputError if the report chose none.
+
+        It is empty where the report's own reading leaves nothing to keep, but the other answer to a question does.
+        """
+        kept = self.record.shortlist
+        if kept is None and any(finding.answers for section in self.values() for finding in section.findings):
+            return []
+        if kept is None:
             raise InputError(f"This report has no shortlist. {self._why_no_shortlist()}")
         columns = {feature.name: feature.columns for feature in self.record.study.features}
         return list(dict.fromkeys(column for name in kept for column in columns.get(name) or [name]))

@@ -50,7 +50,12 @@ def find_odd_values(values: Array, is_target: bool = False) -> OddValues:
     if len(ordered) < 2 * FEWEST_SHOWN or not _has_spike_or_wide_step(ordered):
         return OddValues()
     codes = _find_codes(ordered, is_target)
-    return OddValues(codes, _limits_of_tame_values(ordered[~np.isin(ordered, codes)]))
+    rest = ordered[~np.isin(ordered, codes)]
+    low, high = _limits_of_tame_values(rest)
+    tame = rest[(low <= rest) & (rest <= high)]
+    if len(tame) < len(rest):  # Beside a wild value, a code does not seem to stand apart.
+        codes = tuple(sorted(codes + _find_codes(tame, is_target)))
+    return OddValues(codes, (low, high))
 
 
 def _has_spike_or_wide_step(ordered: Array) -> bool:
