@@ -22,7 +22,12 @@ def key_columns(table: TypedTable, layout: Layout, usable: Array) -> pd.DataFram
 
 
 def prepare_rows(
-    frames: list[pd.DataFrame], owns: list[pd.DataFrame | None], used: tuple[str, ...], layout: Layout, target: Target
+    frames: list[pd.DataFrame],
+    owns: list[pd.DataFrame | None],
+    used: tuple[str, ...],
+    layout: Layout,
+    target: Target,
+    keys: Sequence[pd.DataFrame] = (),
 ) -> list[Rows]:
     """DATA's rows and the test rows, with the same level names and the same codes for groups."""
     roles = layout.roles
