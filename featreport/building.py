@@ -47,6 +47,7 @@ class Inputs:
     predictions: dict[str, Array]
     digests: dict[str, str]
     versions: dict[str, str]
+    adapters: tuple[Adapter, ...]
 
 
 def as_path(source: Any) -> Path | None:
@@ -88,7 +89,8 @@ def build_study(
     taken = tuple(dict.fromkeys(name for each in columns.values() for name in each))
     owns = [_own(each, taken, usable) if taken else None for each, usable in zip(tables, kept, strict=True)]
     layout = lay_out(table, frames[0], roles, used, settings.cleared)
-    rows = prepare_rows(frames, owns, taken, layout, target)
+    keys = tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True))
+    rows = prepare_rows(frames, owns, taken, layout, target, keys)
 
     models: dict[str, UsersModel] = {}
     for who, adapted in fitted.items():
@@ -96,7 +98,7 @@ def build_study(
         readings += [Reading(None, note) for note in notes]
     if (model := models.get("model")) and (idle := {c for c in roles.protected if c in used and not model.uses(c)}):
         layout = lay_out(table, frames[0], roles, set(used) - idle, settings.cleared)
-        rows = prepare_rows(frames, owns, taken, layout, target)
+        rows = prepare_rows(frames, owns, taken, layout, target, keys)
     owner = _owner(layout)
     models = {who: replace(each, _owner=owner) for who, each in models.items()}
     estimator = estimator and replace(estimator, columns=columns["estimator"], owner=owner)
@@ -110,7 +112,7 @@ def build_study(
         dictionary=read_dictionary(settings, layout),
         _powers_of_ten=usable_part.powers_of_ten,
         _layout=layout,
-        _keys=tuple(key_columns(each, layout, usable) for each, usable in zip(tables, kept, strict=True)),
+        _keys=keys,
         _settings=settings,
         metric=choose_metric(settings.metric, min(outputs, key=LEAST_FIRST.index, default=None), rows[-1]),
         model=models.get("model"),
@@ -119,7 +121,9 @@ def build_study(
         _progress=progress,
     )
     predictions, digests = _predictions(models, rows[-1]), _digests(study, estimator)
-    return study, Inputs(as_read, test, predictions, digests, _versions(fitted, estimator))
+    asked = _adapters(fitted, estimator)
+    versions = {name: version for adapter in asked for name, version in adapter.versions().items()}
+    return study, Inputs(as_read, test, predictions, digests, versions, asked)
 
 
 def _open_models(
@@ -209,7 +213,7 @@ def _digests(study: Study, estimator: Estimator | None) -> dict[str, str]:
     return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in described.items()}
 
 
-def _versions(fitted: Mapping[str, Adapted], estimator: Estimator | None) -> dict[str, str]:
-    adapters = [each.adapter for adapted in fitted.values() for each in adapted.walk()]
-    adapters += [estimator.adapter] if estimator else []
-    return {name: version for adapter in adapters for name, version in adapter.versions().items()}
+def _adapters(fitted: Mapping[str, Adapted], estimator: Estimator | None) -> tuple[Adapter, ...]:
+    if estimator:
+        return (estimator.adapter,)
+    return tuple(each.adapter for adapted in fitted.values() for each in adapted.walk())

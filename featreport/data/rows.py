@@ -27,6 +27,9 @@ class Rows:
 
     With `exposure`, `y` is the rate and the weights include the exposure, so whatever heeds weights is right for rates.
     `given_weights` holds the `weight` column as the user gave it, which is how their own model takes it.
+
+    Rows with one code in `people` are one person's. It only decides what may be printed, and is None where each row
+    is a person.
     """
 
     _table: pd.DataFrame
@@ -39,6 +42,7 @@ class Rows:
     _own: pd.DataFrame | None = None
     own_columns: tuple[str, ...] = ()
     given_weights: Array | None = None
+    people: Array | None = None
     _values: dict[str, Array] = field(default_factory=dict, init=False)
     _odd_values: dict[str, OddValues] = field(default_factory=dict, init=False)
 
@@ -109,6 +113,10 @@ class Rows:
         """Codes from 0 up, with none unused, that are equal for rows that belong together."""
         return np.arange(len(self)) if self.units is None else pd.factorize(self.units)[0]
 
+    def count_people(self, among: Array | slice = slice(None)) -> int:
+        """How many people some rows, given as positions or as a mask, belong to. Print nothing about under five."""
+        return len(self.y[among]) if self.people is None else len(pd.unique(self.people[among]))
+
     def with_units(self, units: Array | None) -> Self:
         """The same rows, belonging together as `units` says."""
         return replace(self, units=units)
@@ -150,6 +158,7 @@ class Rows:
             times=part(self.times),
             exposure=part(self.exposure),
             given_weights=part(self.given_weights),
+            people=part(self.people),
             _own=None if self._own is None else self._own.take(positions).reset_index(drop=True),
         )
         if len(positions) <= COPIED_ROWS:

@@ -133,6 +133,9 @@ class Adapter:
 
     library: str = ""
     priority: int = 0
+    # The core fills these in.
+    package: str = ""
+    package_version: str = ""
 
     def recognises(self, model: Any) -> bool:
         """Whether this adapter serves a model. It sees every model, so it must not import its library."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,10 @@ class ScikitLearn(Adapter):
             return open_skops(path, trusted)
 
     def versions(self) -> Mapping[str, str]:
-        return {"scikit-learn": self.load().__version__}
+        versions = {"scikit-learn": self.load().__version__}
+        if find_spec("shap"):
+            versions["shap"] = version("shap")
+        return versions
 
     def signature(self, model: Any) -> Signature:
         is_own = type(model).__module__.startswith("sklearn")
