@@ -123,6 +123,23 @@ class Linear:
     link: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows on which a model is fitted again. Of its `inputs`, `x` holds those that `kept` marks.
+
+    `y` has the target's name and the model's own class labels. `weights` is None where rows count alike, and `exposure`
+    is given only to a model that takes its logarithm as an offset. `seed` is for a model that sets none itself.
+    """
+
+    x: Any
+    y: pd.Series
+    inputs: Sequence[Any]
+    kept: Array
+    weights: Array | None
+    exposure: Array | None
+    seed: int
+
+
 class Adapter:
     """How to recognise a library's model and its file, name its inputs, predict, and look inside it.
 
