@@ -134,6 +134,8 @@ def run_section(
     try:
         arguments = (study, MappingProxyType(sections)) if entry.is_summary else (study,)
         section = _accepted(method.run(*arguments, **options), study)
+        if entry.is_summary:
+            _refuse_new_suspects(section, study)
     except NotApplicable as reason:
         section = Section(status="skipped", reason=str(reason) or "It does not apply to this table.")
     except (Exception, SystemExit) as error:
@@ -167,3 +169,12 @@ def _accepted(section: object, study: Study) -> Section:
             finding = replace(finding, settings=study._settings.completed(finding.settings))
         findings.append(settle_answered(finding, study))
     return replace(section, findings=findings)
+
+
+def _refuse_new_suspects(summary: Section, study: Study) -> None:
+    named = {each.feature for each in summary.verdicts if each.verdict == "suspect"}
+    if named and (late := named - {each.feature for each in study.suspects}):
+        raise ValueError(
+            f"a summary runs after the shortlist, too late to make {listing(sorted(late))} a suspect. "
+            "Yield it from featreport_methods"
+        )

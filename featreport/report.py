@@ -11,14 +11,17 @@ from typing import Any
 import pandas as pd
 
 from .errors import InputError, unknown
+from .record.notebook import Shown
 from .record.record import Record
 from .record.results import SEVERITIES, Finding
 from .record.section import Section
-from .render import Renderer, check_theme
+from .render import Renderer, check_theme, part_in_frame
 from .render.format import Format
 from .storage.excerpt import excerpt
 from .storage.loading import open_report
 from .storage.outputs import write_outputs
+
+Shown.as_html = part_in_frame
 
 
 class Report(Mapping[str, Section]):
@@ -119,13 +122,10 @@ class Report(Mapping[str, Section]):
         return frame.astype({"low": float, "high": float})
 
     def _why_no_shortlist(self) -> str:
-        tried = [section for section in self.values() if any(each.name == "full_score" for each in section.measures)]
-        without = [f"{name}: {section.reason}" for name, section in self.items() if section.status != "ok"]
-        if tried:
-            return tried[0].summary
-        return (
-            f"These sections gave no result. {' '.join(without)}" if without else "No section that makes one was run."
-        )
+        for section in self.values():
+            if section.role == "shortlist":
+                return section.reason or section.summary
+        return "No section that makes one was run."
 
     def _repr_html_(self) -> str:
         return self._renderer.iframe()

@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -46,13 +47,25 @@ def imports(path, package):
 
 
 def test_the_core_imports_only_downwards():
-    # A block that shows itself in a notebook must ask the renderer, which it does on first use.
-    exempt = {ROOT / "featreport" / "__init__.py", ROOT / "featreport" / "record" / "notebook.py"}
-    for path in set((ROOT / "featreport").rglob("*.py")) - exempt:
+    for path in set((ROOT / "featreport").rglob("*.py")) - {ROOT / "featreport" / "__init__.py"}:
         parts = path.relative_to(ROOT).with_suffix("").parts
         for name in imports(path, ".".join(parts[:-1])):
             if name.startswith("featreport.") and (other := name.split(".")[1]) != parts[1]:
                 assert LAYER.get(other, len(LAYERS)) < LAYER[parts[1]], f"{'/'.join(parts)} imports {name}"
+
+
+def test_no_modules_import_each_other_even_inside_functions():
+    modules = {}
+    for top, package in (("featreport", "featreport"), ("plugins", "featreport.plugins")):
+        for path in (ROOT / top).rglob("*.py"):
+            *folders, stem = (package, *path.relative_to(ROOT / top).with_suffix("").parts)
+            name = ".".join(folders if stem == "__init__" else [*folders, stem])
+            modules[name] = set(imports(path, ".".join(folders)))
+    needs = {
+        name: {each if each in modules else each.rpartition(".")[0] for each in imported} & modules.keys()
+        for name, imported in modules.items()
+    }
+    assert len(list(TopologicalSorter(needs).static_order())) == len(modules)
 
 
 @pytest.mark.parametrize(

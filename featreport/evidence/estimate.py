@@ -9,7 +9,7 @@ from scipy.special import stdtr, stdtrit
 
 from ..data.rows import Array, Rows
 from ..record.blocks import Cell, Interval
-from ..record.results import Measure
+from ..record.results import Measure, MeasureRole
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ class Estimate:
         """The same, with an interval that stops at what is possible."""
         return replace(self, limits=(lowest, highest))
 
-    def measure(self, name: str, *features: str) -> Measure:
+    def measure(self, name: str, *features: str, role: MeasureRole | None = None) -> Measure:
         """The estimate as a section's `measures` hold it."""
-        return Measure(name, self.value, self.low, self.high, features)
+        return Measure(name, self.value, self.low, self.high, features, role)
 
     def cell(self) -> Cell:
         """The estimate as a table shows it."""

@@ -1,12 +1,13 @@
-"""Lets a section or a block show itself in a notebook. This is the one place where the record calls on render/."""
+"""Lets a section or a block show itself in a notebook."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 
 class Shown:
-    """What a notebook can display."""
+    """What a notebook can display. The record knows nothing of markup, so report.py supplies `as_html`."""
 
-    def _repr_html_(self: Any) -> str:
-        from ..render.formats import part_in_frame
+    as_html: ClassVar[Callable[[Any], str]]
 
-        return part_in_frame(self)
+    def _repr_html_(self) -> str:
+        return self.as_html()

@@ -49,7 +49,10 @@ class LeftOut:
 
 @stored
 class Subject:
-    """What was analysed. `model` describes the user's model, and is null where references stood in."""
+    """What was analysed. `model` describes the user's model, and is null where references stood in.
+
+    `metric` is what a reader calls the score, such as "log loss".
+    """
 
     target: str
     task: Task
@@ -59,6 +62,8 @@ class Subject:
     left_out: Many[LeftOut]
     classes: Many[str] = ()
     model: str | None = None
+    metric: str = ""
+    lower_is_better: bool = False
 
 
 @stored
@@ -114,9 +119,9 @@ class Record:
 
     @property
     def shortlist(self) -> Sequence[str] | None:
-        """The features to keep, or None: the first selection that comes with a `full_score` to be held against."""
+        """The features to keep, or None: the selection of the first section with that role."""
         for section in self.sections:
-            if section.selection and any(measure.name == "full_score" for measure in section.measures):
+            if section.selection and section.role == "shortlist":
                 return section.selection.selected
         return None
 

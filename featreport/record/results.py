@@ -15,6 +15,7 @@ Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # In a finding's `settings`, this stands where a person is to give their reason.
 YOUR_REASON = "YOUR REASON"
+MeasureRole = Literal["score", "direction", "coefficient"]
 VerdictName = Literal["suspect", "undetermined", "shared", "useful", "no-evidence"]
 
 
@@ -64,13 +65,18 @@ class Ranking:
 
 @stored
 class Measure:
-    """A headline number as data, with its 95% interval where there is one. A score is in `metric`: higher is better."""
+    """A headline number as data, with its 95% interval where there is one.
+
+    `role` tells `diff` what it is. A `score` is in the run's metric, and higher is better. A `direction` is 1, -1, or 0
+    for both ways, and a `coefficient` is signed, so that `diff` can name the features whose effect turned round.
+    """
 
     name: str
     value: Number
     low: Number | None = None
     high: Number | None = None
     features: Many[str] = ()
+    role: MeasureRole | None = None
 
 
 @stored

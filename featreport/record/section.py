@@ -18,7 +18,10 @@ Role = Literal["shortlist"]
 
 @stored
 class Section(Shown):
-    """What a method returns. `summary` is its result in a sentence or two, and opens the section."""
+    """What a method returns. `summary` is its result in a sentence or two, and opens the section.
+
+    `model` names the model that its scores are of, as `Trial.model` does.
+    """
 
     _: KW_ONLY
     # The core fills in these from the Method and from how its run ended.
@@ -32,6 +35,7 @@ class Section(Shown):
     reason: str | None = None
 
     summary: str = ""
+    model: str = ""
     selection: Selection | None = None
     rankings: Many[Ranking] = ()
     measures: Many[Measure] = ()

@@ -5,12 +5,14 @@ import gc
 import io
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..record.blocks import Block
 from ..record.record import Record
+from ..record.section import Section
+from .release import generator as generator
 
 if TYPE_CHECKING:
     from .document import Document
@@ -79,9 +81,11 @@ class Renderer:
         return Formats(self._record, Theme.read(self._theme))
 
 
-def generator() -> str:
-    """What a page says that it was made with, which need not be the release that made its record."""
-    return f"featreport {version('featreport')}"
+def part_in_frame(part: Section | Block) -> str:
+    """A section or a block in a frame, for a notebook."""
+    from .formats import framed_part
+
+    return framed_part(part)
 
 
 def check_pdf_support() -> None:

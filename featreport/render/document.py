@@ -50,7 +50,6 @@ class Item:
     titles: Mapping[str, str] = field(default_factory=dict)
     number: int = 0
     front: bool = False
-    same_as = 0  # Themes' templates may ask. A table that repeats another is in its chapter's `repeats`.
 
     @property
     def name(self) -> str:

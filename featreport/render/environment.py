@@ -20,9 +20,10 @@ from markupsafe import Markup
 
 from ..errors import InputError, unknown
 from ..record.results import SEVERITIES, Finding
-from . import generator, shading, tables, text
+from . import shading, tables, text
 from .charts import figures
 from .feature_views import FeatureView
+from .release import generator
 from .theme import Theme, css_colour, data_address
 
 

@@ -111,7 +111,7 @@ class Formats:
             raise InputError(f"A template of the theme {self._theme.folder} failed: {error}") from error
 
 
-def part_in_frame(part: Section | Block) -> str:
+def framed_part(part: Section | Block) -> str:
     """A section or a block in a frame, for a notebook."""
     theme = Theme.read(None)
     (chapter,) = chapters_of([part if isinstance(part, Section) else Section(blocks=[part])], theme.palette, {})

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..record.record import FORMAT, Record, record_adapter
 from . import limits
 from .differences import differences
+from .migrating import with_roles
 
 COMPARISON_KEY = "comparison_format"
 LONGEST_INTEGER = 100
@@ -49,7 +50,7 @@ def parse_record(content: bytes) -> StoredRecord:
         raise InputError("Its record is damaged: two sections have one name.")
     limits.check_blocks(record)
     _check_quoted_numbers(plain, record)
-    return StoredRecord.of(record, plain)
+    return StoredRecord.of(with_roles(record, plain), plain)
 
 
 def _check_quoted_numbers(plain: Any, record: Record) -> None:

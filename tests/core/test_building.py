@@ -34,7 +34,7 @@ def test_the_user_can_name_the_event():
         ({"w": [np.nan] + [1.0] * 399}, {"weight": "w"}, "empty in 1 row"),
         ({}, {"time": "home"}, "numbers or dates"),
         ({}, {"drop": ["y"]}, "is the target"),
-        ({}, {"features": ["debt"], "drop": ["debt"]}, "cannot be one"),
+        ({}, {"features": ["debt"], "weight": "debt"}, "cannot be one"),
         ({}, {"together": {"luck": ["debt", "income"]}}, "no other column"),
         ({}, {"together": {"a": ["debt"], "b": ["debt", "luck"]}}, "more than one set"),
         ({}, {"held_out": True}, "needs --model"),

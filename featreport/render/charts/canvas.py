@@ -6,18 +6,10 @@ Labels stay live text, so that the browser or the PDF engine sets them, which sh
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
 
 from ..theme import Colour, Palette
+from .marks import NAME_SIZE, SMALL_SIZE, Anchor, Dashes, Label, Point, Shape
 
-Point = tuple[float, float]
-Anchor = Literal["start", "middle", "end"]
-Dashes = tuple[float, ...]
-
-POINTS_PER_INCH = 72
-NAME_SIZE = 8.0
-SMALL_SIZE = 7.5
 LINE_HEIGHT = 10.0
 WHITE = (1.0, 1.0, 1.0)
 # Each marker is a regular polygon: its corners, its turn in degrees, and its radius as a share of its size.
@@ -31,52 +23,6 @@ MARKERS = {
 
 
 @dataclass(frozen=True)
-class Label:
-    """A line of text whose middle is at height `y`. It is turned anticlockwise about its anchor by `angle` degrees."""
-
-    x: float
-    y: float
-    text: str
-    anchor: Anchor
-    size: float
-    colour: Colour
-    angle: int
-
-    @property
-    def minor(self) -> bool:
-        """Whether it is small print, such as a tick's value."""
-        return self.size < NAME_SIZE
-
-    @property
-    def style(self) -> tuple[float, Anchor, Colour]:
-        """What labels that are set alike have in common."""
-        return self.size, self.anchor, self.colour
-
-
-@dataclass(frozen=True)
-class Shape:
-    """Lines through points, all in one style. They are closed if there is a `fill`."""
-
-    lines: Sequence[Sequence[Point]]
-    fill: Colour | None
-    stroke: Colour | None
-    weight: float
-    dashes: Dashes = ()
-    opacity: float | None = None
-
-    @property
-    def path(self) -> str:
-        """The lines as SVG path data, in steps of a tenth of a point, which keeps a page small."""
-        commands = []
-        for line in self.lines:
-            tenths = [(round(x * 10), round(y * 10)) for x, y in line]
-            steps = [f"{(x - a) / 10:g} {(y - b) / 10:g}" for (a, b), (x, y) in pairwise(tenths)]
-            start = f"M{tenths[0][0] / 10:g} {tenths[0][1] / 10:g}"
-            commands.append(f"{start}l{' '.join(steps) or '0 0'}{'z' if self.fill else ''}")
-        return "".join(commands)
-
-
-@dataclass(frozen=True)
 class Drawing:
     """A finished picture, measured in points."""
 
@@ -87,9 +33,9 @@ class Drawing:
 
     def png(self, dpi: int = 300) -> bytes:
         """The picture on white, for a format that takes no SVG."""
-        from .raster import png
+        from .raster import png  # Matplotlib is slow to import.
 
-        return png(self, dpi)
+        return png(self.width, self.height, self.shapes, self.labels, dpi)
 
 
 class Canvas:

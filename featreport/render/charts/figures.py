@@ -10,8 +10,9 @@ from ...prose import listing, number, percent
 from ...record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Series, Swarm
 from ..fonts import width
 from ..theme import Palette
-from .canvas import NAME_SIZE, POINTS_PER_INCH, Drawing
+from .canvas import Drawing
 from .line_charts import draw_lines, heights
+from .marks import NAME_SIZE, POINTS_PER_INCH
 from .row_charts import NAME_SHARE, draw_bars, draw_boxes, draw_swarm
 from .scale import Extent
 

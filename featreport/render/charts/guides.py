@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from ..fonts import width
 from ..labels import shortened, wrapped
-from .canvas import LINE_HEIGHT, SMALL_SIZE, Canvas
+from .canvas import LINE_HEIGHT, Canvas
+from .marks import SMALL_SIZE
 
 KEY_WIDTH = 14.0
 KEY_GAP = 9.0

@@ -11,8 +11,9 @@ from ..fonts import width
 from ..labels import shortened, wrapped
 from ..text import flowing
 from ..theme import Colour, Palette, tint
-from .canvas import LINE_HEIGHT, MARKERS, SMALL_SIZE, Canvas, Dashes, Drawing, Point, rectangle
+from .canvas import LINE_HEIGHT, MARKERS, Canvas, Drawing, rectangle
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend, legend_width
+from .marks import SMALL_SIZE, Dashes, Point
 from .scale import Extent, Scale
 
 PLOT_HEIGHT = 96.0

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -16,18 +17,18 @@ from PIL import Image, ImageDraw, ImageFont
 from .. import fonts
 from ..text import is_drawn
 from ..theme import css_colour
-from .canvas import POINTS_PER_INCH, Drawing, Label
+from .marks import POINTS_PER_INCH, Label, Shape
 
 ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
 
 
-def png(drawing: Drawing, dpi: int) -> bytes:
-    """The drawing on white, at `dpi` dots to the inch."""
+def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[Label], dpi: int) -> bytes:
+    """A drawing on white, at `dpi` dots to the inch."""
     zoom = dpi / POINTS_PER_INCH
-    size = math.ceil(drawing.width * zoom), math.ceil(drawing.height * zoom)
+    size = math.ceil(width * zoom), math.ceil(height * zoom)
     agg: Any = RendererAgg(*size, dpi)  # type: ignore[no-untyped-call]
     upright = Affine2D().scale(zoom, -zoom).translate(0, size[1])
-    for shape in drawing.shapes:
+    for shape in shapes:
         pen = agg.new_gc()
         pen.set_foreground(shape.stroke or "none")
         pen.set_linewidth(shape.weight if shape.stroke else 0)
@@ -35,10 +36,10 @@ def png(drawing: Drawing, dpi: int) -> bytes:
         fill = (*shape.fill, shape.opacity or 1) if shape.fill else None
         outlines = [Outline([*line, line[0]], closed=True) if fill else Outline(line) for line in shape.lines]
         agg.draw_path(pen, Outline.make_compound_path(*outlines), upright, fill)
-    shapes = Image.fromarray(np.asarray(agg.buffer_rgba()))
+    painted = Image.fromarray(np.asarray(agg.buffer_rgba()))
     picture = Image.new("RGB", size, "white")
-    picture.paste(shapes, mask=shapes)
-    for label in drawing.labels:
+    picture.paste(painted, mask=painted)
+    for label in labels:
         _write(picture, label, zoom)
     picture.save(buffer := io.BytesIO(), "png", dpi=(dpi, dpi), compress_level=3)
     return buffer.getvalue()

@@ -12,8 +12,9 @@ from ..digits import Digits
 from ..fonts import width
 from ..labels import shortened
 from ..theme import Colour, Palette, tint
-from .canvas import NAME_SIZE, WHITE, Canvas, Drawing, Point, rectangle
+from .canvas import WHITE, Canvas, Drawing, rectangle
 from .guides import KEY_WIDTH, Key, axis_title, centred, legend
+from .marks import NAME_SIZE, Point
 from .scale import Extent, Scale
 
 ROW_HEIGHT = 10.2

@@ -8,7 +8,7 @@ from typing import Self
 from ...prose import number
 from ..digits import HUGE, MOST_DECIMALS, Digits
 from ..fonts import width
-from .canvas import SMALL_SIZE
+from .marks import SMALL_SIZE
 
 # Beyond these, differences overflow or vanish.
 LARGEST, SMALLEST = 1e150, 1e-150
