@@ -1,196 +1,41 @@
-"""The table as a study holds it: its rows, the roles of its columns, and what may be printed."""
+"""What the table's values show without a model: odd values, dependent rows, associations, and the held-out rows."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from types import MappingProxyType
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from ..reading import Reading
-from ..record.record import Kind, Task
 from ..runner import Runner
-from ..settings import Settings
-from . import privacy
 from .associations import ASSOCIATION_ROWS, Associations, measure_associations
-from .bins import Bin, decimals_for, level_bins, percentile, range_bins, rounded, split_point
 from .dependence.ordering import Ordering, changes_of_slow, find_ordering
 from .dependence.overlap import Overlap, find_overlap, unnamed_links
 from .dependence.repeats import Repeats, find_repeats
 from .dependence.synthetic import Synthetic, find_synthetic
-from .dictionary import Definition
-from .identifiers import find_identifier
+from .odd_values import find_odd_values
 from .oddities import Oddity, oddities_of_column, oddities_of_target
-from .people import FEWEST_PEOPLE
-from .roles import Layout
-from .rows import Array, Rows
+from .people import tying_keys
+from .printable import Printable
+from .privacy import FEWEST_SHOWN
+from .rows import Rows
 from .sampling import draw
 from .splits import LATEST, Holdout, all_held_out, hold_out, latest_share
 
 T = TypeVar("T")
 R = TypeVar("R")
-SORTED_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
-    """The part of a Study that needs no model.
+class Dataset(Printable):
+    """The part of a Study that needs no model."""
 
-    `rows` holds every row of DATA that has a target, of `rows_read` in all, and `test` the test rows if any were given.
-    """
-
-    rows: Rows
-    test: Rows | None
-    readings: tuple[Reading, ...]
-    rows_read: int
-    dictionary: Mapping[str, Definition]
-    _layout: Layout
     _keys: tuple[pd.DataFrame, ...]
-    _settings: Settings
     _powers_of_ten: Mapping[str, int]
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False)
-
-    # The target and the columns
-
-    @property
-    def target(self) -> str:
-        """The target's name."""
-        return self.rows.target.name
-
-    @property
-    def task(self) -> Task:
-        """Regression or classification."""
-        return self.rows.target.task
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """The classes, in the order of their codes. Of two, the event comes second."""
-        return self.rows.target.classes
-
-    @property
-    def positive(self) -> str | None:
-        """The event, where there are two classes."""
-        return self.rows.target.positive
-
-    @cached_property
-    def features(self) -> tuple[str, ...]:
-        """The features, in the table's order. A set of `together` is one feature."""
-        return tuple(self._layout.features)
-
-    def columns_of(self, feature: str) -> tuple[str, ...]:
-        """The columns of `rows.table` that a feature consists of."""
-        return self._layout.features[feature]
-
-    def feature_of(self, column: str) -> str | None:
-        """The feature that a column is, or is part of."""
-        return self._owner.get(column)
-
-    def kind(self, column: str) -> Kind:
-        """Whether a column is a number, a category or a date."""
-        return self._layout.kinds[column]
-
-    @property
-    def group(self) -> str | None:
-        """The column that says which rows belong together."""
-        return self._layout.roles.group
-
-    @property
-    def weight(self) -> str | None:
-        """The column that weighs the rows."""
-        return self._layout.roles.weight
-
-    @property
-    def time(self) -> str | None:
-        """The column that the user named to put the rows in order of time."""
-        return self._layout.roles.time
-
-    @property
-    def exposure(self) -> str | None:
-        """The column that the target was counted over."""
-        return self._layout.roles.exposure
-
-    @property
-    def segments(self) -> tuple[str, ...]:
-        """The columns by whose values the results are broken down."""
-        return self._layout.roles.segments
-
-    @property
-    def protected(self) -> tuple[str, ...]:
-        """The protected columns."""
-        return self._layout.roles.protected
-
-    @property
-    def naming_rows(self) -> tuple[str, ...]:
-        """The text columns that name each row. They are features only where the user's model takes them."""
-        return self._layout.naming_rows
-
-    @property
-    def cleared(self) -> Mapping[str, str]:
-        """The reasons that a person gave in answer to questions, by column or by a finding's code."""
-        return MappingProxyType(self._layout.cleared)
-
-    @property
-    def missing(self) -> Mapping[str, tuple[str | int | float, ...]]:
-        """The values that a person said mean “unknown”, by column. They are gaps in `rows`."""
-        return MappingProxyType(self._settings.missing)
-
-    # What may be printed
-
-    def is_masked(self, level: str) -> bool:
-        """Whether a level stands in for a name that is too rare, or too much of a key, to print."""
-        return privacy.is_masked(level)
-
-    def is_identifier(self, column: str) -> bool:
-        """Whether a number column's values identify rows or people, so that none may be printed."""
-        if column == self.target:
-            return False
-        named = privacy.is_named_like_key(column) and self._distinct(column) >= privacy.FEWEST_KEYS
-        return (
-            named
-            or column in self._layout.personal
-            or column in self._identifiers
-            or (self.repeats is not None and self.repeats.key == column)
-        )
-
-    def spell(self, column: str, value: float) -> str | None:
-        """A value of a number or date column as text, or None if it may not be printed."""
-        if self.is_identifier(column):
-            return None
-        if self.kind(column) == "date":
-            return str(np.datetime64(round(value * 1440), "m")).replace("T", " ").removesuffix(" 00:00")
-        return f"{value:{'' if self._holds_years(column) else ','}.10g}".replace("-", "−")
-
-    def bins(self, column: str, rows: Rows | None = None, most: int = 10) -> list[Bin]:
-        """All rows, or those given, in bins that may be printed: the commonest levels, or ranges and then the gaps.
-
-        Rows of a rare or masked level are in none, and an identifier has no bins.
-        """
-        rows = self.rows if rows is None else rows
-        if self.kind(column) == "category":
-            return level_bins(rows.values(column), rows.levels(column), most)
-        if self.is_identifier(column):
-            return []
-        return range_bins(rows.values(column), most, partial(self.spell, column), self.kind(column) == "date")
-
-    def spell_percentiles(self, column: str, shares: Iterable[float], values: Array | None = None) -> list[str | None]:
-        """Percentiles of a column, or of some of its `values`, as text that is no single row's value."""
-        ordered = self._ordered(column) if values is None else np.sort(values[~np.isnan(values)])
-        if len(ordered) < privacy.FEWEST_SHOWN:
-            return [None for _ in shares]
-        decimals, points = decimals_for(ordered), [percentile(ordered, share) for share in shares]
-        dated = self.kind(column) == "date"
-        return [self.spell(column, np.floor(each) if dated else rounded(each, decimals, ordered)) for each in points]
-
-    def spell_split(self, column: str, threshold: float) -> str | None:
-        """The number in `column ≤ threshold` as text that is no single row's value, or None if it cannot be."""
-        point = split_point(self._ordered(column), threshold)
-        return None if point is None else self.spell(column, point)
-
-    # Shared work
 
     @cached_property
     def oddities(self) -> tuple[Oddity, ...]:
@@ -199,10 +44,10 @@ class Dataset:
         units = {name: 10.0**power for name, power in self._powers_of_ten.items()}
         found = list(oddities_of_target(tables, units.get(self.target, 1)))
         for column in self._owner:
-            if self.kind(column) != "category" and not self.is_identifier(column):
+            if self.kind(column) != "category" and column not in self._may_identify:
                 values = np.concatenate([rows.values(column) for rows in tables])
                 found += oddities_of_column(column, values, units.get(column, 1), self.kind(column) == "date")
-        return tuple(found)
+        return tuple(each for each in found if not self._is_few_peoples_value(each, tables))
 
     @cached_property
     def synthetic(self) -> Synthetic | None:
@@ -298,10 +143,6 @@ class Dataset:
         return Runner(self.seed, self._settings.jobs)
 
     @cached_property
-    def _owner(self) -> dict[str, str]:
-        return {column: name for name, columns in self._layout.features.items() for column in columns}
-
-    @cached_property
     def _in_units(self) -> Rows:
         return self.rows.with_units(self.repeats.units) if self.repeats else self.rows
 
@@ -319,13 +160,9 @@ class Dataset:
     @cached_property
     def _ties(self) -> list[pd.DataFrame]:
         """In DATA and in any test table, the keys that tie rows together."""
-
-        def ties(name: str, column: pd.Series) -> bool:
-            personal = name in self._layout.personal and column.nunique() >= FEWEST_PEOPLE
-            is_cleared = name in self.cleared or "repeated-rows" in self.cleared
-            return not is_cleared and (personal or privacy.is_key(name, column.nunique(), column.count()))
-
-        names = sorted(str(name) for name, column in self._keys[0].items() if ties(str(name), column))
+        names = [name for name in tying_keys(self._keys[0], self._layout) if name not in self.cleared]
+        if "repeated-rows" in self.cleared:
+            names = []
         return [keys[[name for name in names if name in keys]] for keys in self._keys]
 
     @cached_property
@@ -344,21 +181,15 @@ class Dataset:
             return all_held_out(self._grouped, self.sample_size, self.rng)
         return self._holdout
 
-    @cached_property
-    def _identifiers(self) -> dict[str, str]:
-        found = {name: find_identifier(self.rows, name, self.kind(name)) for name in self._owner}
-        return {name: evidence for name, evidence in found.items() if evidence}
-
-    def _distinct(self, column: str) -> int:
-        return self.shared(("distinct", column), lambda: self.rows._table[column].nunique())
-
-    def _ordered(self, column: str) -> Array:
-        values = self.sample(SORTED_ROWS).values(column)
-        return self.shared(("ordered", column), lambda: np.sort(values[~np.isnan(values)]))
-
-    def _holds_years(self, column: str) -> bool:
-        values = (self.rows.y if column == self.target else self.rows.values(column))[:1000]
-        return not np.any((values < 1800) | (values > 2300))
+    def _is_few_peoples_value(self, oddity: Oddity, tables: list[Rows]) -> bool:
+        """Whether what looks like a code is frequent only because a few people have many rows."""
+        people = [rows.people for rows in tables if rows.people is not None]
+        if not people or oddity.kind != "sentinel":
+            return False
+        is_target = oddity.column == self.target
+        values = np.concatenate([rows.counted().y if is_target else rows.values(oddity.column) for rows in tables])
+        holders = [np.concatenate(people)[values == code] for code in find_odd_values(values, is_target).codes]
+        return any(len(np.unique(each)) < FEWEST_SHOWN <= len(each) for each in holders)
 
     def _find_repeats(self, rows: Rows, keys: pd.DataFrame) -> Repeats | None:
         if self.group is not None or "repeated-rows" in self.cleared:

@@ -13,7 +13,8 @@ from ..reading import TypedTable, find_column
 from ..reading.table import fold
 from ..record.record import Kind, LeftOut
 from ..settings import Settings
-from .people import personal_evidence
+from .hiding import reason_to_hide
+from .keys import sign_of_person_key
 
 ROLES = {
     "group": "It says which rows belong together.",
@@ -43,6 +44,7 @@ class Roles:
     listed: tuple[str, ...]
     offered: tuple[str, ...]
     set_aside: Mapping[str, str]
+    unmasked: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,9 @@ class Layout:
     left_out: tuple[LeftOut, ...]
     naming_rows: tuple[str, ...]
     cleared: Mapping[str, str]
-    # The evidence against each column that names people.
-    personal: Mapping[str, str]
+    # The columns that surely tell people apart, and the many more whose values may, with the reason for each.
+    person_keys: frozenset[str]
+    reasons_to_hide: Mapping[str, str]
 
 
 def assign_roles(table: TypedTable, settings: Settings) -> Roles:
@@ -89,7 +92,10 @@ def assign_roles(table: TypedTable, settings: Settings) -> Roles:
     set_aside.pop(target, None)
     offered = tuple(name for name in dict.fromkeys([*chosen, *table.names]) if name != target and name not in set_aside)
     group, time, weight, exposure = (special.get(role) for role in ROLES)
-    return Roles(target, group, time, weight, exposure, segments, protected, together, chosen, offered, set_aside)
+    unmasked = found(settings.unmasked)
+    return Roles(
+        target, group, time, weight, exposure, segments, protected, together, chosen, offered, set_aside, unmasked
+    )
 
 
 def lay_out(
@@ -117,8 +123,13 @@ def lay_out(
         why = " ".join(f"{name}: {reason}" for name, reason in list(reasons.items())[:5])
         raise InputError(f"The table has no usable feature beside the target. {why}".strip())
     known = tuple(dict.fromkeys([*features, *table.names]))
-    shown = {*(column for columns in features.values() for column in columns), *roles.protected, *roles.segments}
-    tried = (name for name in tidy if name in shown and table.kinds[name] != "date")
+    shown = {
+        *(column for columns in features.values() for column in columns),
+        *roles.protected,
+        *roles.segments,
+        roles.group,
+    }
+    tried = [name for name in tidy.columns if name in shown and table.kinds[name] != "date"]
     return Layout(
         roles=roles,
         features=features,
@@ -126,7 +137,8 @@ def lay_out(
         left_out=tuple(LeftOut(name, reasons[name]) for name in table.names if name in reasons),
         naming_rows=tuple(naming_rows),
         cleared={_column_or_code(name, known): reason for name, reason in cleared.items()},
-        personal={name: evidence for name in tried if (evidence := personal_evidence(name, tidy[name]))},
+        person_keys=frozenset(name for name in tried if sign_of_person_key(name, tidy[name])),
+        reasons_to_hide={name: reason for name in tried if (reason := reason_to_hide(name, tidy[name]))},
     )
 
 

@@ -20,7 +20,7 @@ TINY = float(np.finfo(float).eps)
 class Target(ABC):
     """The column to predict. Predictions are arrays of rows by outputs: one for a number, and one for each class.
 
-    `classes` masks the rare ones of the table's own `labels`. Of two, the event comes second.
+    `classes` are the table's own `labels` as they may be printed. Of two, the event comes second.
     """
 
     name: str

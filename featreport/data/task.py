@@ -69,8 +69,7 @@ def _classes(name: str, counts: dict[str, int], positive: str | None) -> Target:
         labels.sort(key=lambda label: label == event)
     elif positive is not None:
         raise InputError(f"--positive is for two classes, and the target {name!r} has {len(labels)}.")
-    shown = [label if counts[label] >= FEWEST_SHOWN else f"(rare class {i})" for i, label in enumerate(labels, 1)]
-    return Classes(name, tuple(labels), tuple(shown))
+    return Classes(name, tuple(labels), tuple(labels))
 
 
 def _named(positive: str, labels: list[str]) -> str:

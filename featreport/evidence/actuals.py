@@ -1,4 +1,8 @@
-"""Actual against expected: what happened in some rows, beside what a model predicted for them."""
+"""Actual against expected: what happened in some rows, beside what a model predicted for them.
+
+Errors are clustered by the rows' units. Intervals are exact ones on an effective sample size, as Korn and Graubard
+(1998) do for shares in surveys.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +13,7 @@ import numpy as np
 from scipy.special import betaincinv, gammaincinv, ndtri, softmax
 
 from .. import prose
-from ..data.privacy import FEWEST_SHOWN
+from ..data.bins import SortedValues
 from ..data.rows import Array, Rows
 from ..data.target import Tweedie
 from ..record.blocks import Cell, Interval, Series
@@ -18,7 +22,7 @@ from .estimate import Estimate
 from .trial import Trial
 
 BANDS = 10
-# A gap is material from this share of `Forecast.scale`.
+# A gap is material from this share of `Forecast.scale`. A convention.
 MATERIAL = 0.1
 
 
@@ -88,11 +92,8 @@ class Forecast:
     @cached_property
     def bands(self) -> list[Array]:
         """Positions of rows in bands of about equal size, by prediction. Equal predictions stay together."""
-        parts = min(BANDS, len(self.rows) // (2 * FEWEST_SHOWN))
-        edges = np.unique(np.quantile(self.predicted, np.linspace(0, 1, parts + 1)[1:-1], method="lower"))
-        codes = np.searchsorted(edges, self.predicted)
-        bands = (np.flatnonzero(codes == code) for code in range(len(edges) + 1))
-        return [members for members in bands if len(members) >= FEWEST_SHOWN]
+        ranges = SortedValues.of(self.predicted, self.rows.people).ranges(BANDS)
+        return [each.positions for each in ranges] or [np.arange(len(self.rows))]
 
     @cached_property
     def scale(self) -> float:
@@ -125,7 +126,9 @@ class Forecast:
         actual, expected = float(self.observed[positions] @ weights), float(self.predicted[positions] @ weights)
         gap = self.miss(positions, weights)
         scatter = Estimate.of(actual, (self.observed[positions] - actual) * weights, self._units(positions))
-        ends = self._ends(scatter, 1 / (weights @ weights), gap.error**2 / expected if expected > 0 else 0)
+        # Where no event happened, only the predictions can say how much one event would have weighed.
+        event_size = gap.error**2 / expected if expected > 0 else 0
+        ends = self._ends(scatter, 1 / (weights @ weights), event_size)
         return Actuals(len(positions), float(shares.sum()), actual, ends, expected, gap)
 
     @staticmethod
@@ -158,8 +161,11 @@ class Forecast:
             events, others = value * size, (1 - value) * size
             low = betaincinv(events, others + 1, 0.025) if events > 0 else 0
             return low, betaincinv(events + 1, others, 0.975) if others > 1e-9 else 1
-        if isinstance(self.rows.target, Tweedie) and (size := variance / value if value else event_size):
-            return gammaincinv(value / size, 0.025) * size if value else 0, gammaincinv(value / size + 1, 0.975) * size
+        size = variance / value if value else event_size
+        if isinstance(self.rows.target, Tweedie) and size:
+            events = value / size
+            low = gammaincinv(events, 0.025) if events else 0
+            return low * size, gammaincinv(events + 1, 0.975) * size
         return max(value - mean.margin, 0 if self.is_never_negative else -np.inf), value + mean.margin
 
     def _units(self, positions: Array) -> Array:
@@ -172,6 +178,7 @@ class Forecast:
 
     @cached_property
     def _variances(self) -> Array:
+        """Each row's variance by the family's variance function, with a dispersion estimated from the residuals."""
         rows, predicted = self.rows, self.predicted
         if rows.classes:
             return np.asarray(np.maximum(predicted * (1 - predicted), 0))

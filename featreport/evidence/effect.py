@@ -1,6 +1,6 @@
 """How a model's prediction moves with one column, and whether a move is more than chance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -20,6 +20,18 @@ AVERAGED_ROWS = 1000
 RIPPLE = 0.1
 # A fixed model's move of this many standard deviations of its predictions is plain, however few rows there are.
 PLAIN = 0.5
+
+
+def by_influence(trial: Trial, features: Mapping[str, tuple[str, ...]], rng: np.random.Generator) -> list[str]:
+    """Of some features, each with its columns, those whose shuffle moves the predictions, the most first.
+
+    The target has no say. So a later test on these rows is not flattered, and a feature that no longer works counts.
+    """
+    trial = trial.sample(AVERAGED_ROWS // 2, rng)
+    shuffled = trial.swapped(list(features.values()), rng.permutation(len(trial.rows))[None])[:, 0]
+    moves = np.square(trial.margins(shuffled) - trial.margins(trial.outputs)).mean(axis=(1, 2))
+    # Single precision lets the names, and not rounding, order features that move it alike.
+    return [name for move, name in sorted(zip(-moves.astype(np.float32), features, strict=True)) if move < 0]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What was read, how, and what was left out."""
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,7 +22,7 @@ from featreport import (
 )
 
 LISTED = 100
-SPREAD_ROWS = 100_000
+COMMONEST = 3
 
 
 def data(study: Study) -> Section:
@@ -32,6 +33,8 @@ def data(study: Study) -> Section:
     makeup = prose.listing(prose.count(kinds.count(noun[0]), *noun) for noun in nouns if noun[0] in kinds)
     test = "" if study.test is None else f" There are also {prose.count(len(study.test), 'test row')}."
     blocks: list[Block] = [Text(_target(study), label="The target."), *_roles(study), _features(study)]
+    if study.hidden:
+        blocks.append(_hidden(study))
     if subject.left_out:
         rows = [[each.name, each.reason] for each in subject.left_out]
         blocks.append(Table("Columns left out", [Column("Column", "name"), Column("Why")], rows, top=LISTED))
@@ -85,6 +88,12 @@ def _roles(study: Study) -> list[Block]:
     notes, rows = [], study.rows
     if rows.units is not None:
         notes.append(f"{study.group} puts the rows in {prose.count(int(rows.unit_codes().max()) + 1, 'group')}.")
+    if rows.people is not None:
+        notes.append(
+            "Rows that belong together are taken to be one person's, which makes "
+            f"{prose.count(rows.count_people(), 'person', 'people')}. "
+            f"No value is printed that fewer than {study.fewest_shown} share."
+        )
     if study.weight is not None and rows.counted().weights is not None:
         effective = round(1 / np.square(rows.counted().shares).sum())
         notes.append(f"Weighed by {study.weight}, the rows tell as much as about {effective:,} equal ones would.")
@@ -95,41 +104,56 @@ def _roles(study: Study) -> list[Block]:
 
 
 def _features(study: Study) -> Table:
-    step = -(-len(study.rows) // SPREAD_ROWS)
-    sampled = np.sort(study.rng("spread").permutation(len(study.rows))[::step]) if step > 1 else slice(None)
     rows: list[list[Cell]] = [
-        [each.name, each.kind, each.missing, each.missing / len(study.rows), _spread(study, each.name, sampled)]
+        [each.name, each.kind, each.missing, each.missing / len(study.rows), _spread(study, each.name)]
         for each in study.subject.features
     ]
     columns = [Column("Feature", "name"), Column("Kind"), Column("Gaps", "count"), Column("Share empty", "percent")]
-    note = f"Levels with under {FEWEST_SHOWN} rows and the values of identifiers are masked throughout the report. "
-    note += f"A percentile is the mean of the {FEWEST_SHOWN} values around it, so it is no single row's."
-    if step > 1:
-        note += f" Percentiles are those of a seeded sample of one row in {step}."
+    note = (
+        f"Levels of under {study.fewest_shown} are not named anywhere in the report. A percentile is the mean of the "
+        f"values of the {study.fewest_shown} around it. Of a very tall table, it is that of a seeded sample."
+    )
     return Table("The features", [*columns, Column("Spread")], rows, top=LISTED, note=note)
 
 
-def _spread(study: Study, feature: str, sampled: slice | Array) -> str:
+def _hidden(study: Study) -> Table:
+    return Table(
+        "Columns whose values are hidden",
+        [Column("Column", "name"), Column("Why"), Column("To show them")],
+        [[column, reason, f"--unmasked {shlex.quote(column)}"] for column, reason in study.hidden.items()],
+        top=LISTED,
+        note="They may name people, so the report gives stand-ins such as “(hidden 1)”. That changes no score. "
+        f"In Python the keyword is unmasked. Levels of under {study.fewest_shown} stay hidden in any case.",
+    )
+
+
+def _spread(study: Study, feature: str) -> str:
     column, *others = study.columns_of(feature)
     if others:
         return f"the columns {prose.listing([column, *others])}, taken together"
-    values = study.rows.values(column)
-    if levels := study.rows.levels(column):
-        counts = np.bincount(values[~np.isnan(values)].astype(int))
-        named = [code for code in np.argsort(-counts, kind="stable")[:3] if not study.is_masked(levels[code])]
-        shares = [f"{levels[code]} {prose.percent(counts[code] / len(values))}" for code in named if counts[code]]
-        more = ", …" if len(shares) < np.count_nonzero(counts) else ""
-        return prose.count(int(np.count_nonzero(counts)), "level") + (f": {', '.join(shares)}{more}" if shares else "")
-    values = values[sampled]
-    known = np.count_nonzero(~np.isnan(values))
-    if study.is_identifier(column) or known < 2 * FEWEST_SHOWN:
+    if study.kind(column) == "category":
+        return _commonest_levels(study, column)
+    known = study.rows.count_people(~np.isnan(study.rows.values(column)))
+    # The ends stay clear of the five most extreme people, whose values could be recognised.
+    tail = 0.05 if known >= 20 * FEWEST_SHOWN else 0.25
+    low, middle, high = study.spell_percentiles(column, [tail, 0.5, 1 - tail])
+    if middle is None or known < 2 * FEWEST_SHOWN:
         return "not shown"
-    # The ends stay clear of the few most extreme rows, whose values could be recognised.
-    tail = 0.05 if known >= 100 else 0.25
-    low, middle, high = study.spell_percentiles(column, [tail, 0.5, 1 - tail], values)
     if known < 4 * FEWEST_SHOWN:
         return f"median {middle}"
     return f"median {middle}; middle {1 - 2 * tail:.0%} from {low} to {high}"
+
+
+def _commonest_levels(study: Study, column: str) -> str:
+    counts = study.rows.table[column].cat.remove_unused_categories().value_counts(sort=False)
+    named = [
+        f"{level} {prose.percent(rows / len(study.rows))}"
+        for level, rows in counts.nlargest(COMMONEST).items()
+        if not study.is_rare(str(level))
+    ]
+    if 0 < len(named) < len(counts):
+        named.append("…")
+    return f"{prose.count(len(counts), 'level')}: {', '.join(named)}".removesuffix(": ")
 
 
 @hookimpl

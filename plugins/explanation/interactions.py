@@ -46,9 +46,9 @@ def interactions(study: Study) -> Section:
         method,
         Table(
             "Pairs that act together",
-            [Column("Feature", "name"), Column("With", "name"), Column("Share of the lead", "percent")],
+            [Column("Feature", "name"), Column("With", "name"), Column("Share of the gain", "percent")],
             [[*pair.features, pair.gain.value] for pair in pairs],
-            note="How far the pair lowers the held-out loss of the separate curves, as a share of the model's lead "
+            note="How far the pair lowers the held-out loss of the separate curves, as a share of the model's gain "
             "over a constant guess. Each holds after allowing for the number of pairs.",
         ),
         *_map(study, used, pairs[0]),
@@ -80,25 +80,15 @@ def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
 
 def _map(study: Study, trial: Trial, pair: Pair) -> list[Block]:
     """The observed target in each cell of the two features' bins."""
-    rows, (down, across) = (
-        trial.rows,
-        (study.bins(study.columns_of(name)[0], trial.rows, BINS) for name in pair.features),
-    )
+    rows = trial.rows
+    down, across = (study.bins(study.columns_of(name)[0], rows, BINS) for name in pair.features)
     if min(len(down), len(across)) < 2 or any(len(study.columns_of(name)) > 1 for name in pair.features):
         return []
-    outcomes = rows.target.outcomes(rows.y)
-    cells = [[np.intersect1d(one.members, other.members) for other in across] for one in down]
-    means = np.array(
-        [
-            [
-                rows.target.guess(rows.y[at], rows.shares[at] / rows.shares[at].sum())
-                if len(at) >= FEWEST_SHOWN
-                else outcomes[0] * np.nan
-                for at in line
-            ]
-            for line in cells
-        ]
-    )
+    means = np.full((len(down), len(across), rows.target.width), np.nan)
+    for i, j in np.ndindex(len(down), len(across)):
+        cell = np.intersect1d(down[i].members, across[j].members)
+        if rows.count_people(cell) >= FEWEST_SHOWN:
+            means[i, j] = rows.target.guess(rows.y[cell], rows.shares[cell] / rows.shares[cell].sum())
     if np.isnan(means).all():
         return []
     # Of many classes, the one that the pair moves most.
@@ -115,7 +105,7 @@ def _map(study: Study, trial: Trial, pair: Pair) -> list[Block]:
             [[None if np.isnan(shade) else shade for shade in line] for line in shades],
             labels=[["" if np.isnan(value) else spell(value) for value in line] for line in shown],
             source=prose.capital(trial.where),
-            note=f"As observed, so other features play their part. A cell of under {FEWEST_SHOWN} rows is blank.",
+            note=f"As observed, so other features play their part. A cell of under {study.fewest_shown} is blank.",
         )
     ]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from featreport import Array, Study, Trees, prose
+from featreport import FEWEST_SHOWN, Array, Study, Trees, prose
 
 Sides = tuple[str, str]
 
@@ -27,9 +27,10 @@ def conditions(study: Study, trees: Trees, position: int | None, left: Array, th
     sides = _sides(name, *_number_conditions(study, column, values[plain], inputs[plain], left[plain], threshold))
     for row in np.flatnonzero(known & ~plain)[:1]:
         if left[row] != left[plain][np.abs(values[plain] - values[row]).argmin()]:
-            code = study.spell(column, values[row])
+            is_shared = trees.examples.count_people(values == values[row]) >= FEWEST_SHOWN
+            code = (is_shared and study.spell(column, values[row])) or "a rare value"
             sides = _qualified(sides, left[row], f" or {code}", f" but not {code}")
-    # A code such as −999 is a gap to the study, and may be a number to the model.
+    # A value that `missing` names is a gap to the study, and may be a number to the model.
     if len(set(left[~known])) == 2:
         return _qualified(sides, True, " or some gaps", " or some gaps")
     return sides if known.all() else _qualified(sides, left[~known][0], " or empty", "")
@@ -46,22 +47,25 @@ def _qualified(sides: Sides, on_left: bool, there: str, elsewhere: str) -> Sides
 def _number_conditions(study: Study, column: str, values: Array, inputs: Array, left: Array, threshold: float) -> Sides:
     order = np.argsort(values, kind="stable")
     values, inputs, left = values[order], inputs[order], left[order]
-    turn, *others = np.flatnonzero(np.diff(left))
+    switch, *others = np.flatnonzero(np.diff(left))
     if others:
         return " in some ranges", " in the other ranges"
-    (below, above), (first, second) = values[turn : turn + 2], inputs[turn : turn + 2]
-    stepped = len(np.unique(inputs)) < len(np.unique(values)) / 2 or np.isnan([threshold, first, second]).any()
+    (below, above), (first, second) = values[switch : switch + 2], inputs[switch : switch + 2]
+    # The threshold is on the model's scale, so it is mapped back by interpolation, unless the model bins the column.
+    is_binned = len(np.unique(inputs)) < len(np.unique(values)) / 2 or np.isnan([threshold, first, second]).any()
     # XGBoost cuts at the upper value itself, which goes right.
-    way = 0.5 if stepped else np.clip((threshold - first) / (second - first), 0, 0.999)
-    cut = study.spell_split(column, below + way * (above - below))
-    return _sides("", *((f" ≤ {cut}", f" > {cut}") if cut else (" is lower", " is higher")), left[0])
+    fraction = 0.5 if is_binned else np.clip((threshold - first) / (second - first), 0, 0.999)
+    cut = study.spell_split(column, below + fraction * (above - below))
+    if cut is None:
+        return _sides("", " is lower", " is higher", left[0])
+    return _sides("", f" ≤ {cut}", f" > {cut}", left[0])
 
 
 def _level_conditions(study: Study, levels: list[str], codes: Array, left: Array) -> Sides:
     def named(side: Array) -> list[str]:
         present = pd.Series(codes[side]).value_counts(dropna=False, sort=True).index
         names = ["empty" if np.isnan(code) else levels[int(code)] for code in present]
-        return list(dict.fromkeys("a rare or masked level" if study.is_masked(name) else name for name in names))
+        return list(dict.fromkeys("a rare level" if study.is_rare(name) else name for name in names))
 
     def either(names: list[str]) -> str:
         return f" is {prose.listing(names, 3, 'or') if names else 'a level not in these rows'}"

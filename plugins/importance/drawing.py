@@ -9,7 +9,7 @@ from featreport import FEWEST_SHOWN, Array, Branch, Node, Study, Trees, prose
 from .common import class_name
 from .conditions import conditions
 
-# Where a tree's weights say nothing of its rows, examples must vouch for it, of which it may have drawn only a part.
+# Where a node's weight says nothing of its rows, more examples must reach it, since a tree may draw only a part.
 FEWEST_UNCOUNTED = 3 * FEWEST_SHOWN
 
 
@@ -18,31 +18,33 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
     large = tree.n_node_samples >= FEWEST_SHOWN
     means = [trees.prediction(value)[-1] for value in tree.value[large, 0][:1000]] or [0.0]
 
-    def node(index: int, condition: str, level: int) -> Node:
+    def node(index: int, condition: str, reached: Array, level: int) -> Node:
         children, inner = [], bool(tree.children_left[index] >= 0)
-        if not large[index]:
-            return Node(condition, f"under {FEWEST_SHOWN} rows", continues=inner)
+        if not large[index] or _has_few_people(trees, reached):
+            return _withheld(study, condition, inner, is_certain=not (large[index] and trees.is_users))
         if inner and level < depth:
-            sides = conditions(
-                study, trees, tree.feature[index], _going_left(trees, tree, index), tree.threshold[index]
-            )
-            branches = (tree.children_left[index], tree.children_right[index])
-            children = [node(child, side, level + 1) for child, side in zip(branches, sides, strict=True)]
+            left = _going_left(trees, tree, index)
+            sides = conditions(study, trees, tree.feature[index], left, tree.threshold[index])
+            children = [
+                node(tree.children_left[index], sides[0], reached & left, level + 1),
+                node(tree.children_right[index], sides[1], reached & ~left, level + 1),
+            ]
         detail, shade = _prediction(study, trees.prediction(tree.value[index, 0]), min(means), max(means))
         rows = prose.count(int(tree.n_node_samples[index]), "row")
         return Node(condition, f"{rows} · {detail}", shade, children, inner and not children)
 
-    return node(0, "All rows", 0)
+    return node(0, "All rows", np.ones(len(trees.inputs), bool), 0)
 
 
 def draw_boosted_tree(study: Study, trees: Trees, root: Branch, depth: int) -> Node:
     """A boosted tree. Unless its library counts rows, a node is shown only if its weight and the examples allow."""
 
     def node(branch: Branch, condition: str, reached: Array, level: int) -> Node:
-        fewest = 0 if trees.ensemble.counts_rows else FEWEST_UNCOUNTED if branch.rows is None else FEWEST_SHOWN
-        if reached.sum() < fewest or (branch.rows is not None and branch.rows < FEWEST_SHOWN):
-            doubt = "" if trees.ensemble.counts_rows else "perhaps "
-            return Node(condition, f"{doubt}under {FEWEST_SHOWN} rows", continues=bool(branch.children))
+        counts_rows = trees.ensemble.counts_rows
+        is_light = branch.rows is not None and branch.rows < FEWEST_SHOWN
+        few_examples = reached.sum() < (FEWEST_UNCOUNTED if branch.rows is None else FEWEST_SHOWN)
+        if is_light or (few_examples and not counts_rows) or _has_few_people(trees, reached):
+            return _withheld(study, condition, bool(branch.children), is_certain=is_light and counts_rows)
         if branch.left is None:
             if branch.adds is None or (branch.rows is None and not trees.saw_examples):
                 return Node(condition, branch.detail if branch.adds is None else "a leaf of an unknown number of rows")
@@ -54,6 +56,16 @@ def draw_boosted_tree(study: Study, trees: Trees, root: Branch, depth: int) -> N
         return Node(condition, branch.detail, children=[node(*part, level + 1) for part in parts])
 
     return node(root, "All rows", np.ones(len(trees.inputs), bool), 0)
+
+
+def _has_few_people(trees: Trees, reached: Array) -> bool:
+    """A tree counts rows, so only the examples that reach a node can tell how many people it holds."""
+    return trees.examples.people is not None and trees.examples.count_people(reached) < FEWEST_SHOWN
+
+
+def _withheld(study: Study, condition: str, continues: bool, is_certain: bool) -> Node:
+    size = f"under {study.fewest_shown}"
+    return Node(condition, size if is_certain else f"perhaps {size}", continues=continues)
 
 
 def _going_left(trees: Trees, tree: Any, index: int) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from featreport import (
-    FEWEST_SHOWN,
     Effect,
     Forecast,
     Lines,
@@ -27,11 +26,8 @@ from featreport import (
 BINS = 10
 LEVELS = 8
 MOST_DIRECTIONS = 50
+# One-sided, so that it matches the 95% intervals.
 LEVEL = 0.025
-BINNING = (
-    f"Each point is a bin of {FEWEST_SHOWN} rows or more, at its middle value. Named bins are evenly spaced. "
-    "Observed means have 95% intervals."
-)
 
 
 def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Section:
@@ -59,7 +55,7 @@ def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Sec
     left_out = " The suspects were left out of this model." if len(rises) < len(study.features) else ""
     return Section(
         summary=summary,
-        measures=[measure for name, effect in found.items() for measure in _directions(name, effect)],
+        measures=[measure for name, effect in found.items() for measure in _directions(study, name, effect)],
         blocks=[
             Text(
                 "The model's line is its mean prediction when every row is given that value and keeps its others "
@@ -84,22 +80,28 @@ def _effect(study: Study, trial: Trial, feature: str) -> Effect | None:
     return Effect.of(trial, column, bins, study.rng("values")) if len(bins) > 1 else None
 
 
-def _directions(feature: str, effect: Effect) -> Iterator[Measure]:
+def _directions(study: Study, feature: str, effect: Effect) -> Iterator[Measure]:
     """1 for a clear rise, −1 for a clear fall and 0 for both. Each level is set against the commonest."""
     classes = effect.trial.rows.target.classes
     name = f"direction for {classes[effect.code]}" if len(classes) > 2 else "direction"
     orders: dict[str, list[int] | None] = {name: None}
     if all(each.middle is None for each in effect.bins):
-        labels = [each.label for each in effect.bins]
-        pairs = (sorted([0, place], key=labels.__getitem__) for place in range(1, len(labels)))
-        orders = {f"{name} from {labels[first]} to {labels[second]}": [first, second] for first, second in pairs}
+        # Each pair goes in the order of the levels' codes, which a stand-in does not change. The gaps come last.
+        bins, codes = effect.bins, effect.trial.rows.values(study.columns_of(feature)[0])
+        orders = {}
+        for place in range(1, len(bins)):
+            first, second = sorted([0, place], key=lambda at: np.nan_to_num(codes[bins[at].typical], nan=np.inf))
+            orders[f"{name} from {bins[first].label} to {bins[second].label}"] = [first, second]
     for title, order in orders.items():
         if signs := [sign for sign in (1, -1) if effect.move(sign, order).is_clear(LEVEL)]:
             yield Measure(title, sum(signs), features=[feature])
 
 
 def _note(study: Study, trial: Trial) -> str:
-    notes = [BINNING]
+    notes = [
+        f"Each point is a bin of {study.fewest_shown} or more, at its middle value. Named bins are evenly spaced. "
+        "Observed means have 95% intervals."
+    ]
     if len(study.classes) > 2:
         notes.append("Each panel shows the class that its feature moves most.")
     if trial.output == "score":
@@ -117,7 +119,8 @@ def _shows_expected(study: Study) -> bool:
 def _chart(study: Study, feature: str, effect: Effect) -> Lines:
     bins, exposure = effect.bins, effect.trial.rows.exposure
     middles = [each.middle for each in bins if each.middle is not None]
-    on_scale = len(middles) == len(bins) > 3 and study.kind(study.columns_of(feature)[0]) == "number"
+    (column,) = study.columns_of(feature)
+    on_scale = len(middles) == len(bins) > 3 and study.kind(column) == "number" and not study.is_identifier(column)
     x = middles if on_scale else list(np.arange(len(bins), dtype=float))
     actuals = [effect.forecast.among(each.members) for each in bins]
     series = [Forecast.points(x, actuals)]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Array, Rows, Study, prose
+from featreport import FEWEST_SHOWN, Array, Rows, Study, prose
 
+# The usual rule of thumb for a mean whose interval can be trusted.
 FEWEST_ROWS = 30
 MOST_GROUPS = 12
 RANGES = 4
@@ -29,15 +30,19 @@ class Breakdown:
 
 
 def breakdowns(study: Study, rows: Rows) -> Iterator[Breakdown]:
-    """Small and masked groups are pooled without their names, and left out if that is still too few rows."""
+    """Small groups are pooled without their names, and left out if that is still too few rows."""
     for column in dict.fromkeys([*study.segments, *filter(None, [study.time]), *study.protected]):
-        groups = {label: at for label, at in _groups(study, rows, column).items() if len(at) >= FEWEST_ROWS}
+        groups = {label: at for label, at in _groups(study, rows, column).items() if _is_large(rows, at)}
         rest = np.ones(len(rows), dtype=bool)
         for at in groups.values():
             rest[at] = False
-        if groups and rest.sum() >= FEWEST_ROWS:
+        if groups and _is_large(rows, np.flatnonzero(rest)):
             groups[OTHERS] = np.flatnonzero(rest)
         yield Breakdown(column, groups, len(rows) - sum(map(len, groups.values())))
+
+
+def _is_large(rows: Rows, members: Array) -> bool:
+    return len(members) >= FEWEST_ROWS and rows.count_people(members) >= FEWEST_SHOWN
 
 
 def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
@@ -48,9 +53,7 @@ def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
     values = rows.values(column)
     if study.kind(column) == "date":
         return _periods(values, True)
-    if study.kind(column) == "category":
-        return {each.label: each.members for each in study.bins(column, rows, MOST_GROUPS)}
-    if len(np.unique(values)) <= MOST_GROUPS:
+    if study.kind(column) == "category" or len(np.unique(values)) <= MOST_GROUPS:
         return {each.label: each.members for each in study.bins(column, rows, MOST_GROUPS)}
     bins = study.bins(column, rows, RANGES)
     ranges = [each for each in bins if each.middle is not None]

@@ -41,7 +41,8 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
     trial = study.models.in_full(models.judged)
     every = list(breakdowns(study, trial.rows))
     if not (splits := [each for each in every if each.groups]):
-        raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows.")
+        people = "" if trial.rows.people is None else f" of {study.fewest_shown} or more"
+        raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows{people}.")
     features = leading_features(study, trial, models.features)[:top]
     reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, splits)
     forecast = Forecast.of(trial) if trial.output in ("value", "probability") else None
@@ -112,7 +113,7 @@ def _table(
     if not all(each.scores for each in groups.values()):
         notes.append(f"A score needs {FEWEST_EVENTS} rows of each outcome.")
     if split.hidden:
-        notes.append(f"Fewer than {FEWEST_ROWS} rows, of smaller groups, are not shown.")
+        notes.append(f"The other groups are too small to show, even together: {prose.count(split.hidden, 'row')}.")
     return Table(f"Results by {study.label(split.column)}", columns, rows, note=" ".join(notes))
 
 

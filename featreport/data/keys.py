@@ -1,0 +1,127 @@
+"""Columns whose equal values tie rows together, such as a customer's number.
+
+A key changes the folds and so the scores. These rules are therefore strict, unlike those of hiding.py, and `unmasked`
+has no say in them. The shares and counts are conventions, which leave room for a few misspelt values.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from . import titles
+from .privacy import FEWEST_KEYS
+
+FEWEST_PEOPLE = 10
+LEVELS_READ, NUMBERS_READ = 500, 100_000
+# From 1989 to 2036, in seconds.
+UNIX_TIMES = (0.6e9, 2.1e9)
+
+EMAIL = re.compile(r".*[\w+-]@[\w-]+\.\w\w.*")
+# Nine digits or more, but no date, and no band such as 10001-20000.
+_PHONE = re.compile(r"(?!.*\d\D.*(000|999)$)(?!\d{4}-\d\d-\d\d)\+?(?:[ ().\-/]{0,2}\d){9,19}")
+_ADDRESS = re.compile(
+    r"(?i)\d+\w? .+ (st|street|ave|avenue|rd|road|lane|ln|dr|drive|blvd|way)\b.*|(\d{1,3}\.){3}\d{1,3}"
+)
+_CODE = re.compile(
+    r"(?!\d{4}-\d\d-\d\d)(?=.*[^\W\d])[\w#/-]*\d{5}[\w/-]*"  # MRN-88100
+    r"|\d{7,}|(?=.*\d)[\da-fA-F-]{16,}"  # A long number, a hash or a UUID
+    r"|[A-Z]{2}\d\d[A-Z\d ]{11,}|[A-Z]{1,3}( \d\d){3,} ?[A-Z]?"  # An IBAN or an insurance number
+)
+# P-3100, but not FY2019.
+_SERIAL = re.compile(r"[^\W\d_]{1,4}[ #_-]?(?!19|20)\d{4}")
+_SEVERAL_WORDS = re.compile(r"[^\s\d/&()<>=+:_%]+(,? [^\s\d/&()<>=+:_%]+){1,4}")
+# Korean and Chinese names have no spaces. Those that end as a town's or a province's does are left out.
+_UNSPACED_NAME = re.compile(r"[가-힣]{3}(?<![시군구동도읍면])|[一-鿿]{2,3}(?<![市县縣区區省州県])")
+
+
+def ties_rows(title: str, column: pd.Series, is_personal: bool) -> bool:
+    """Whether rows with one value belong together. A few dozen `store_id`s are just a category."""
+    distinct, rows = column.nunique(), column.count()
+    if is_personal and distinct >= FEWEST_PEOPLE:
+        return True
+    if titles.is_titled_like_person_key(title) or len(titles.words_of(title)) == 1:
+        fewest = max(FEWEST_KEYS, rows / 100)
+    else:
+        fewest = max(100, rows / 25)
+    return titles.is_titled_like_key(title) and distinct >= fewest
+
+
+def sign_of_person_key(title: str, column: pd.Series) -> str | None:
+    """Why a category or a number column surely tells people apart, as a sentence. None if it does not."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return sign_in_labels(title, some_levels(column))
+    values = column.to_numpy()[:NUMBERS_READ]
+    is_titled = titles.is_titled_like_person_key(title)
+    if values[0] % 1 > 0 or (abs(values[0]) < 1e6 and not is_titled):
+        return None  # The first row settles it for most columns.
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < FEWEST_PEOPLE or np.any(distinct % 1):
+        return None
+    if is_titled:
+        return "It is titled like a person's key."
+    if _are_long_keys(distinct, len(values)):
+        return "It holds long numbers of one length, as phone or customer numbers are."
+    return None
+
+
+def sign_in_labels(title: str, labels: Sequence[str]) -> str | None:
+    """The same for a category's levels or the target's classes."""
+    are_many = len(labels) >= FEWEST_PEOPLE
+    if share_of(labels, EMAIL.fullmatch) >= 0.3:
+        return "It holds e-mail addresses."
+    if share_of(labels, _PHONE.fullmatch) >= 0.7:
+        return "It holds phone numbers, or numbers as long."
+    if len(labels) > 2 and share_of(labels, _ADDRESS.fullmatch) >= 0.7:
+        return "It holds addresses."
+    if titles.is_titled_like_personal_name(title):
+        return "It is titled like a person's name."
+    if are_many and titles.is_titled_like_role(title) and share_of(labels, looks_like_full_name) >= 0.8:
+        return "It is titled like a person's role, and its labels look like names."
+    if titles.is_titled_like_person_key(title):
+        words = titles.words_of(title)
+        are_numbered = are_many and share_of(labels, re.compile(r"\d").search) == 1
+        # One word may also title a plain category: a kind of customer, or a subject at school.
+        if len(words) > 1 or are_numbered or (len(labels) >= FEWEST_KEYS and words != ["subject"]):
+            return "It is titled like a person's key."
+    if are_many and _are_codes(labels) and not titles.is_titled_like_thing(title):
+        return "It holds codes such as customer or patient numbers."
+    return None
+
+
+def some_levels(column: pd.Series) -> list[str]:
+    """Enough of a category's levels to tell their shape."""
+    levels = column.cat.categories
+    return levels[:: len(levels) // LEVELS_READ + 1].tolist()
+
+
+def share_of(labels: Sequence[str], test: Callable[[str], object]) -> float:
+    """The share of labels that pass a test."""
+    return sum(bool(test(label)) for label in labels) / max(len(labels), 1)
+
+
+def looks_like_full_name(label: str) -> bool:
+    """Two to five words, of which the outer ones are not in lower case, or a Korean or Chinese name."""
+    if _SEVERAL_WORDS.fullmatch(label):
+        return not (label[0].islower() or label.split()[-1].islower())
+    return bool(_UNSPACED_NAME.fullmatch(label))
+
+
+def _are_codes(labels: Sequence[str]) -> bool:
+    if share_of(labels, _CODE.fullmatch) >= 0.8:
+        return True
+    has_one_prefix = len({label[0] for label in labels}) == 1
+    return len(labels) >= FEWEST_KEYS and has_one_prefix and share_of(labels, _SERIAL.fullmatch) >= 0.9
+
+
+def _are_long_keys(distinct: np.ndarray, rows: int) -> bool:
+    """Amounts vary in length or are round. Keys of under ten digits must also repeat."""
+    low, high = distinct[0], distinct[-1]
+    if low < 1e6 or int(np.log10(low)) != int(np.log10(high)) or np.mean(distinct % 100 == 0) > 0.5:
+        return False
+    if any(UNIX_TIMES[0] < low / unit and high / unit < UNIX_TIMES[1] for unit in (1, 1e3, 1e6, 1e9)):
+        return False
+    # Serial numbers share their first digits, and random ones fill the whole range of their length.
+    are_serial_or_random = high - low < 0.05 * low or high - low > 6 * low
+    return bool(low >= 1e9 or (len(distinct) <= rows / 2 and are_serial_or_random))
