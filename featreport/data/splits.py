@@ -41,12 +41,14 @@ class Holdout:
     method: str
 
 
-def hold_out(rows: Rows, test: Rows | None, latest: float | None, most: int, rng: Seeded) -> Holdout:
+def hold_out(
+    rows: Rows, test: Rows | None, latest: float | None, most: int, rng: Seeded, parts: int = FOLDS
+) -> Holdout:
     """Choose the held-out rows: the test rows, the `latest` share, or rows at random."""
     everything = np.arange(len(rows))
     if test is not None:
         return _one_split(rows, everything, test, None, "test row", "Models are scored on the test rows.", most, rng)
-    whole = "" if rows.units is None else " Rows that belong together stay on one side."
+    whole = _kept_whole(rows)
     if latest is not None:
         train, held = _latest_rows(rows, latest, rng)
         method = f"The latest {'fifth' if latest == LATEST else percent(latest)} of the rows is held out.{whole}"
@@ -54,13 +56,11 @@ def hold_out(rows: Rows, test: Rows | None, latest: float | None, most: int, rng
             method += f" To keep both rules, {count(spare, 'row')} are neither fitted on nor held out."
         return _one_split(rows, train, rows, held, "latest row", method, most, rng)
     units = int(rows.unit_codes().max()) + 1
-    if units < 2:
-        raise InputError("Every row is in the same group, so none can be held out. Check --group.")
     if len(rows) >= ONE_SPLIT_FROM and min(rows.target.events(rows.y), units) >= ONE_SPLIT_NEEDS:
         out = deal(rows, 4, rng("split")) == 0
         method = f"A random quarter of the rows is held out.{whole}"
         return _one_split(rows, everything[~out], rows, everything[out], "held-out row", method, most, rng)
-    return _folds(rows, min(FOLDS, units), whole, most, rng)
+    return in_folds(rows, most, rng, parts)
 
 
 def latest_share(rows: Rows, rng: Seeded) -> float | None:
@@ -97,9 +97,13 @@ def _one_split(
     )
 
 
-def _folds(rows: Rows, parts: int, whole: str, most: int, rng: Seeded) -> Holdout:
+def in_folds(rows: Rows, most: int, rng: Seeded, parts: int = FOLDS) -> Holdout:
+    """Cross-validation: every row is held out once."""
     # Units name the folds, so that a sample of the held-out rows can still be told to its fold.
-    codes = rows.unit_codes()
+    codes, whole = rows.unit_codes(), _kept_whole(rows)
+    parts = min(parts, int(codes.max()) + 1)
+    if parts < 2:
+        raise InputError("Every row is in the same group, so none can be held out. Check --group.")
     part = deal(rows, parts, rng("folds"))
     held = draw(rows.with_units(codes), most, rng("held"))
     part_of_unit = np.empty(codes.max() + 1, dtype=np.intp)
@@ -142,6 +146,10 @@ def _varied(rows: Rows, side: str) -> Rows:
             "Give more rows, or check --test, --time and --group."
         )
     return rows
+
+
+def _kept_whole(rows: Rows) -> str:
+    return "" if rows.units is None else " Rows that belong together stay on one side."
 
 
 def _label(used: int, available: int, noun: str) -> str:

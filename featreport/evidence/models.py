@@ -101,7 +101,7 @@ class Models:
             for learner, choices in wanted
             for i, (fold, features) in enumerate(zip(holdout.folds, choices, strict=True))
         ]
-        fitted = iter(runner.map(_fit, jobs))
+        fitted = iter(runner.map(fit_learner, jobs))
         parts = [tuple((next(fitted), fold.held) for fold in holdout.folds) for _ in wanted]
         return [
             Trial(learner.name, learner.title, holdout.label, holdout.rows, each, runner.seed)
@@ -182,6 +182,7 @@ class Models:
         return tuple(column for feature in features for column in known.get(feature, (feature,)))
 
 
-def _fit(job: tuple[Learner, Rows, Sequence[str], int]) -> Predictor:
+def fit_learner(job: tuple[Learner, Rows, Sequence[str], int]) -> Predictor:
+    """One fit, as a worker takes it."""
     learner, rows, features, seed = job
     return learner.fit(rows, features, seed)

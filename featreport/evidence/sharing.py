@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from ..data.dataset import Dataset
 from ..data.sampling import deal
 from ..models.references.encoding import fit_encoding
+from ..models.references.recipes import RECIPES
 from .estimate import Estimate
 from .models import Models
 from .reliance import Reliance
@@ -44,8 +45,8 @@ def find_shared(
     """Of the features that the model has `used`, those that others among `offered` can replace."""
     trial, relied = tests.trial, [name for name in used if tests.draws_on(name)]
     found = {name: each for name in relied if (each := _sharing(data, tests, name, offered, relied))}
-    # No other model can speak for the user's, so only one that was fitted here is fitted again.
-    unsettled = [] if trial.is_users else [name for name in found if found[name].cost >= NEXT_TO_NOTHING]
+    # Only a reference is fitted again for each feature. The user's model or estimator may take hours to fit.
+    unsettled = [name for name in found if trial.name in RECIPES and found[name].cost >= NEXT_TO_NOTHING]
     for name, refit in zip(unsettled, models.refits(unsettled), strict=True):
         found[name] = replace(found[name], cost=1 - refit.skill / trial.skill, basis="refitted")
     return {name: each for name, each in found.items() if each.cost < NEXT_TO_NOTHING}

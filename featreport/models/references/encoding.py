@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...data.odd_values import WILD_RATIO
 from ...data.rows import Array, Rows
 
 MOST_DUMMIES = 12
@@ -19,33 +20,39 @@ TREES_SPAN = 2.0**40
 
 @dataclass(frozen=True, eq=False)
 class _Numbers:
-    """Number columns, as lines of one array: held within `limits`, less `centre`, over `scale`.
+    """Number columns, as an array of columns by rows: held within `limits`, less `centre`, over `scale`.
 
-    With `gappy`, a gap becomes the centre, and those columns get an indicator. So does each of the `spikes`: a line's
-    position and a value that stands apart in it. The model is then as good whether that value is a code or an amount.
+    Each of the `spikes` is a column's position and a value that stands apart in it. That value becomes a gap and gets
+    an indicator, so the model is as good whether it is a code or an amount. For a model that cannot take a gap, `fill`
+    puts the centre in its place, and the `gappy` columns get an indicator too.
     """
 
     columns: list[str]
     centre: Array
     scale: Array
     limits: tuple[Array, Array]
-    gappy: Array | None = None
-    spikes: tuple[tuple[int, float], ...] = ()
+    spikes: list[tuple[int, float]]
+    gappy: Array
+    fill: bool
 
     def __call__(self, values: Array) -> Array:
-        scaled: Array = (values.clip(*self.limits) - self.centre) / self.scale
-        if self.gappy is None:
-            return scaled
+        low, high = self.limits
+        # A value somewhat beyond the training range is taken as it is, and a wild one is drawn in to that range.
+        room = (high - low) * WILD_RATIO / 2
+        tame = np.where((values < low - room) | (values > high + room), values.clip(low, high), values)
+        scaled: Array = (tame.clip(2 * low - high, 2 * high - low) - self.centre) / self.scale
         indicators = [np.isnan(values[self.gappy])]
-        for line, spike in self.spikes:
-            scaled[line, values[line] == spike] = 0
-            indicators.append(values[[line]] == spike)
-        return np.concatenate([np.nan_to_num(scaled, copy=False), *indicators])
+        for position, spike in self.spikes:
+            scaled[position, values[position] == spike] = np.nan
+            indicators.append(values[[position]] == spike)
+        if self.fill:
+            np.nan_to_num(scaled, copy=False)
+        return np.concatenate([scaled, *indicators])
 
     @property
     def owners(self) -> list[str]:
-        gappy = () if self.gappy is None else compress(self.columns, self.gappy)
-        return [*self.columns, *gappy, *(self.columns[line] for line, _ in self.spikes)]
+        spiked = (self.columns[position] for position, _ in self.spikes)
+        return [*self.columns, *compress(self.columns, self.gappy), *spiked]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +76,7 @@ class Encoding:
 
     def matrix(self, rows: Rows) -> Array:
         """Rows by inputs, with each input's values side by side in memory."""
-        inputs = [self.numbers(_lines(rows, self.numbers.columns))]
+        inputs = [self.numbers(_stacked(rows, self.numbers.columns))]
         inputs += [encode(rows.values(column)) for column, encode in self.categories.items()]
         return np.concatenate(inputs, dtype=self.dtype).T
 
@@ -88,13 +95,12 @@ class Encoding:
 def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) -> tuple[Encoding, Array]:
     """Learn an encoding, and give the matrix to train on. `fill` is for models that cannot take a gap.
 
-    A category with many levels becomes its levels' mean target. In the training matrix each row's mean comes from the
-    other parts of `part`, or the model would read the row's own target in it.
+    A category with many levels is encoded by the target, cross-fitted over the parts of `part`.
     """
     levels = {column: len(rows.levels(column)) for column in columns}
     names = [column for column in columns if not levels[column]]
     numbers = _fit_numbers(rows, names, fill)
-    categories, inputs, owners = {}, [numbers(_lines(rows, names))], numbers.owners
+    categories, inputs, owners = {}, [numbers(_stacked(rows, names))], numbers.owners
     for column in (column for column in columns if levels[column]):
         codes = _codes(rows.values(column), levels[column] + 1)
         categories[column], encoded = _fit_category(rows, codes, levels[column] + 1, part)
@@ -104,33 +110,34 @@ def fit_encoding(rows: Rows, columns: Sequence[str], part: Array, fill: bool) ->
     return Encoding(numbers, categories, tuple(owners), dtype), np.concatenate(inputs, dtype=dtype).T
 
 
-def _lines(rows: Rows, columns: Sequence[str]) -> Array:
+def _stacked(rows: Rows, columns: Sequence[str]) -> Array:
     return np.array([rows.values(column) for column in columns]).reshape(len(columns), len(rows))
 
 
 def _fit_numbers(rows: Rows, columns: list[str], fill: bool) -> _Numbers:
-    """Wild values are drawn in to the range of the others. Trees can set a spike apart themselves."""
-    values, spikes = _lines(rows, columns), []
+    """The range, centre and scale are those of the values that are neither spikes nor wild."""
+    values, spikes = _stacked(rows, columns), []
     gaps = np.isnan(values)
-    for line, column in enumerate(columns):
+    gappy = np.asarray(gaps.any(axis=1) & ~gaps.all(axis=1) & fill)
+    for position, column in enumerate(columns):
         if odd := rows.odd_values(column):
-            wild = odd.wild(values[line])
-            values[line, wild] = values[line, wild].clip(*odd.limits)
-            if fill:
-                values[line, odd.coded(values[line])] = np.nan
-                spikes += [(line, code) for code in odd.codes]
+            wild = odd.wild(values[position])
+            values[position, wild] = values[position, wild].clip(*odd.limits)
+            values[position, odd.coded(values[position])] = np.nan
+            spikes += [(position, code) for code in odd.codes]
     low, high = (np.nan_to_num(end.reduce(values, axis=1, keepdims=True)) for end in (np.fmin, np.fmax))
-    span, limits = np.where(high > low, high - low, 1), (2 * low - high, 2 * high - low)
+    span = np.where(high > low, high - low, 1)
     if not fill:
-        return _Numbers(columns, np.clip(0, low, high), span / TREES_SPAN, limits)
+        return _Numbers(columns, np.clip(0, low, high), span / TREES_SPAN, (low, high), spikes, gappy, fill)
     known = ~np.isnan(values)
     counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
     # Divided by the span first, since the squares of huge values overflow.
     shares = np.where(known, (values - low) / span, 0)
     mean = shares.sum(axis=1, keepdims=True) / counts
     spread = np.sqrt(np.square((shares - mean) * known).sum(axis=1, keepdims=True) / counts)
-    gappy = np.asarray(gaps.any(axis=1) & ~gaps.all(axis=1))
-    return _Numbers(columns, low + mean * span, np.where(spread > 0, spread * span, 1), limits, gappy, tuple(spikes))
+    return _Numbers(
+        columns, low + mean * span, np.where(spread > 0, spread * span, 1), (low, high), spikes, gappy, fill
+    )
 
 
 def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_Category, Array]:
@@ -138,8 +145,21 @@ def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_
     if len(seen) <= MOST_DUMMIES:
         table = (np.arange(levels)[:, None] == (seen[1:] if len(seen) == 2 else seen)).astype(float)
         return _Category(table), table[codes].T
-    targets = rows.target.outcomes(rows.y)[:, int(rows.classes == 2) :]
-    targets = (targets - targets.mean(axis=0)) / np.where(targets.std(axis=0) > 0, targets.std(axis=0), 1)
+    table, cross_fitted = encode_by_target(rows, codes, levels, part)
+    return _Category(table), cross_fitted.T
+
+
+def encode_by_target(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[Array, Array]:
+    """Target encoding (Micci-Barreca, 2001): each level's mean standardised target, shrunk towards the overall mean.
+
+    It gives the means of each level, for new rows, and of each of these rows. A row's means come from the other parts
+    of `part`, or a model would read the row's own target in them.
+    """
+    targets = rows.target.outcomes(rows.y)
+    if rows.target.width == 2:
+        targets = targets[:, 1:]  # The first class's share would say the same again.
+    spread = targets.std(axis=0)
+    targets = (targets - targets.mean(axis=0)) / np.where(spread > 0, spread, 1)
     weights = rows.shares * len(rows)
 
     def means(counted: Array) -> Array:
@@ -147,8 +167,8 @@ def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_
         sums = np.array([np.bincount(codes, counted * each, levels) for each in centred.T])
         return np.asarray((sums / (np.bincount(codes, counted, levels) + PULL_ROWS)).T)
 
-    crossed = np.array([means(weights * (part != each)) for each in range(part.max() + 1)])
-    return _Category(means(weights)), crossed[part, codes].T
+    without_each_part = np.array([means(weights * (part != each)) for each in range(part.max() + 1)])
+    return means(weights), without_each_part[part, codes]
 
 
 def _codes(values: Array, levels: int) -> Array:
