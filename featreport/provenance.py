@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,6 @@ from .registry import Entry
 from .settings import PATHS, Settings
 
 LIBRARIES = ("featreport", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels", "matplotlib")
-# Libraries that a section takes to a user's model where they are installed, and that section.
-OPTIONAL_LIBRARIES = {"shap": "contributions"}
 # Settings that may be objects in memory, which the record names by their kind.
 OBJECTS = (*PATHS, "metric")
 
@@ -34,14 +31,16 @@ def provenance_of(settings: Settings, inputs: Inputs, entries: list[Entry]) -> P
     plain, data = _plain(settings), _table_fingerprint(inputs.table)
     digests = {name: _model_hash(predictions) for name, predictions in inputs.predictions.items()} | inputs.digests
     given = {name: _fingerprint(getattr(settings, name), digest) for name, digest in digests.items()}
+    packages = {entry.package: entry.version for entry in entries}
+    packages |= {adapter.package: adapter.package_version for adapter in inputs.adapters}
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         data=data,
         test=None if inputs.test_table is None else _table_fingerprint(inputs.test_table),
         model=given.get("model"),
         settings=plain,
-        versions={**dict(library_versions()), **inputs.versions, **_optional_versions(settings, entries)},
-        plugins={entry.package: entry.version for entry in entries},
+        versions=dict(library_versions()) | inputs.versions,
+        plugins=packages,
         call=call_of(data.file, plain),
         challenger=given.get("challenger"),
         estimator=given.get("estimator"),
@@ -63,13 +62,6 @@ def library_versions() -> tuple[tuple[str, str], ...]:
     # The module xgboost also comes as the package xgboost-cpu.
     boosting = ("xgboost", import_library("xgboost").__version__)
     return (("python", platform.python_version()), *((name, version(name)) for name in LIBRARIES), boosting)
-
-
-def _optional_versions(settings: Settings, entries: list[Entry]) -> dict[str, str]:
-    if settings.model is None and settings.estimator is None:
-        return {}
-    sections = {entry.method.name for entry in entries}
-    return {name: version(name) for name, user in OPTIONAL_LIBRARIES.items() if user in sections and find_spec(name)}
 
 
 def _plain(settings: Settings) -> dict[str, Any]:

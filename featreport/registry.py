@@ -116,16 +116,20 @@ def offered_by(manager: pluggy.PluginManager, package: str, version: str) -> Reg
     ]
     for entry in entries:
         options_of(entry.method)  # Annotations that cannot be read fail this plugin now, not the whole run later.
-    adapters, formats = manager.hook.featreport_adapters(), manager.hook.featreport_formats()
-    return Registry(
-        entries, _checked(adapters, Adapter), [replace(each, package=package) for each in _checked(formats, Format)]
-    )
+    adapters = _checked(manager.hook.featreport_adapters(), Adapter)
+    for adapter in adapters:
+        vars(adapter).update(package=package, package_version=version)  # It may be a frozen dataclass.
+    formats = [replace(each, package=package) for each in _checked(manager.hook.featreport_formats(), Format)]
+    return Registry(entries, adapters, formats)
 
 
 def _checked(answers: list[Iterable[Any]], kind: type[T]) -> list[T]:
     items = [item for answer in answers for item in answer]
-    if wrong := [item for item in items if not isinstance(item, kind)]:
-        raise TypeError(f"a hook yielded {type(wrong[0]).__name__}, not {kind.__name__}")
+    for item in items:
+        if isinstance(item, type):
+            raise TypeError(f"a hook yielded the class {item.__name__}, not an instance of it")
+        if not isinstance(item, kind):
+            raise TypeError(f"a hook yielded {type(item).__name__}, not {kind.__name__}")
     return items
 
 

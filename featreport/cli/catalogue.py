@@ -1,4 +1,4 @@
-"""The sections and their options, as `featreport methods` prints them."""
+"""The sections with their options, the adapters and the formats, as `featreport methods` prints them."""
 
 import inspect
 import shutil
@@ -7,8 +7,11 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from ..analysis import describe_failure
+from ..hooks import PROJECT
+from ..models.users.adapted import by_priority
 from ..options import options_of
 from ..registry import Entry, discover
+from ..render.format import CORE_SUFFIXES
 from .terminal import say
 
 WIDEST = 100
@@ -17,9 +20,21 @@ BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
 def print_catalogue() -> None:
-    """Each section's name, origin, description and options, or why it could not be loaded."""
-    for entry in discover().entries:
+    """Everything that the installed plugins offer, with its package, and why any of them could not be loaded."""
+    registry = discover()
+    for entry in registry.entries:
         _print_entry(entry)
+    say("Adapters, in the order in which they are asked", bold=True)
+    for adapter in by_priority(registry.adapters):
+        library = f"library {adapter.library}; " if adapter.library else ""
+        say(f"  {type(adapter).__name__} ({library}{adapter.package} {adapter.package_version})")
+    say()
+    say("Formats", bold=True)
+    for suffix in CORE_SUFFIXES:
+        say(f"  {suffix} ({PROJECT})")
+    for each in registry.formats:
+        say(f"  {each.suffix} ({each.package})")
+    say()
     say("Set an option with: featreport run ... --set SECTION.OPTION=VALUE")
     say(
         "The built-in sections' options are explained in docs/selection.md, shortlist.md, methods.md and validation.md."

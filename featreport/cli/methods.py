@@ -5,7 +5,7 @@ import click
 
 @click.command()
 def methods() -> None:
-    """List every installed section, its options and its package."""
+    """List the installed sections with their options, adapters and formats."""
     from .catalogue import print_catalogue
 
     print_catalogue()

@@ -1,21 +1,33 @@
-"""Exact SHAP values of a fitted model, summed onto the features."""
+"""Exact SHAP values of a fitted model, summed onto the features.
 
+A linear model's are coefficient × (value − its mean), and a tree model's come from its library (TreeSHAP). Those of a
+user's model count as exact only if they have local accuracy (Lundberg and Lee, 2017): with one base value for all rows,
+they add up to the model's own predictions.
+"""
+
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..data.rows import Array, Rows
 from .adapter import import_library
-from .coefficients import find_link
+from .coefficients import LINKS, find_link
 from .predictor import Predictor
 from .references.reference import Reference
-from .users.adapted import ModelError, guarded
+from .users.adapted import Adapted, ModelError, guarded
 from .users.model import UsersModel
 
-FEWEST_ROWS = 50
+# However costly the model, so many rows are explained. The cells bound the memory, at 80 MB.
+FEWEST_EXPLAINED = 50
 MOST_CELLS = 10_000_000
 _LINKS = {"gaussian": "identity", "binomial": "logit", "multinomial": "softmax"}
+
+
+class ShapWarning(UserWarning):
+    """An adapter's SHAP values were set aside, because they do not add up to its model's predictions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +47,9 @@ def exact_contributions(
     """
     if isinstance(predictor, Reference):
         return _of_reference(predictor, rows, background, owner, work)
-    try:
-        return _of_users(predictor, rows, background, owner, work) if isinstance(predictor, UsersModel) else None
-    except ModelError:
-        return None
+    if isinstance(predictor, UsersModel):
+        return _of_users(predictor, rows, background, owner, work)
+    return None
 
 
 def _of_reference(
@@ -69,22 +80,16 @@ def _of_reference(
 def _of_users(
     model: UsersModel, rows: Rows, background: Rows, owner: Mapping[str, str], work: float
 ) -> Contributions | None:
-    lineage, final, decoder = model._lineage, model._adapted.final, model._decoder
+    decoder = model._decoder
     if linear := model.coefficients:
         design = linear._design(_first(rows, MOST_CELLS / linear._values.size))
         background = _first(background, MOST_CELLS / design.shape[1])
         values = (design - background.shares @ linear._design(background))[:, None] * linear._values
         link, sources = linear.link, linear._sources
+    elif by_input := _of_adapter(model, rows, work):
+        values, link, sources = by_input.values, by_input.link, model._lineage.sources
     else:
-        with guarded():
-            each_row = final.adapter.contribution_work(final.model)
-            cells = len(lineage.names) * rows.target.width
-            frame = model._feed.frame(_first(rows, min(work / each_row, MOST_CELLS / cells)))
-            if (found := final.adapter.contributions(final.model, lineage.inputs(frame))) is None:
-                return None
-        if (checked := find_link(lineage, frame, found.sum(axis=-1), decoder)) is None:
-            return None
-        values, link, sources = found[..., :-1], checked, lineage.sources
+        return None
     if values.shape[1] > 1:
         values = values[:, decoder.positions] * (np.array(decoder.positions) >= 0)[:, None]
         values = values[:, 1:] - values[:, :1] if rows.classes == 2 else values
@@ -95,8 +100,53 @@ def _of_users(
     return None if summed is None else Contributions(summed, "raw" if decoder.counts and link == "identity" else link)
 
 
+def _of_adapter(model: UsersModel, rows: Rows, work: float) -> Contributions | None:
+    """The adapter's own values, by input of the last model. An error in the adapter is passed on."""
+    lineage, final = model._lineage, model._adapted.final
+    if model.output == "label":
+        return None  # Nothing adds up to a class.
+    cells_a_row = len(lineage.names) * rows.target.width
+    with guarded():
+        most = min(work / final.adapter.contribution_work(final.model), MOST_CELLS / cells_a_row)
+        frame = model._feed.frame(_first(rows, most))
+        x = lineage.inputs(frame)
+        answer = final.adapter.contributions(final.model, x)
+        if answer is None:
+            return None
+        values = np.asarray(answer, float)
+    who = f"{type(final.adapter).__name__}.contributions"
+    if values.ndim != 3 or values.shape[::2] != (len(frame), len(lineage.names) + 1):
+        raise ModelError(
+            f"{who} gave the shape {values.shape}. It must be ({len(frame)}, outputs, {len(lineage.names) + 1}): "
+            "rows, outputs, and the inputs followed by the base value."
+        )
+    if not _add_up(values, final, x):
+        problem = f"The SHAP values from {who} do not add up to the model's predictions, so they are not used."
+        warnings.warn(problem, ShapWarning, stacklevel=2)
+        return None
+    # A wrapper may change the predictions further, as a calibration does.
+    link = find_link(lineage, frame, values.sum(axis=-1), model._decoder)
+    return None if link is None else Contributions(values[..., :-1], link)
+
+
+def _add_up(values: Array, final: Adapted, x: Any) -> bool:
+    """Whether the base value is the same in all rows, and the sums give the model's answers through a known link."""
+    sums, bases, answers = values.sum(axis=-1), values[..., -1], final.ask(x)
+    if sums.shape[1] == 1:
+        answers = answers[:, -1:]
+    if sums.shape != answers.shape or not _are_close(bases, bases[0], np.ptp(sums)):
+        return False
+    with np.errstate(over="ignore"):
+        return any(_are_close(inverse(sums), answers, np.ptp(answers)) for inverse in LINKS.values())
+
+
+def _are_close(first: Array, second: Array, spread: float) -> bool:
+    """Boosters add up their trees in single precision, which leaves about five digits."""
+    return np.allclose(first, second, rtol=1e-5, atol=1e-4 * spread)
+
+
 def _first(rows: Rows, most: float) -> Rows:
-    return rows if most >= len(rows) else rows.take(np.arange(min(max(int(most), FEWEST_ROWS), len(rows))))
+    return rows if most >= len(rows) else rows.take(np.arange(min(max(int(most), FEWEST_EXPLAINED), len(rows))))
 
 
 def _by_feature(values: Array, sources: Sequence[set[str]], owner: Mapping[str, str]) -> Array | None:

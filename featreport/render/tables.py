@@ -32,7 +32,7 @@ NO_TITLES: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
-class Bar:
+class CellBar:
     """Where a cell's bar starts and ends, and its whisker if it has one, as shares of the column's scale."""
 
     start: float
@@ -41,10 +41,12 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Spelled:
-    """A spelled cell. `interval` stands under an estimate, `blank` marks no value, and `indent` is in ems.
+class PrintedCell:
+    """A table's cell as the page prints it. `str(cell)` is all of its text, which a format must still escape.
 
-    `feature` is the title of the feature that the cell stands for, and `aside` its own name if `text` is a label.
+    `text` is the value, rounded like the rest of its column, or a dash if it is `blank`. `interval` is the 95% interval
+    that stands under it. `feature` is the title of the feature that the cell names, and `aside` is that feature's own
+    name where `text` is a label. `indent` lines up the decimal points, in ems.
     """
 
     text: str
@@ -53,7 +55,10 @@ class Spelled:
     indent: float = 0
     feature: str = ""
     aside: str = ""
-    bar: Bar | None = None
+    bar: CellBar | None = None
+
+    def __str__(self) -> str:
+        return f"{self.line} ({self.interval})" if self.interval else self.line
 
     @property
     def line(self) -> str:
@@ -69,15 +74,16 @@ class Spelled:
 
 
 @dataclass(frozen=True)
-class Field:
-    """A spelled column, which wraps down to `least` points and needs no more than `most`.
+class PrintedColumn:
+    """A table's column as the page prints it, with a cell in `entries` for each row that is shown.
 
-    Its kind is "text", "name", "tag", "figure", "interval" or "bar".
+    Its `kind` is "text", "name", "tag", "figure", "interval" or "bar". It can wrap down to a width of `least` points,
+    and needs no more than `most`.
     """
 
     title: str
     kind: str
-    entries: Sequence[Spelled]
+    entries: Sequence[PrintedCell]
     least: float
     most: float
 
@@ -87,16 +93,19 @@ class Field:
         return self.kind in ("figure", "interval", "bar")
 
 
+Field = PrintedColumn
+
+
 @dataclass(frozen=True)
 class Band:
     """Columns that fit the page together, with their widths. Where cells hold sentences, a band is `wordy`."""
 
-    fields: Sequence[Field]
+    fields: Sequence[PrintedColumn]
     widths: Sequence[float]
     wordy: bool
 
     @property
-    def rows(self) -> list[list[tuple[Field, Spelled]]]:
+    def rows(self) -> list[list[tuple[PrintedColumn, PrintedCell]]]:
         """Each row's cells, with their columns."""
         rows = zip(*(field.entries for field in self.fields), strict=True)
         return [list(zip(self.fields, row, strict=True)) for row in rows]
@@ -112,15 +121,15 @@ class Band:
         rows = self.rows
         return len(rows) <= SHORT_LINES and sum(map(self._lines, rows)) <= SHORT_LINES
 
-    def _lines(self, row: list[tuple[Field, Spelled]]) -> float:
+    def _lines(self, row: list[tuple[PrintedColumn, PrintedCell]]) -> float:
         cells = zip(row, self.widths, strict=True)
         return max(width(entry.line, TEXT_SIZE) // room + 1 + bool(entry.interval) for (_, entry), room in cells)
 
 
-def fields(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[Field]:
+def fields(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[PrintedColumn]:
     """The columns of the rows that are shown. Intervals get columns of their own, unless sentences need the room."""
     rows, wordy = table.rows[: table.top], _is_wordy(table)
-    found: list[Field] = []
+    found: list[PrintedColumn] = []
     for place, column in enumerate(table.columns):
         entries = spelled(column, [row[place] for row in rows], titles)
         intervals = column.kind != "bar" and any(entry.interval for entry in entries)
@@ -131,7 +140,7 @@ def fields(table: Table, titles: Mapping[str, str] = NO_TITLES) -> list[Field]:
             _field(column.title, kind, [replace(e, interval="") for e in entries] if apart else entries, gutter)
         )
         if apart:
-            found.append(_field("95% interval", "interval", [Spelled(entry.interval) for entry in entries], 0))
+            found.append(_field("95% interval", "interval", [PrintedCell(entry.interval) for entry in entries], 0))
     return found
 
 
@@ -163,7 +172,7 @@ def _is_wordy(table: Table) -> bool:
     )
 
 
-def spelled(column: Column, cells: Sequence[Cell], titles: Mapping[str, str]) -> list[Spelled]:
+def spelled(column: Column, cells: Sequence[Cell], titles: Mapping[str, str]) -> list[PrintedCell]:
     """A column's cells, with the same decimals and on one scale."""
     percent = column.kind == "percent"
     if column.decimals is not None:
@@ -182,45 +191,46 @@ def spelled(column: Column, cells: Sequence[Cell], titles: Mapping[str, str]) ->
     return [replace(e, indent=ems) for e, ems in zip(entries, indents([e.text for e in entries]), strict=True)]
 
 
-def _name(cell: str, titles: Mapping[str, str]) -> Spelled:
+def _name(cell: str, titles: Mapping[str, str]) -> PrintedCell:
     """A feature's name, or a list of them, by their titles."""
     names = [cell] if cell in titles else cell.split(", ")
     text = ", ".join(titles[name] for name in names) if all(name in titles for name in names) else cell
     feature = titles.get(cell, "")
-    return Spelled(
+    return PrintedCell(
         exact(text), feature=feature, aside="" if text == cell or text.startswith(f"{cell} (") else exact(cell)
     )
 
 
-def _bars(cells: Sequence[Cell]) -> list[Bar | None]:
-    reaches = [
-        astuple(cell) if isinstance(cell, Interval) else (cell,) if isinstance(cell, int | float) else ()
-        for cell in cells
-    ]
-    x = Scale(Extent.of([0, *(value for reach in reaches for value in reach)]), 0, 1)
-    return [
-        Bar(x(min(reach[0], 0)), x(max(reach[0], 0)), (x(reach[1]), x(reach[2])) if reach[1:] else None)
-        if reach
-        else None
-        for reach in reaches
-    ]
+def _bars(cells: Sequence[Cell]) -> list[CellBar | None]:
+    numbers = [cell for cell in cells if isinstance(cell, int | float)]
+    numbers += [number for cell in cells if isinstance(cell, Interval) for number in astuple(cell)]
+    x = Scale(Extent.of([0, *numbers]), 0, 1)
+    return [_bar(cell, x) for cell in cells]
 
 
-def _entry(cell: Cell, digits: Digits, column: Column) -> Spelled:
+def _bar(cell: Cell, x: Scale) -> CellBar | None:
+    if isinstance(cell, Interval):
+        return CellBar(x(min(cell.value, 0)), x(max(cell.value, 0)), (x(cell.low), x(cell.high)))
+    if isinstance(cell, int | float):
+        return CellBar(x(min(cell, 0)), x(max(cell, 0)), None)
+    return None
+
+
+def _entry(cell: Cell, digits: Digits, column: Column) -> PrintedCell:
     match cell:
         case None:
-            return Spelled("–", blank=True)
+            return PrintedCell("–", blank=True)
         case str():
-            return Spelled(flowing(cell))
+            return PrintedCell(flowing(cell))
         case Interval(value, low, high):
             # The interval shows how many digits count, so more are spent only where it would vanish.
             spell = digits if digits.rounded(low) == digits.rounded(high) and column.kind != "bar" else digits.rounded
-            return Spelled(spell(value), f"{spell(low)} to {spell(high)}")
+            return PrintedCell(spell(value), f"{spell(low)} to {spell(high)}")
         case _:
-            return Spelled(digits.rounded(cell) if column.kind == "bar" else digits(cell))
+            return PrintedCell(digits.rounded(cell) if column.kind == "bar" else digits(cell))
 
 
-def _field(title: str, kind: str, entries: list[Spelled], gutter: float) -> Field:
+def _field(title: str, kind: str, entries: list[PrintedCell], gutter: float) -> PrintedColumn:
     texts = [entry.line for entry in entries]
     if kind == "bar":
         least = most = max((figures_width(text, TEXT_SIZE) for text in texts), default=0) + BAR_WIDTH
@@ -235,10 +245,10 @@ def _field(title: str, kind: str, entries: list[Spelled], gutter: float) -> Fiel
     title = flowing(title)
     least = max(least, _longest_word([title]))
     most = max(most, least, min(width(title, TEXT_SIZE, bold=True), LONGEST_WORD))
-    return Field(title, kind, entries, least + PADDING + gutter, most + PADDING + gutter)
+    return PrintedColumn(title, kind, entries, least + PADDING + gutter, most + PADDING + gutter)
 
 
-def _figure_width(entry: Spelled) -> float:
+def _figure_width(entry: PrintedCell) -> float:
     figure = figures_width(entry.text, TEXT_SIZE) + entry.indent * TEXT_SIZE
     return max(figure, figures_width(entry.interval, INTERVAL_SIZE)) + 1
 
@@ -248,11 +258,11 @@ def _longest_word(texts: Iterable[str]) -> float:
     return min(max((width(word, TEXT_SIZE, bold=True) for word in words), default=0) * SLACK, LONGEST_WORD)
 
 
-def _name_room(field: Field) -> float:
+def _name_room(field: PrintedColumn) -> float:
     return LONGEST_LABEL if any(entry.aside for entry in field.entries) else LONGEST_NAME
 
 
-def _widths(group: Sequence[Field]) -> list[float]:
+def _widths(group: Sequence[PrintedColumn]) -> list[float]:
     """Spare room goes to names, which read badly when broken, then to whatever wraps, and last between columns."""
     widths = [field.least for field in group]
     names = [min(field.most, _name_room(field)) if field.kind == "name" else 0 for field in group]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ..provenance import OPTIONAL_LIBRARIES
 from ..record.record import Provenance
 
 Outcome = Literal["same", "remark", "unconfirmed", "changed"]
@@ -27,7 +26,7 @@ def overall(checks: Iterable[Check]) -> Outcome:
 
 def moved_versions(then: Provenance, now: Provenance) -> dict[str, str]:
     """For each library or plugin whose version differs, a phrase such as "numpy 2.1.0 (now 2.3.1)"."""
-    versions = {name: "not installed" for name in OPTIONAL_LIBRARIES if name in then.versions} | dict(now.versions)
+    versions = dict.fromkeys(then.versions, "absent") | now.versions
     pairs = [(name, then.versions.get(name), version) for name, version in versions.items()]
     pairs += [(name, then.plugins.get(name), version) for name, version in now.plugins.items()]
     return {name: f"{name} {old or 'of no recorded version'} (now {new})" for name, old, new in pairs if old != new}

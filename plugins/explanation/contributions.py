@@ -1,7 +1,6 @@
-"""SHAP values on held-out rows, summed onto the features."""
+"""SHAP values (Lundberg and Lee, 2017) on held-out rows, summed onto the features."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 from itertools import pairwise
 from typing import Annotated
 
@@ -43,28 +42,32 @@ MOST_STRIPS = 10
 def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10) -> Section:
     """SHAP values: how far each feature moves the model's predictions, and which way."""
     trial, is_users = _explained(study), bool(study.model or study.estimator)
-    if exact := _exact(study, trial, is_users):
-        (at, values, link), how = exact, "They are exact."
-    elif find_spec("shap"):
-        (at, values), link = sampled_contributions(study, trial), "identity"
-        how = f"They are estimated by the shap library's kernel method, against {BACKGROUND_ROWS} held-out rows."
+    exact = _exact(study, trial, is_users)
+    if exact:
+        at, values, link = exact
+        how = "They are exact."
     else:
-        raise NotApplicable(f"SHAP values of {trial.model} need the shap library. Install it with: pip install shap")
-    rows, sizes = trial.rows.take(at), zip(study.features, np.abs(values).mean(axis=1).T, strict=True)
+        at, values = sampled_contributions(study, trial)
+        link = "identity"
+        how = f"They are estimated from random orders of the features, against {BACKGROUND_ROWS} held-out rows."
+    rows = trial.rows.take(at)
+    sizes = zip(study.features, np.abs(values).mean(axis=1).T, strict=True)
     means = {name: mean_among(rows, size, np.arange(len(rows))) for name, size in sizes if not np.isnan(size[0])}
     if len(means) < len(study.features):
-        how += " Of the model's inputs, only those that lead in permutation importance are explained."
+        how += " Of the model's inputs, only those with the most permutation importance are explained."
     where = trial.where if len(rows) == len(trial.rows) else f"a seeded sample of {len(rows):,} of {trial.where}"
     # An interval over the rows would leave out the error of the estimates themselves.
     scores = [
         Score(name, mean.value, mean.low and max(mean.low, 0), mean.high) if exact else Score(name, mean.value)
         for name, mean in means.items()
     ]
-    ranking = Ranking("shap", scores, "Mean |SHAP value|", trial.model, where)
-    if not (leaders := [score.feature for score in ranking.scores[:top] if score.value > 0]):
+    # With the unit in the measure, `diff` does not set log-odds against probabilities.
+    unit = _scale(study, trial, link, None)
+    ranking = Ranking("shap", scores, f"Mean |SHAP value|, {unit}", trial.model, where)
+    leaders = [score.feature for score in ranking.scores[:top] if score.value > 0]
+    if not leaders:
         raise NotApplicable(f"No feature moves the predictions of {trial.model}.")
     output = int(np.argmax(rows.shares @ np.nansum(np.abs(values), axis=2)))
-    measure = "SHAP values are " + _scale(study, trial, link, None)
     named = prose.listing(f"{study.label(name)} ({prose.number(means[name].value)})" for name in leaders[:3])
     stand_in = "" if is_users or trial is study.models.judged else f", which stands in for {study.models.judged.model},"
     strips, step = _strips(study, rows, values[:, output], leaders[:MOST_STRIPS])
@@ -77,7 +80,7 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
         note=f"A bar holds the rows with like SHAP values. One of under {FEWEST_SHOWN} rows joins its neighbour.",
     )
     return Section(
-        summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. {measure}.",
+        summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. SHAP values are {unit}.",
         rankings=[ranking],
         measures=[Measure("shap", each.value, each.low, each.high, [each.feature]) for each in ranking.scores[:3]],
         blocks=[

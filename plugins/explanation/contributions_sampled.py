@@ -1,64 +1,67 @@
-"""SHAP values of any model, estimated by the shap library from its predictions alone."""
+"""SHAP values of any model, estimated from its predictions alone.
 
-from functools import partial
+The method is permutation sampling (Štrumbelj and Kononenko, 2014). A background row takes on the explained row's
+values one feature at a time, in a random order, and each feature is credited with the step that it makes in the
+prediction. Each order is also walked in reverse (antithetic sampling), which leaves no sampling error from the orders
+unless three features or more interact.
+"""
 
 import numpy as np
 
 from featreport import Array, Predictor, Rows, Study, Trial
 
+# These bound the work: about 70,000 predictions at most, and fewer for a table with hundreds of columns.
 BACKGROUND_ROWS = 16
-MOST_PLAYERS = 20
-MOST_ROWS, FEWEST_ROWS = 100, 20
+MOST_FEATURES = 20
+MOST_EXPLAINED, FEWEST_EXPLAINED = 100, 20
 MOST_CELLS = 20_000_000
 
 
 def sampled_contributions(study: Study, trial: Trial) -> tuple[Array, Array]:
     """Some rows' positions, and their values by row, output and feature, on the scale of the predictions.
 
-    Of many features, those that matter least to the shuffles get NaN. They move as one more player, with whatever else
-    the model takes.
+    Of many features, those with the least permutation importance get NaN.
     """
-    import shap  # Optional, and slow to import.
-
     inputs = [name for name in study.features if study.is_input(name)]
-    if len(inputs) > MOST_PLAYERS:
-        falls = study.models.shuffle(trial, [(name,) for name in inputs])
-        inputs.sort(key=lambda name: (-falls[name,].loss.value, name))
-    columns = [study.columns_of(name) for name in inputs[:MOST_PLAYERS]]
-    players = len(columns) + 1
-    rng, rows, coalitions = study.rng("contributions"), trial.rows, 2 * players + 32
-    most = int(np.clip(MOST_CELLS // (coalitions * BACKGROUND_ROWS * len(rows.own_columns)), FEWEST_ROWS, MOST_ROWS))
-    background = rng.choice(len(rows), BACKGROUND_ROWS, len(rows) < BACKGROUND_ROWS, rows.shares)
-    positions, found = [], []
-    # shap draws its coalitions from NumPy's global generator, which belongs to the caller.
-    state = np.random.get_state()
-    np.random.seed(rng.integers(2**32))
-    try:
-        for predictor, at in trial.parts:
-            positions.append(rng.permutation(at)[: -(-most // len(trial.parts))])
-            predict = partial(_predict, predictor, rows.take(np.concatenate([background, positions[-1]])), columns)
-            explainer = shap.KernelExplainer(predict, np.full((1, players), -1.0))
-            numbers = BACKGROUND_ROWS + np.arange(len(positions[-1]))[:, None] * np.ones(players)
-            part = explainer.shap_values(numbers, nsamples=coalitions, l1_reg=False, silent=True)
-            found.append(part.reshape(*numbers.shape, -1).swapaxes(1, 2))
-    finally:
-        np.random.set_state(state)
-    by_player = np.concatenate(found)
-    values = np.zeros((*by_player.shape[:2], len(study.features)))
+    if len(inputs) > MOST_FEATURES:
+        importances = study.models.shuffle(trial, [(name,) for name in inputs])
+        inputs.sort(key=lambda name: (-importances[name,].loss.value, name))
+    columns = [study.columns_of(name) for name in inputs[:MOST_FEATURES]]
+
+    rng, rows = study.rng("contributions"), trial.rows
+    cells_a_row = 2 * BACKGROUND_ROWS * (len(columns) + 2) * len(rows.own_columns)
+    most = np.clip(MOST_CELLS // cells_a_row, FEWEST_EXPLAINED, MOST_EXPLAINED)
+    background = rng.choice(len(rows), BACKGROUND_ROWS, replace=len(rows) < BACKGROUND_ROWS, p=rows.shares)
+    positions, estimates = [], []
+    for predictor, held_out in trial.parts:
+        for position in rng.permutation(held_out)[: int(np.ceil(most / len(trial.parts)))]:
+            positions.append(position)
+            estimates.append(_of_last_row(predictor, rows.take(np.append(background, position)), columns, rng))
+
+    values = np.zeros((len(positions), len(estimates[0]), len(study.features)))
     places = [study.features.index(name) for name in inputs]
-    values[..., places[:MOST_PLAYERS]], values[..., places[MOST_PLAYERS:]] = by_player[..., :-1], np.nan
-    return np.concatenate(positions), values
+    values[..., places[:MOST_FEATURES]] = estimates
+    values[..., places[MOST_FEATURES:]] = np.nan
+    return np.array(positions), values
 
 
-def _predict(predictor: Predictor, rows: Rows, columns: list[tuple[str, ...]], coalitions: Array) -> Array:
-    """shap sees a row's position for a player that is present, and −1 for one that takes the background's values.
+def _of_last_row(predictor: Predictor, rows: Rows, columns: list[tuple[str, ...]], rng: np.random.Generator) -> Array:
+    """The last row's values by output and feature, against the rows before it. `columns` holds each feature's."""
+    # All else that the model takes moves as one more player, so that its effect is credited to no feature.
+    players = len(columns) + 1
+    forward = rng.permuted(np.tile(np.arange(players), (BACKGROUND_ROWS, 1)), axis=1)
+    rank = np.concatenate([forward, players - 1 - forward])  # By walk and player.
+    background = np.tile(np.arange(BACKGROUND_ROWS), 2)
 
-    The background is the first of the rows.
-    """
-    given = np.repeat(coalitions.astype(int), BACKGROUND_ROWS, axis=0)
-    sources = np.where(given < 0, np.tile(np.arange(BACKGROUND_ROWS), len(coalitions))[:, None], given)
-    mixed = rows.take(sources[:, -1])
-    for names, donors in zip(columns, sources.T, strict=False):
-        mixed = mixed.altered(names, donors, rows)
-    outputs = predictor.predict(mixed).reshape(len(coalitions), BACKGROUND_ROWS, -1).mean(axis=1)
-    return np.asarray(outputs[:, 1:] if rows.classes == 2 else outputs)
+    # By walk, step and player: the row that the player's values come from.
+    has_joined = rank[:, None, :] < np.arange(players + 1)[:, None]
+    source = np.where(has_joined, BACKGROUND_ROWS, background[:, None, None]).reshape(-1, players)
+    mixed = rows.take(source[:, -1])
+    for player, names in enumerate(columns):
+        mixed = mixed.altered(names, source[:, player], rows)
+
+    predictions = predictor.predict(mixed).reshape(len(rank), players + 1, -1)
+    if rows.classes == 2:
+        predictions = predictions[..., 1:]
+    credits = np.take_along_axis(np.diff(predictions, axis=1), rank[..., None], axis=1)
+    return np.asarray(credits.mean(axis=0)[:-1].T)

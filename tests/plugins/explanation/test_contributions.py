@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import catboost
 import lightgbm
@@ -8,14 +9,19 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
+from featreport.plugins.explanation.contributions_sampled import sampled_contributions
 from simulated import blocks, fitted, loans, numbers, run, scores
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.svm import SVR
 
+import featreport
+from featreport import Adapter, ModelError, Signature, hookimpl
+from featreport.building import build_study
+from featreport.models.contributions import ShapWarning
+from featreport.settings import Settings
 from featreport.verification.checks import moved_versions
 
 CAT = {"iterations": 10, "depth": 3, "verbose": 0, "thread_count": 1, "allow_writing_files": False}
@@ -75,11 +81,16 @@ def test_a_reference_is_explained_in_the_targets_units(curved):
     assert ("XGBoost" in section.summary) == curved
 
 
-def test_other_models_go_through_shap():
+def test_a_forests_are_those_of_the_shap_library():
     shap, table = pytest.importorskip("shap"), numbers(100, classes=[0, 1])
     forest = fitted(RandomForestClassifier(5, random_state=0), table)
     theirs = shap.TreeExplainer(forest).shap_values(table.drop(columns="y"))[..., 1]
     assert list(explained(table, forest)[0].values()) == pytest.approx(sorted(np.abs(theirs).mean(axis=0))[::-1])
+
+
+def test_any_model_gets_estimates_without_shap_and_without_numpys_global_seed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "shap", None)
+    monkeypatch.setattr(np.random, "seed", None)
 
     class Sum:
         def predict(self, table):
@@ -93,8 +104,6 @@ def test_other_models_go_through_shap():
 
 
 def test_what_is_no_feature_or_is_not_explained_lends_nothing_to_the_others():
-    pytest.importorskip("shap")
-
     class Sum:
         feature_names_in_ = ("hidden", *(f"x{i}" for i in range(22)))
 
@@ -107,10 +116,96 @@ def test_what_is_no_feature_or_is_not_explained_lends_nothing_to_the_others():
     assert [name for name, value in found.items() if value > 1e-6] == ["x0"]
 
 
-def test_without_shap_it_says_how_to_install_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "shap", None)
-    section = run(numbers(), "contributions", model=fitted(SVR(), numbers()), held_out=True)["contributions"]
-    assert (section.status, "pip install shap" in section.reason) == ("skipped", True)
+def test_the_estimates_of_an_interaction_are_shapleys_own():
+    """Against a background of zeros, each factor of a product gets half of it."""
+
+    class Product:
+        def predict(self, table):
+            return table.a * table.b + table.c
+
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(60, 3)), columns=["a", "b", "c"]).assign(w=1e-9)
+    table.loc[:19] = 0, 0, 0, 1e9  # The background is drawn by weight.
+    table["y"] = Product().predict(table) + rng.normal(size=60)
+    study = build_study(table, Settings(target="y", weight="w", model=Product(), held_out=True))[0]
+    at, values = sampled_contributions(study, study.models.judged)
+    half = (table.a * table.b / 2).to_numpy()[at]
+    assert values[:, 0] == pytest.approx(np.column_stack([half, half, table.c.to_numpy()[at]]))
+
+
+class Slopes(Adapter):
+    """Serves a dict of slopes, and passes its SHAP values through `spoil`."""
+
+    def __init__(self, spoil):
+        self.spoil = spoil
+
+    def recognises(self, model):
+        return isinstance(model, dict)
+
+    def signature(self, model):
+        return Signature(title="table of slopes", names=list(model), task="regression")
+
+    def predict(self, model, x, method):
+        return x.to_numpy() @ list(model.values())
+
+    def contributions(self, model, x):
+        return self.spoil(np.column_stack([x.to_numpy() * list(model.values()), np.zeros(len(x))])[:, None])
+
+
+def with_slopes(spoil, strict=True):
+    plugin = SimpleNamespace(featreport_adapters=hookimpl(lambda: [Slopes(spoil)]), __name__="acme", __version__="2")
+    settings = {"model": {"income": 2.0, "debt": -1.0}, "held_out": True, "plugins": [plugin], "strict": strict}
+    return featreport.analyze(numbers(60), target="y", only="contributions", **settings)
+
+
+def doubled_with_the_rest_in_the_base(values):
+    return np.concatenate([2 * values[..., :-1], -values.sum(axis=-1, keepdims=True)], axis=-1)
+
+
+def test_an_adapters_sound_values_are_exact_and_its_package_is_recorded():
+    report = with_slopes(np.asarray)
+    assert "They are exact." in report["contributions"].blocks[-1].text
+    assert report.record.provenance.plugins["acme"] == "2"
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda v: 2 * v, lambda v: -v, lambda v: v + 1, lambda v: v * np.nan, doubled_with_the_rest_in_the_base]
+)
+def test_values_that_do_not_add_up_are_replaced_by_estimates(spoil):
+    with pytest.warns(ShapWarning, match="Slopes.contributions do not add up"):
+        report = with_slopes(spoil)
+    assert "exact" not in report["contributions"].blocks[-1].text
+    income = numbers(60).income
+    assert scores(report, "contributions")["income"] == pytest.approx(2 * (income - income.mean()).abs().mean(), 0.15)
+
+
+@pytest.mark.parametrize("spoil", [lambda v: 1 / 0, lambda v: v[:, 0], lambda v: v[..., :-1]])
+def test_an_error_or_a_wrong_shape_fails_the_section(spoil):
+    with pytest.raises(ModelError):
+        with_slopes(spoil)
+    section = with_slopes(spoil, strict=False)["contributions"]
+    assert section.status == "failed"
+    assert "Slopes" in section.reason
+
+
+def test_a_wrapper_that_changes_the_predictions_gets_exact_values_on_the_inner_scale():
+    table = numbers().assign(y=lambda t: np.exp(t.y / 4))
+    wrapper = TransformedTargetRegressor(xgboost.XGBRegressor(n_estimators=5), func=np.sqrt, inverse_func=np.square)
+    section = explained(table, fitted(wrapper, table))[1]
+    assert "raw output" in section.summary
+    assert "They are exact." in section.blocks[-1].text
+
+
+@pytest.mark.parametrize(
+    ("model", "classes"),
+    [
+        (lightgbm.LGBMRegressor(n_estimators=3, linear_tree=True, verbose=-1), None),
+        (GradientBoostingClassifier(n_estimators=2), [0, 1, 2]),
+    ],
+)
+def test_a_model_whose_library_has_no_exact_values_gets_estimates(model, classes):
+    table = numbers(60, classes=classes)
+    assert "They are estimated" in explained(table, fitted(model, table))[1].blocks[-1].text
 
 
 def test_shaps_version_is_recorded_and_its_loss_is_noticed(monkeypatch):
@@ -118,7 +213,6 @@ def test_shaps_version_is_recorded_and_its_loss_is_noticed(monkeypatch):
     settings = {"model": fitted(RandomForestClassifier(2, random_state=0), table), "held_out": True}
     then = run(table, "contributions", **settings).record.provenance
     assert then.versions["shap"] == shap.__version__
-    assert "shap" not in run(table, "data", **settings).record.provenance.versions
     monkeypatch.setitem(sys.modules, "shap", None)
     now = run(table, "contributions", **settings).record.provenance
-    assert moved_versions(then, now) == {"shap": f"shap {shap.__version__} (now not installed)"}
+    assert moved_versions(then, now) == {"shap": f"shap {shap.__version__} (now absent)"}
