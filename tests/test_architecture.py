@@ -23,7 +23,7 @@ LAYERS = [
     {"models"},
     {"evidence"},
     {"study"},
-    {"hooks"},
+    {"hooks", "refits"},
     {"options"},
     {"registry"},
     {"building", "storage"},

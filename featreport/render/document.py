@@ -92,7 +92,7 @@ class Item:
         return figures.across(self.labelled) if isinstance(self.labelled, Panels) else 1
 
     @property
-    def fields(self) -> list[tables.Field]:
+    def fields(self) -> list[tables.PrintedColumn]:
         """A table's columns, with the printed cells spelled."""
         return tables.fields(self.block, self.titles) if isinstance(self.block, Table) else []
 

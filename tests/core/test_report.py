@@ -3,12 +3,10 @@ from html import unescape
 
 import pytest
 
-from featreport import InputError, Measure, Report, Section, Selection, Verdict, load
+from featreport import InputError, Report, Section, Selection, Verdict, load
 from featreport.record.record import Feature
 
 from ..templates.sample_record import every_block, record_of, visible
-
-FULL_SCORE = Measure("full_score", 0.8, 0.7, 0.9)
 
 
 def test_a_report_is_a_mapping_in_page_order():
@@ -21,7 +19,7 @@ def test_a_report_is_a_mapping_in_page_order():
 
 def test_the_shortlist_names_columns_also_once_stored(tmp_path):
     search = Section(name="search", selection=Selection("aic", 1, ["a"]))
-    record = record_of(search, Section(name="any", selection=Selection("r2", 1, ["set", "b"]), measures=[FULL_SCORE]))
+    record = record_of(search, Section(name="any", selection=Selection("r2", 1, ["set", "b"]), role="shortlist"))
     features = [Feature("a", "number", 0), Feature("b", "number", 0), Feature("set", "number", 0, columns=["c", "d"])]
     Report(replace(record, study=replace(record.study, features=features))).save(tmp_path / "r.json")
     assert load(tmp_path / "r.json").shortlist == ["c", "d", "b"]
@@ -31,8 +29,11 @@ def test_the_shortlist_names_columns_also_once_stored(tmp_path):
     ("section", "why"),
     [
         (Section(name="search", selection=Selection("aic", 1, ["Job"])), "No section that makes one was run"),
-        (Section(name="any", status="skipped", reason="The model is too weak."), "any: The model is too weak"),
-        (Section(name="any", summary="It is no better than a guess.", measures=[FULL_SCORE]), "than a guess"),
+        (
+            Section(name="any", role="shortlist", status="skipped", reason="The model is too weak."),
+            "The model is too weak",
+        ),
+        (Section(name="any", summary="It is no better than a guess.", role="shortlist"), "than a guess"),
     ],
 )
 def test_a_report_without_a_shortlist_says_why(section, why):
