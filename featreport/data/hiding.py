@@ -27,6 +27,8 @@ def reason_to_hide(title: str, column: pd.Series) -> str | None:
         return sign_of_person_key(title, column)
     if reason := reason_to_hide_labels(title, some_levels(column)):
         return reason
+    if titles.is_titled_like_thing(title):
+        return None
     levels = len(column.cat.categories)
     if levels >= VERY_MANY_LEVELS or (levels >= MANY_LEVELS and column.value_counts().max() <= SMALL_LEVEL):
         return "It has so many levels that they may tell people apart."

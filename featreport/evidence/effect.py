@@ -1,4 +1,13 @@
-"""How a model's prediction moves with one column, and whether a move is more than chance."""
+"""How a model's prediction moves with one column, and whether a move is more than chance.
+
+The curve is partial dependence (Friedman, 2001). To test a rise, the best falling curve is taken off it by isotonic
+regression. What is left, r, is the part that only a rise explains, and two sums over the held-out rows are tested:
+
+    predicted = Σ share × r × prediction        observed = Σ share × r × outcome
+
+Each is above 0 if the model, or the outcome, rises as the curve does. Both use the standard error of the outcome's
+residuals, as a score test does. The predicted sum is taken as Σ share × r² and a correction, see `_departure`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +25,10 @@ from .estimate import Estimate
 from .trial import Trial
 
 AVERAGED_ROWS = 1000
-# A move that is less than this share of the curve's whole range is a ripple.
-RIPPLE = 0.1
-# A fixed model's move of this many standard deviations of its predictions is plain, however few rows there are.
-PLAIN = 0.5
+# The next two are conventions. A move of less than this share of the curve's whole range is ignored.
+NEGLIGIBLE = 0.1
+# A fixed model's move of this many standard deviations of its predictions counts, however few rows there are.
+LARGE = 0.5
 
 
 def by_influence(trial: Trial, features: Mapping[str, tuple[str, ...]], rng: np.random.Generator) -> list[str]:
@@ -71,7 +80,8 @@ class Effect:
         sources, shares, folds = np.array([each.typical for each in bins]), trial.rows.shares, []
         for predictor, at in trial.parts:
             at = np.sort(rng.permutation(at)[: max(AVERAGED_ROWS // len(trial.parts), 1)])
-            (changes,) = predictor.changes(trial.rows, at, [(column,)], np.repeat(sources[:, None], len(at), axis=1))
+            source_rows = np.repeat(sources[:, None], len(at), axis=1)
+            (changes,) = predictor.changes(trial.rows, at, [(column,)], source_rows)
             folds.append((at, as_means(trial, trial.outputs[at] + changes)))
         swings = np.ptp(sum(shares[at] @ outputs for at, outputs in folds), axis=0)
         code = 1 if trial.rows.classes == 2 else int(swings.argmax())
@@ -94,7 +104,10 @@ class Effect:
 
     @property
     def shape(self) -> Array:
-        """The form that single rows' curves share, up to size and sign, even where they cancel in the mean."""
+        """The form that single rows' curves share, up to size and sign, even where they cancel in the mean.
+
+        It is their first principal component.
+        """
         curves = self._averaged[1]
         return np.asarray(np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)[0][:, 0])
 
@@ -109,22 +122,21 @@ class Effect:
         start = int(heights[: end + 1].argmin())
         move, size = Move(int(places[start]), int(places[end])), heights[end] - heights[start]
         spread = self.forecast.predicted.std()
-        if size <= max(RIPPLE * np.ptp(heights), 1e-9 * spread):
+        if size <= max(NEGLIGIBLE * np.ptp(heights), 1e-9 * spread):
             return move
-        borne, claimed = self._test(sign, places)
+        observed, predicted = self._test(sign, places)
         if not self.trial.is_users:
-            return replace(move, in_rows=borne.p_value)
-        # Each turn of a curve is one more chance for noise to have made a large move.
+            return replace(move, in_rows=observed.p_value)
+        # Each change of direction is one more chance for noise to make a large move, and adds two degrees of freedom.
         steps = np.diff(heights)
-        turns = np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > RIPPLE * np.ptp(heights)])))
-        in_model = chdtrc(1 + 2 * turns, ndtri(min(claimed.p_value, 0.5)) ** 2) / 2
-        return replace(move, in_rows=borne.p_value, in_model=0 if size >= PLAIN * (1 + turns) * spread else in_model)
+        bends = np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > NEGLIGIBLE * np.ptp(heights)])))
+        if size >= LARGE * (1 + bends) * spread:
+            return replace(move, in_rows=observed.p_value, in_model=0)
+        chi_square = ndtri(min(predicted.p_value, 0.5)) ** 2
+        return replace(move, in_rows=observed.p_value, in_model=chdtrc(1 + 2 * bends, chi_square) / 2)
 
     def _test(self, sign: int, places: Array) -> tuple[Estimate, Estimate]:
-        """The part of the curve that one going only the other way could not follow: as borne out, and as claimed.
-
-        These are score tests. Each row is tested on the curve of its own fold, which learnt nothing from it.
-        """
+        """The observed and the predicted sum. Each row gets the curve of its fold, which never saw it."""
         shares, members = self.trial.rows.shares, [self.bins[place].members for place in places]
         positions = np.concatenate(members)
         step = np.repeat(np.arange(len(places)), [len(each) for each in members])
@@ -134,19 +146,20 @@ class Effect:
             part[own] = (curve - isotonic_regression(curve, weights=sizes, increasing=sign < 0).x)[step[own]]
         part -= np.average(part, weights=shares[positions])
         miss = self.forecast.miss(positions, shares[positions] * part)
-        stray, error = self._stray(positions, places[step], part)
-        claimed = float(shares[positions] @ part**2) + stray
+        departure, error = self._departure(positions, places[step], part)
+        predicted = float(shares[positions] @ part**2) + departure
         miss = replace(miss, error=float(np.hypot(miss.error, error)))
-        return replace(miss, value=miss.value + claimed), replace(miss, value=claimed)
+        return replace(miss, value=miss.value + predicted), replace(miss, value=predicted)
 
-    def _stray(self, positions: Array, bins: Array, part: Array) -> tuple[float, float]:
-        """How far the rows' own predictions stray from those at their bins' middles, along `part`, with its error.
+    def _departure(self, positions: Array, bins: Array, part: Array) -> tuple[float, float]:
+        """How far the rows' own predictions depart from those at their bins' middles, along `part`, with its error.
 
         An overfitted model is jagged, so its rows can meet their predictions without following its curve at all.
         """
         at, predictions = self._averaged
         _, here, there = np.intersect1d(positions, at, return_indices=True)
         shares = self.trial.rows.shares[at]
-        strays = self.forecast.predicted[at[there]] - predictions[bins[here], there]
-        terms = shares[there] / shares.sum() * part[here] * strays
+        departures = self.forecast.predicted[at[there]] - predictions[bins[here], there]
+        terms = shares[there] / shares.sum() * part[here] * departures
+        # Only a sample of the rows has curves, so the error gets the correction for a finite population.
         return float(terms.sum()), float(np.sqrt(terms @ terms * (1 - len(at) / len(self.trial.rows))))

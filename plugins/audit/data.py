@@ -90,9 +90,8 @@ def _roles(study: Study) -> list[Block]:
         notes.append(f"{study.group} puts the rows in {prose.count(int(rows.unit_codes().max()) + 1, 'group')}.")
     if rows.people is not None:
         notes.append(
-            "Rows that belong together are taken to be one person's, which makes "
-            f"{prose.count(rows.count_people(), 'person', 'people')}. "
-            f"No value is printed that fewer than {study.fewest_shown} share."
+            f"For privacy, rows that belong together count as one person, which makes {rows.count_people():,}. "
+            f"Nothing is printed about fewer than {study.fewest_shown}."
         )
     if study.weight is not None and rows.counted().weights is not None:
         effective = round(1 / np.square(rows.counted().shares).sum())

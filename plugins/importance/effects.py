@@ -94,7 +94,7 @@ def _directions(study: Study, feature: str, effect: Effect) -> Iterator[Measure]
             orders[f"{name} from {bins[first].label} to {bins[second].label}"] = [first, second]
     for title, order in orders.items():
         if signs := [sign for sign in (1, -1) if effect.move(sign, order).is_clear(LEVEL)]:
-            yield Measure(title, sum(signs), features=[feature])
+            yield Measure(title, sum(signs), features=[feature], role="direction")
 
 
 def _note(study: Study, trial: Trial) -> str:

@@ -60,7 +60,7 @@ def permutation(
         summary=_summary(study, trial, ranking),
         rankings=[ranking],
         measures=[
-            trial.score(study.metric).measure("score"),
+            trial.score(study.metric).measure("score", role="score"),
             *(shuffled[group].score.measure("together", *group) for group in groups),
         ],
         blocks=[

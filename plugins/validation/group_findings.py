@@ -3,17 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from featreport import (
-    Finding,
-    Forecast,
-    Study,
-    Trial,
-    prose,
-)
+from featreport import Finding, Forecast, Study, Trial, prose
 
 from .groups import Group
 from .reversals import Reversal
 
+# Shared among all groups, by Bonferroni's correction.
 MISCALIBRATION_LEVEL = 0.025
 
 
@@ -57,12 +52,12 @@ def miscalibrated(
         for label, each in groups.items()
         if each.actuals
     }
-    faults = [
-        f"{forecast.spell(each.actual)} against {forecast.spell(each.expected)} where {where}"
-        for where, each in sorted(found.items(), key=lambda item: item[1].p_value)
-        if forecast.is_material(excess := max(abs(each.gap.value) - known, 0))
-        and 2 * replace(each.gap, value=excess).p_value < MISCALIBRATION_LEVEL / len(found)
-    ]
+    faults = []
+    for where, each in sorted(found.items(), key=lambda item: item[1].p_value):
+        excess = max(abs(each.gap.value) - known, 0)
+        p_value = 2 * replace(each.gap, value=excess).p_value
+        if forecast.is_material(excess) and p_value < MISCALIBRATION_LEVEL / len(found):
+            faults.append(f"{forecast.spell(each.actual)} against {forecast.spell(each.expected)} where {where}")
     if faults:
         yield Finding(
             "miscalibrated",

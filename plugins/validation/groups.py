@@ -5,23 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featreport import (
-    Actuals,
-    Array,
-    Estimate,
-    Forecast,
-    InputError,
-    Metric,
-    Study,
-    Trial,
-)
+from featreport import Actuals, Array, Estimate, Forecast, InputError, Metric, Study, Trial
 
 from .reversals import FEWEST_EVENTS
 
 REPEATS = 5
 # Of the rows that `sample` allows, each group's shuffles get one part in this many.
 SHUFFLED_PART = 4
-PROBED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,15 +22,6 @@ class Group:
     scores: Mapping[Metric, Estimate]
     actuals: Actuals | None
     importances: Mapping[str, Estimate]
-
-
-def leading_features(study: Study, trial: Trial, features: Sequence[str]) -> list[str]:
-    """By how far they move the prediction, since a feature that has stopped working no longer moves the score."""
-    rng = study.rng("leading")
-    probe = trial.take(np.sort(rng.permutation(len(trial.rows))[:PROBED_ROWS]))
-    swapped = probe.swapped([study.columns_of(name) for name in features], rng.permutation(len(probe.rows))[None])
-    moves = np.abs(swapped - probe.outputs).mean(axis=(1, 2, 3))
-    return [name for move, name in sorted(zip(-moves, features, strict=True)) if move < 0]
 
 
 def metrics_for(study: Study, trial: Trial) -> list[Metric]:

@@ -3,6 +3,9 @@
 The model gives the shape of each feature's effect. Within each group the target is regressed on those shapes, and a
 feature's slope there is set against its slope in the other groups. Importance could not serve, since it also falls
 where a feature merely varies less, and stays high where the model has learnt that the effect is reversed.
+
+The slopes are weighted least squares with cluster-robust errors, taken to the link scale by the link's derivative at the
+group's mean. Each comparison is a one-sided Wald test, with Bonferroni's correction for their number.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,10 +19,13 @@ from .breakdowns import OTHERS, Breakdown
 
 LEVEL = 0.025
 BINS = 10
+# Rules of thumb for a regression that can be trusted.
 FEWEST_EVENTS = 10
 ROWS_A_FEATURE = 5
-# An effect has stopped working where it keeps less than this share of its strength elsewhere.
+# An effect has stopped working where it keeps less than this share of its strength elsewhere. A convention.
 REMNANT = 1 / 3
+# The label of the rows before the held-out periods, which are compared with and never reported on.
+EARLIER = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ def find_reversals(
         slopes = {label: _slopes(design, forecasts, at) for label, at in split.groups.items()}
         if earlier and split.column == study.time:
             before = [Forecast.of(earlier, each.code) for each in effects.values()]
-            slopes[""] = _slopes(_design(effects, earlier.rows), before, np.arange(len(earlier.rows)))
+            slopes[EARLIER] = _slopes(_design(effects, earlier.rows), before, np.arange(len(earlier.rows)))
         for place, column in enumerate(effects):
             if column != split.column:
                 known = {label: each[place] for label, each in slopes.items() if place in each}
@@ -112,11 +118,17 @@ def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int
         slope = Estimate.of(weights @ y, weights * residuals, units)
         # With few events, the rows' own scatter can miss where the next one would fall.
         pooled = np.sqrt(residuals**2 @ shares**2 / (shares @ shares) * (weights @ weights))
-        link = 1 / (mean * (1 - mean) if rows.classes else 1 if rows.target.family == "gaussian" else mean)
+        link = _slope_of_link(rows, mean)
         observed = replace(slope, error=max(slope.error, pooled)).times(link)
         spread = np.sqrt(shares @ np.square(y - mean)) * link
         slopes[place] = Slope(observed, weights @ forecasts[place].predicted[at] * link, spread, len(at))
     return slopes
+
+
+def _slope_of_link(rows: Rows, mean: float) -> float:
+    if rows.classes:
+        return 1 / (mean * (1 - mean))
+    return 1 if rows.target.family == "gaussian" else 1 / mean
 
 
 def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator[tuple[float, Reversal]]:
@@ -125,7 +137,7 @@ def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator
     sign = np.sign(sum(each.observed.value * each.size for each in slopes.values()))
     for label, own in slopes.items():
         others = [each for name, each in slopes.items() if name != label]
-        if label in ("", OTHERS) or not others:
+        if label in (EARLIER, OTHERS) or not others:
             continue
         shares = np.array([each.size for each in others]) / sum(each.size for each in others)
         values, errors, spreads = np.transpose([(e.observed.value, e.observed.error, e.spread) for e in others])
@@ -135,6 +147,9 @@ def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator
         # Where the target itself is on a smaller scale, a smaller slope does as much.
         is_weak = here.value < REMNANT * rest.value * min(own.spread / (shares @ spreads), 1)
         ratio, predicted = here.value / (rest.value or 1), sign * own.predicted
+        # The ratio's error is by the delta method.
         times = Estimate(ratio, np.hypot(here.error, ratio * rest.error) / abs(rest.value or 1), gap.units)
-        reversal = Reversal(feature, column, label, times, abs(predicted - here.value) < abs(predicted - rest.value))
-        yield (max(gap.p_value, rest.p_value) if is_weak else 1.0), reversal
+        is_learnt = abs(predicted - here.value) < abs(predicted - rest.value)
+        # The effect must both be there in the rest, and be weaker here.
+        p_value = max(gap.p_value, rest.p_value) if is_weak else 1.0
+        yield p_value, Reversal(feature, column, label, times, is_learnt)

@@ -22,12 +22,13 @@ from featreport import (
     Table,
     Text,
     Trial,
+    by_influence,
     prose,
 )
 
 from .breakdowns import FEWEST_ROWS, Breakdown, breakdowns
 from .group_findings import miscalibrated, unstable
-from .groups import SHUFFLED_PART, Group, leading_features, measure_group, metrics_for
+from .groups import SHUFFLED_PART, Group, measure_group, metrics_for
 from .reversals import FEWEST_EVENTS, Reversal, find_reversals
 
 
@@ -43,7 +44,9 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
     if not (splits := [each for each in every if each.groups]):
         people = "" if trial.rows.people is None else f" of {study.fewest_shown} or more"
         raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows{people}.")
-    features = leading_features(study, trial, models.features)[:top]
+    features = by_influence(trial, {name: study.columns_of(name) for name in models.features}, study.rng("leading"))[
+        :top
+    ]
     reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, splits)
     forecast = Forecast.of(trial) if trial.output in ("value", "probability") else None
     results = {
@@ -156,7 +159,7 @@ def _measures(study: Study, results: Mapping[str, Mapping[str, Group]]) -> Itera
         for label, each in groups.items():
             where = f"{column} = {label}"
             if each.scores:
-                yield each.scores[study.metric].measure(f"score: {where}")
+                yield each.scores[study.metric].measure(f"score: {where}", role="score")
             if each.actuals:
                 yield each.actuals.measure(f"actual: {where}")
                 yield Measure(f"expected: {where}", each.actuals.expected)

@@ -4,7 +4,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import flagged, loans, run, study_of
+from simulated import blocks, fitted, loans, run, study_of
+from sklearn.ensemble import RandomForestRegressor
 
 GIVEN, FAMILY = ["Mary", "Tariq", "John", "Ingrid", "David", "Zoltan"], ["Okafor", "Smith", "Berg", "Tanaka"]
 PEOPLE = {
@@ -19,11 +20,32 @@ PEOPLE = {
     "ni": [f"QQ {10 + i} 34 {90 - i} C" for i in range(15)],
     "line": [f"+44 20 7946 {1000 + 37 * i}" for i in range(15)],
     "numero": [4155550000 + 137 * i for i in range(15)],
+    "policyholder": [f"Quillon{letter} Zarbeck" for letter in "abcdefghijkl"],
+    "driver_name": [f"xan{letter}" for letter in "abcdefghijkl"],
     "ref": [7310001 + 7 * i for i in range(30)],
     "Kundennummer": [48211 + 13 * i for i in range(15)],
     "patient_no": [48211 + 13 * i for i in range(15)],
 }
+# These may be people's, which is enough to hide them and not enough to tie their rows.
+PERHAPS_PEOPLE = {
+    "name": [f"Quillon{letter}" for letter in "abcdef"],
+    "nombre_vendedor": ["Ixchel", "Yaretzi"],
+    "Sachbearbeiter": ["Zwirbel", "Quandt", "Oxenius"],
+    "x7": [f"{first} {last}" for first in GIVEN for last in FAMILY],
+    "x8": ["Tariq Berg", "Ingrid Okafor", "Zoltan de Wit"],
+    "x9": [f"{last}{first}" for last in "남궁탁" for first in ("민수", "지영", "서준", "하늘")],
+    "担当者": ["東海林", "小鳥遊", "五十嵐"],
+}
 THINGS = {
+    "agreement": ["Strongly Agree", "Somewhat Agree", "Somewhat Disagree", "Strongly Disagree"],
+    "loan_outcome": ["Fully Paid", "Charged Off"],
+    "drivetrain": ["2 Wheel Drive", "4 Wheel Drive"],
+    "mileage": ["10001-20000", "20001-30000", "30001-40000"],
+    "last_campaign_name": ["Spring", "Summer"],
+    "customer": ["new", "returning"],
+    "type_of_customer": ["retail", "trade", "staff"],
+    "homeowner": ["yes", "no", "unknown"],
+    "country": [f"Land {i}" for i in range(60)],
     "state": ["New York", "New Jersey", "North Dakota", "South Dakota", "West Virginia", "Rhode Island"],
     "job_name": [
         f"{rank} {job}" for rank in ("Senior", "Junior", "Lead") for job in ("Analyst", "Clerk", "Nurse", "Cook")
@@ -34,7 +56,7 @@ THINGS = {
     "subject": ["maths", "art", "music", "history", "biology", "physics", "latin", "sport", "drama", "law"],
     "population": [1_000_003 + 77_777 * i**2 for i in range(8)] + [81_234, 912_345, 23_456_789],
     "stamp": [1_700_000_000 + 86_399 * i for i in range(20)],
-    "store_id": [f"S{i}" for i in range(20)],
+    "store_id": [f"S{i}" for i in range(12)],
 }
 
 
@@ -44,20 +66,140 @@ def table_of(name, values):
     return pd.DataFrame({name: [values[i] for i in who], "x": x, "y": x + 2 * rng.normal(size=len(values))[who]})
 
 
+def printed(report):
+    record = report.to_dict()
+    return json.dumps([record["study"], record["sections"]], ensure_ascii=False).replace(",", "")
+
+
+def shown(values, text):
+    return [value for value in values if re.search(rf"(?<![\d.]){re.escape(str(value))}(?!\d)", text)]
+
+
+def numbers_in(item):
+    if isinstance(item, dict | list | tuple):
+        return [each for part in (item.values() if isinstance(item, dict) else item) for each in numbers_in(part)]
+    return [item] if isinstance(item, int | float) else []
+
+
 @pytest.mark.parametrize("name", PEOPLE)
-def test_people_are_suspects_whose_rows_stay_together_and_who_are_never_printed(name):
+def test_people_are_never_printed_and_their_rows_stay_together_but_they_are_no_suspects(name):
     table = table_of(name, PEOPLE[name])
-    report = run(table, "data", "checks", "backward", "decision-tree")
-    printed = json.dumps(report.to_dict()["sections"], ensure_ascii=False).replace(",", "")
-    assert flagged(report, "identifier") == {name}
-    assert not [value for value in PEOPLE[name] if re.search(rf"(?<![\d.]){re.escape(str(value))}", printed)]
-    assert study_of(table).repeats.sets == len(PEOPLE[name])
+    assert not shown(PEOPLE[name], printed(run(table, "data", "backward", "decision-tree")))
+    for study in (study_of(table), study_of(table, unmasked=name)):
+        assert study.repeats.sets == len(PEOPLE[name])
+    assert not [each for each in study.suspects if each.code == "identifier"]
+
+
+@pytest.mark.parametrize("name", PERHAPS_PEOPLE)
+def test_what_may_be_a_name_is_hidden_and_ties_no_rows(name):
+    study = study_of(table_of(name, PERHAPS_PEOPLE[name]))
+    assert all(map(study.is_masked, study.rows.levels(name)))
+    assert list(study.hidden) == [name]
+    assert study.repeats is None
 
 
 @pytest.mark.parametrize("name", THINGS)
 def test_things_are_not_people(name):
-    table = table_of(name, THINGS[name])
-    assert not study_of(table.assign(y=table.y + np.random.default_rng(1).normal(0, 3, len(table)))).suspects
+    study = study_of(table_of(name, THINGS[name]))
+    assert (dict(study.hidden), study.repeats, study.rows.people) == ({}, None, None)
+
+
+def test_the_data_section_says_what_is_hidden_and_only_unmasked_shows_it():
+    table = table_of("seen by", PEOPLE["seen by"][:3])
+    table.loc[:2, "seen by"] = "Seldom Seen"
+    (hidden,) = (each for each in blocks(run(table, "data")["data"], "table") if "hidden" in each.caption)
+    assert hidden.rows == (("seen by", "It is titled like a person's role.", "--unmasked 'seen by'"),)
+    assert "Mary" not in printed(run(table, "data", cleared={"seen by": "They are teams."}))
+    text = printed(run(table, "data", "backward", unmasked="seen by"))
+    assert ("Mary Smith" in text, "Seldom" in text, "--unmasked" in text) == (True, False, False)
+
+
+def test_hiding_changes_no_number():
+    rng, table = np.random.default_rng(0), loans(400)
+    table["agent"] = rng.choice(["Zed", "Abe", "Moe", "Kit", None], len(table), p=[0.35, 0.1, 0.25, 0.2, 0.1])
+    table["y"] += table.agent.map({"Zed": 3, "Abe": -3}).fillna(0) * (1 + table.debt)
+    table["y"] = np.where(table.y > 0, "zoe@example.org", "al@example.org")
+    hidden, unmasked = (
+        run(table, segments="agent", unmasked=names, skip=["stability"]).to_dict()["sections"]
+        for names in ([], ["agent", "y"])
+    )
+    for sections in (hidden, unmasked):
+        assert bool(shown(["Zed", "example.org"], json.dumps(sections))) == (sections is unmasked)
+    for first, second in zip(hidden, unmasked, strict=True):
+        if first["name"] != "data":
+            assert numbers_in(first) == numbers_in(second), first["name"]
+
+
+def test_a_hidden_number_has_the_same_bins_without_its_values():
+    table = loans().assign(turnover=np.random.default_rng(0).integers(3 * 10**9, 9 * 10**9, 400))
+    hidden, unmasked = (study_of(table, unmasked=names).bins("turnover") for names in ([], ["turnover"]))
+    assert [list(each.members) for each in hidden] == [list(each.members) for each in unmasked]
+    assert [(each.label, each.middle) for each in hidden[:2]] == [("(range 1)", 1), ("(range 2)", 2)]
+    assert unmasked[0].middle > 3e9
+
+
+def staff(seed=0):
+    """Twelve rows a person. Only the first has this salary, job and date of birth."""
+    rng, who = np.random.default_rng(seed), np.repeat(range(60), 12)
+    people = pd.DataFrame(
+        {
+            "salary": [412_345, *rng.integers(30_000, 90_000, 59)],
+            "job": ["Chief Executive", *rng.choice(["clerk", "cook"], 59)],
+            "born": pd.Timestamp("1941-03-17") + pd.to_timedelta([0, *rng.integers(4000, 20_000, 59)], "D"),
+        }
+    )
+    table = people.iloc[who].reset_index(drop=True).assign(who=who, hours=rng.normal(size=len(who)))
+    return table.assign(y=4 * np.log(table.salary) + table.hours / 2 + rng.normal(size=len(who)))
+
+
+@pytest.mark.parametrize("settings", [{"group": "who"}, {"drop": "who"}, {"cleared": {"repeated-rows": "Sure."}}])
+def test_one_persons_values_are_not_printed_however_many_rows_they_have(settings):
+    table = staff()
+    sections = "data", "checks", "decision-tree", "random-forest", "xgboost", "effects", "segments"
+    text = printed(run(table, *sections, segments=["job", "salary"], **settings))
+    assert not shown([*table.salary.unique(), "Chief Executive", *table.born.dt.date.unique()], text)
+    assert "clerk" in text
+
+
+def test_every_bin_and_side_of_a_split_holds_five_people():
+    table = staff()
+    study = study_of(table, group="who")
+    for column in ("salary", "job", "born", "hours"):
+        assert min(table.who[each.members].nunique() for each in study.bins(column, most=20)) >= 5
+    salaries = np.sort(table.salary.unique())
+    assert [study.spell_split("salary", each) is None for each in salaries] == [True] * 4 + [False] * 51 + [True] * 5
+    (top,) = study.spell_percentiles("salary", [1])
+    assert float(top.replace(",", "")) == pytest.approx(salaries[-5:].mean(), abs=100)
+
+
+def test_no_node_of_a_users_tree_gives_one_persons_mean():
+    table = staff()[["who", "salary", "y"]]
+    model = fitted(RandomForestRegressor(3, random_state=0), table.drop(columns="who"))
+    test = table.assign(who=table.who + 100, salary=table.salary + 1)
+    text = printed(run(table, "random-forest", model=model, test=test, group="who"))
+    assert "under 5 people" in text
+    assert not [rows for rows in re.findall(r"(\d+) rows · mean", text) if int(rows) <= 12]
+
+
+@pytest.mark.parametrize(("people", "codes"), [(1, []), (6, [(-999,)])])
+def test_a_spike_is_asked_about_only_if_five_people_have_it(people, codes):
+    table = staff().assign(hours=lambda t: t.hours.mask(t.who < people, -999))
+    assert [each.missing for each in study_of(table, group="who").oddities if each.column == "hours"] == codes
+
+
+@pytest.mark.parametrize(("title", "groups"), [("unit", 4), ("country", 30), ("site_id", 12)])
+def test_sites_and_countries_are_not_counted_as_people(title, groups):
+    place = np.arange(1200) % groups
+    table = loans(1200).assign(**{title: place}, climate=np.where(place == 0, "arctic", "mild"), height=place * 7.3)
+    study = study_of(table, group=title)
+    assert [each.label for each in study.bins("climate")] == ["mild", "arctic"]
+
+
+def test_people_are_counted_within_sites_and_once_across_the_test_rows():
+    table = staff().rename(columns={"who": "patient_id"}).assign(site=lambda t: t.patient_id % 4)
+    table.loc[table.patient_id < 3, "job"] = "judge"
+    assert "judge" not in study_of(table, group="site").rows.levels("job")
+    assert "judge" not in study_of(table[::2], test=table[1::2]).rows.levels("job")
 
 
 @pytest.mark.parametrize("rows", [11, 21, 41])
