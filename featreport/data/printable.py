@@ -1,7 +1,6 @@
 """What may be printed about a column: nothing that names a person, and nothing that rests on fewer than five."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from types import MappingProxyType
 
@@ -15,15 +14,12 @@ from .identifiers import find_identifier
 from .rows import Rows
 
 # Of a taller table, percentiles and split points come from a sample.
-SORTED_ROWS = 100_000
+SORTED_ROWS = 50_000
 MINUTES_A_DAY = 1440
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Printable(Contents):
     """The part of a Study that turns values into text and bins that may be printed."""
-
-    _sorted_columns: dict[str, SortedValues] = field(default_factory=dict, init=False)
 
     @property
     def fewest_shown(self) -> str:
@@ -102,9 +98,7 @@ class Printable(Contents):
         return {**numbering, **self._layout.reasons_to_hide}
 
     def _sorted(self, column: str) -> SortedValues:
-        if column not in self._sorted_columns:
-            self._sorted_columns[column] = SortedValues.of(self._thinned.values(column), self._thinned.people)
-        return self._sorted_columns[column]
+        return SortedValues.of(self._thinned.values(column), self._thinned.people)
 
     @cached_property
     def _thinned(self) -> Rows:
