@@ -23,10 +23,11 @@ from .evidence.metrics import choose_metric
 from .models.adapter import Adapter
 from .models.users.adapted import Adapted
 from .models.users.attaching import attach, open_model
+from .models.users.decoding import estimator_decoder
 from .models.users.estimators import Estimator
-from .models.users.feed import model_columns
+from .models.users.feed import Feed, model_columns
 from .models.users.model import UsersModel
-from .reading import Reading, TypedTable, read_tables
+from .reading import Reading, TypedTable, find_column, read_tables
 from .reading.table import fold
 from .record.record import Task
 from .registry import discover
@@ -100,8 +101,13 @@ def build_study(
         layout = lay_out(table, frames[0], roles, set(used) - idle, settings.cleared)
         rows = prepare_rows(frames, owns, taken, layout, target, keys)
     owner = _owner(layout)
-    models = {who: replace(each, _owner=owner) for who, each in models.items()}
-    estimator = estimator and replace(estimator, columns=columns["estimator"], owner=owner)
+    dropped = frozenset(find_column(name, table.names) for name in (*settings.drop, roles.group) if name is not None)
+    models = {who: replace(each, _owner=owner, _dropped=dropped) for who, each in models.items()}
+    learner = None
+    if estimator:
+        labels = _own(table, (roles.target,), kept[0]).iloc[:, 0]
+        decoder = estimator_decoder(estimator.output, labels, rows[0], settings.predicts)
+        learner = estimator.learner(layout.features, Feed(columns["estimator"]), decoder, rows)
 
     outputs = [each.output for each in (*models.values(), estimator) if each]
     study = Study(
@@ -117,7 +123,7 @@ def build_study(
         metric=choose_metric(settings.metric, min(outputs, key=LEAST_FIRST.index, default=None), rows[-1]),
         model=models.get("model"),
         challenger=models.get("challenger"),
-        estimator=estimator.learner(layout.features, rows[0]) if estimator else None,
+        estimator=learner,
         _progress=progress,
     )
     predictions, digests = _predictions(models, rows[-1]), _digests(study, estimator)

@@ -205,6 +205,22 @@ class Adapter:
         """The model's answer, with a row for each row."""
         return getattr(model, method)(x)
 
+    def why_no_refit(self, model: Any) -> str | None:
+        """Why `refit` cannot serve a model, in words that follow "The model". None if it can."""
+        return "has an adapter that does not fit models"
+
+    def takes_weights(self, model: Any) -> bool:
+        """Whether `refit` can give the model weights."""
+        return True
+
+    def refit(self, model: Any, training: Training) -> Any:
+        """A new model with this one's settings, fitted on the training rows. This one must stay as it is.
+
+        It knows the labels of `y`, or numbers them from 0 in sorted order. If it raises for lack of some inputs, it is
+        asked again with all of them, and those held constant.
+        """
+        raise NotImplementedError
+
     def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
         """A shortcut: how the answers change, by set, repeat, row and output, when rows `at` take donors' inputs."""
         return None

@@ -6,14 +6,15 @@ from typing import Any
 
 import joblib
 
-from featreport import Adapter, InputError, Objective, Signature
+from featreport import InputError, Objective, Signature
 
+from .cloning import Cloning
 from .saved_versions import checked_version
 
 SURVIVAL_METHODS = ("predict_survival_function", "predict_partial_hazard", "predict_cumulative_hazard_function")
 
 
-class AnyModel(Adapter):
+class AnyModel(Cloning):
     """The last resort, for a model and for a file."""
 
     priority = -30

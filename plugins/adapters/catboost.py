@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Adapter, Array, Branch, Ensemble, InputError, Objective, Signature, TreeMeasure, prose
+from featreport import Array, Branch, Ensemble, InputError, Objective, Signature, TreeMeasure, prose
 
 from .boosters import by_output, coded
+from .cloning import STOPPED_EARLY, Cloning
 
 CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
 SURVIVAL = ("Cox", "Survival")
@@ -21,7 +22,7 @@ RANKING = ("YetiRank", "PairLogit", "Query", "LambdaMart", "Stochastic", "GroupQ
 MEANING = "How far predictions move, on average, when the feature changes sides. This is feature_importances_."
 
 
-class CatBoost(Adapter):
+class CatBoost(Cloning):
     """It is asked before XGBoost, whose files are JSON too."""
 
     library, priority = "catboost", -9
@@ -70,6 +71,9 @@ class CatBoost(Adapter):
         if _loss(model).startswith(CLASSIFYING):
             return model.predict(x, prediction_type="Probability" if method == "predict_proba" else "Class")
         return model.predict(x, prediction_type="Exponent" if self.objective(model).power else "RawFormulaVal")
+
+    def why_no_refit(self, model: Any) -> str | None:
+        return STOPPED_EARLY if model.is_fitted() and model.get_all_params().get("use_best_model") else None
 
     def tree_kind(self, model: Any) -> str:
         return "catboost"

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from featreport import Adapter, Array, Branch, Ensemble, Objective, Signature, TreeMeasure, prose
+from featreport import Array, Branch, Ensemble, Objective, Signature, Training, TreeMeasure, prose
 
 from .boosters import by_output, coded
+from .cloning import STOPPED_EARLY, Cloning
+from .column_settings import Inputs, cut
 from .scikit_learn import require_fitted
 
 POWERS = {"poisson": 1.0, "gamma": 2.0}
@@ -23,7 +25,7 @@ MEASURES = {
 }
 
 
-class LightGBM(Adapter):
+class LightGBM(Cloning):
     """LightGBM itself stops at `best_iteration`, in predictions and in importances."""
 
     library, priority = "lightgbm", -10
@@ -78,6 +80,28 @@ class LightGBM(Adapter):
         positions = sorted(linear_sum_assignment(fit, maximize=True)[1].tolist())
         return {position: pd.CategoricalDtype(levels) for position, levels in zip(positions, lists, strict=True)}
 
+    def why_no_refit(self, model: Any) -> str | None:
+        if hasattr(model, "fit") and not model.__sklearn_is_fitted__():
+            return None
+        booster = _booster(model)
+        if booster.best_iteration > 0 or booster.params.get("early_stopping_round"):
+            return STOPPED_EARLY
+        if model is booster and (not booster.params or _objective_name(booster) == "custom"):
+            return "has not kept the settings that it was trained with"
+        return None
+
+    def takes_weights(self, model: Any) -> bool:
+        return True
+
+    def refit(self, model: Any, training: Training) -> Any:
+        if hasattr(model, "fit"):
+            return super().refit(model, training)
+        inputs, library = Inputs(pd.Index(training.inputs), training.kept), self.load()
+        settings = {name: cut(name, value, inputs) for name, value in model.params.items()}
+        categories = settings.pop("categorical_column", None) or settings.pop("categorical_feature", None) or []
+        rows = library.Dataset(training.x, training.y, weight=training.weights, categorical_feature=categories)
+        return library.train(settings | {"num_iterations": model.current_iteration(), "verbosity": -1}, rows)
+
     def tree_kind(self, model: Any) -> str:
         return "lightgbm"
 
@@ -112,18 +136,18 @@ def _branch(node: dict[str, Any], inputs: Array) -> Branch:
         rows = node.get("leaf_count", 0)
         # A leaf that holds a linear model adds no one value.
         return Branch(prose.count(rows, "row"), rows, adds=None if node.get("leaf_features") else node["leaf_value"])
-    values, cut = inputs[:, node["split_feature"]], np.nan
+    values, threshold = inputs[:, node["split_feature"]], np.nan
     if node["decision_type"] == "==":
         left = np.isin(values, [int(code) for code in str(node["threshold"]).split("||")])
     else:
-        values, cut = values if node["missing_type"] == "NaN" else np.nan_to_num(values), node["threshold"]
+        values, threshold = values if node["missing_type"] == "NaN" else np.nan_to_num(values), node["threshold"]
         gaps = np.isnan(values) | ((values == 0) & (node["missing_type"] == "Zero"))
-        left = np.where(gaps, node["default_left"], values <= cut)
+        left = np.where(gaps, node["default_left"], values <= threshold)
     return Branch(
         f"{prose.count(node['internal_count'], 'row')} · gain {prose.number(node['split_gain'])}",
         node["internal_count"],
         position=node["split_feature"],
         left=left,
-        threshold=cut,
+        threshold=threshold,
         children=[_branch(node[side], inputs) for side in ("left_child", "right_child")],
     )

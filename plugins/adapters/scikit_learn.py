@@ -14,9 +14,10 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from featreport import Adapter, Array, Ensemble, InputError, Linear, Objective, Signature, forest_changes
+from featreport import Array, Ensemble, InputError, Linear, Objective, Signature, forest_changes
 
 from .any_model import is_survival
+from .cloning import Cloning
 from .saved_versions import checked_version
 from .skops_files import open_skops
 
@@ -39,7 +40,7 @@ ADJUSTING = {"TransformedTargetRegressor", "CalibratedClassifierCV", "_BaseStack
 POWERS = {"poisson": 1.0, "gamma": 2.0, "PoissonRegressor": 1.0, "GammaRegressor": 2.0}
 
 
-class ScikitLearn(Adapter):
+class ScikitLearn(Cloning):
     """Also serves other libraries' estimators that are built on scikit-learn's, unless they have an adapter."""
 
     library, priority = "sklearn", -20

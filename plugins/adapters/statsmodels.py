@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Adapter, InputError, Linear, Objective, Signature
+from featreport import Adapter, InputError, Linear, Objective, Signature, Training
+
+from .formulas import columns_in, with_fewer_terms
 
 # By the name of a GLM's family, or of the model's class.
 POWERS = {
@@ -19,6 +21,9 @@ POWERS = {
     "InverseGaussian": 3.0,
 }
 SHARES = ("Binomial", "Logit", "Probit")
+WEIGHTS = ("weights", "var_weights", "freq_weights")
+# Arguments of a model that a clone gets anew, or needs not.
+RENEWED = (*WEIGHTS, "offset", "exposure", "exog_infl", "missing_idx", "formula", "model_spec", "design_info")
 
 
 class Statsmodels(Adapter):
@@ -32,7 +37,7 @@ class Statsmodels(Adapter):
         inner = model.model
         signature = Signature(title=f"statsmodels {type(inner).__name__}", outline=_outline(inner), task="regression")
         if formula := getattr(inner, "formula", None):
-            names = _formula_columns(str(formula), inner.data.frame)
+            names = columns_in(str(formula).partition("~")[2], inner)
             signature = replace(signature, names=names, width=len(names))
         else:
             terms = [name for position, name in enumerate(_terms(model)) if position != _constant(model)]
@@ -62,6 +67,32 @@ class Statsmodels(Adapter):
     def predict(self, model: Any, x: Any, method: str) -> Any:
         return model.predict(_exog(model, x))
 
+    def why_no_refit(self, model: Any) -> str | None:
+        if model.model.endog is None:
+            return "was saved without its data"
+        if type(model).__name__.startswith(("Regularized", "L1")) or hasattr(model, "constraints"):
+            return "has not kept its penalty or its constraints"
+        by_row = [name for name, value in _settings(model.model).items() if np.ndim(value)]
+        return f"was given {by_row[0]} for each of its training rows" if by_row else None
+
+    def refit(self, model: Any, training: Training) -> Any:
+        inner = model.model
+        settings = _settings(inner)
+        weighed = [name for name in WEIGHTS if np.ptp(getattr(inner, name, 1)) > 0]
+        if weighed and training.weights is not None:
+            settings[weighed[0]] = training.weights
+        if training.exposure is not None:
+            settings["offset"] = np.log(training.exposure)
+        if getattr(inner, "formula", None):
+            clone = with_fewer_terms(inner, _exog(model, training.x), training, settings)
+        else:
+            design = pd.DataFrame(training.x).astype(float)
+            if _constant(model) is not None:
+                design.insert(0, "const", 1.0)
+            y = training.y.astype(inner.data.orig_endog.dtype) if hasattr(inner, "labels") else training.y
+            clone = type(inner)(y, design, **settings)
+        return clone.fit(**_fit_arguments(model))
+
     def linear(self, model: Any, x: Any, names: Sequence[str]) -> Linear | None:
         exog, terms = _exog(model, x), _terms(model)
         design = np.asarray(model._transform_predict_exog(exog)[0], dtype=float)
@@ -76,6 +107,20 @@ class Statsmodels(Adapter):
             terms = list(names) if (at := _constant(model)) is None else [*names[:at], "const", *names[at:]]
         low, high = ends or (None, None)
         return Linear(terms, design, values, intercept=_constant(model), low=low, high=high, link=_link(model.model))
+
+
+def _settings(inner: Any) -> dict[str, Any]:
+    settings = {name: value for name, value in inner._get_init_kwds().items() if name not in RENEWED}
+    return settings | {name: getattr(inner, name) for name in ("M", "distr") if hasattr(inner, name)}
+
+
+def _fit_arguments(model: Any) -> dict[str, Any]:
+    if hasattr(model, "q"):
+        return {"q": model.q}
+    search = getattr(model, "mle_settings", None) or {}
+    if search.get("optimizer", "IRLS") == "IRLS":
+        return {}
+    return {"method": search["optimizer"], "maxiter": search["maxiter"], "disp": False}
 
 
 def _outline(inner: Any) -> str:
@@ -111,21 +156,13 @@ def _constant(model: Any) -> int | None:
 def _exog(model: Any, x: Any) -> Any:
     if getattr(model.model, "formula", None):
         # A formula knows its own levels, and refuses a category that lists them in another order.
-        categories = [name for name, dtype in x.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+        tables = (x, pd.DataFrame(model.model.data.frame))
+        categories = [name for name in x if any(isinstance(each[name].dtype, pd.CategoricalDtype) for each in tables)]
         return x.astype(dict.fromkeys(categories, object)).reset_index(drop=True)
     matrix, position = pd.DataFrame(x).to_numpy(float, na_value=np.nan), _constant(model)
     if position is None:
         return matrix
     return np.insert(matrix, position, 1 if model.model.exog is None else model.model.exog[0, position], axis=1)
-
-
-def _formula_columns(formula: str, training: Any) -> list[str]:
-    """The training table's columns that the right side names, bare or quoted."""
-    target, _, right = formula.partition("~")
-    quoted = {name for _, name in re.findall(r"""(["'`])(.*?)\1""", right)}
-    bare = set(re.findall(r"(?<![\w.])\w+\b(?!\s*\()", re.sub(r"""(["'`]).*?\1""", "", right)))
-    takes_all = re.search(r"(^|[\s+(])\.($|[\s+)-])", right)
-    return [name for name in map(str, training) if name in quoted | bare or (takes_all and name != target.strip())]
 
 
 def _classes(inner: Any) -> list[Any] | None:

@@ -10,9 +10,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from featreport import Adapter, Array, Ensemble, InputError, Objective, Signature
+from featreport import Array, Ensemble, InputError, Objective, Signature, Training
 
 from .boosters import by_output, coded
+from .cloning import STOPPED_EARLY, Cloning
+from .column_settings import Inputs, cut
 from .scikit_learn import require_fitted
 
 POWERS = {"count:poisson": 1.0, "reg:gamma": 2.0}
@@ -20,7 +22,7 @@ REFUSED = {"survival": "survival", "rank": "ranking"}
 WRAPPERS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
 
 
-class XGBoost(Adapter):
+class XGBoost(Cloning):
     """A wrapper predicts with the trees up to `best_iteration`, and a Booster with all of them."""
 
     library, priority = "xgboost", -10
@@ -92,6 +94,35 @@ class XGBoost(Adapter):
             return softmax(model.predict(matrix, output_margin=True), axis=1)
         return model.predict(matrix)
 
+    def why_no_refit(self, model: Any) -> str | None:
+        if hasattr(model, "get_booster"):
+            if not model.__sklearn_is_fitted__():
+                return None
+            # Loading a file sets these two, and none of the settings of training.
+            is_bare = model.n_estimators is None and model.booster is not None and model.base_score is not None
+        else:
+            is_bare = _settings(model) == _settings(self.load().Booster(model_file=model.save_raw()))
+        if _booster(model).attr("best_iteration") is not None:
+            return STOPPED_EARLY
+        return "has no settings of training, which XGBoost's own files do not keep" if is_bare else None
+
+    def takes_weights(self, model: Any) -> bool:
+        return True
+
+    def refit(self, model: Any, training: Training) -> Any:
+        if hasattr(model, "get_booster"):
+            return super().refit(model, training)
+        inputs, library = Inputs(pd.Index(training.inputs), training.kept), self.load()
+        settings = {name: cut(name, value, inputs) for name, value in _settings(model).items()}
+        start = _learner(model)["learner_model_param"]
+        if start["boost_from_average"] == "0":
+            settings["base_score"] = start["base_score"]
+        margin = None if training.exposure is None else np.log(training.exposure)
+        rows = library.DMatrix(
+            training.x, training.y, weight=training.weights, base_margin=margin, enable_categorical=True
+        )
+        return library.train(settings | {"verbosity": 0}, rows, model.num_boosted_rounds())
+
     def tree_kind(self, model: Any) -> str | None:
         return None if _learner(_booster(model))["gradient_booster"]["name"] == "gblinear" else "xgboost"
 
@@ -135,6 +166,20 @@ def _booster(model: Any) -> Any:
 
 def _learner(booster: Any) -> Any:
     return json.loads(booster.save_config())["learner"]
+
+
+def _settings(booster: Any) -> dict[str, Any]:
+    """What a Booster's configuration holds of the settings that it was trained with."""
+    learner = _learner(booster)
+    kind = learner["gradient_booster"]
+    settings = {"booster": kind["name"], "objective": learner["objective"]["name"]}
+    settings["num_class"] = learner["learner_model_param"]["num_class"]
+    settings["seed"] = learner["generic_param"]["seed"]
+    for part in (learner["objective"], kind, kind.get("gbtree", {})):
+        for name, group in part.items():
+            if name.endswith("_param"):
+                settings |= group
+    return {name: value for name, value in settings.items() if name not in ("updater", "updater_seq", "num_trees")}
 
 
 def _missing(model: Any) -> float:

@@ -65,6 +65,7 @@ class Adapted:
     signature: Signature
     objective: Objective
     members: tuple[Self, ...]
+    adapters: Sequence[Adapter]
 
     @classmethod
     def of(cls, model: Any, adapters: Sequence[Adapter]) -> Self:
@@ -80,7 +81,7 @@ class Adapted:
         if len({each.objective.power for each in members}) == 1 and not signature.adjusts:
             objective = members[0].objective
         parallel = signature.parallel and all(each.parallel for each in inner)
-        return cls(model, adapter, replace(signature, parallel=parallel), objective, members)
+        return cls(model, adapter, replace(signature, parallel=parallel), objective, members, adapters)
 
     def walk(self) -> Iterator[Self]:
         """The model and all that are inside it."""

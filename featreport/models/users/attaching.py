@@ -97,10 +97,10 @@ def attach(
 
 def _with_codes_as_written(model: UsersModel) -> UsersModel:
     """pandas reads the code 01 as 1. A model that hides its levels, and to which all such are alike, knew the text."""
-    for position, column in enumerate(model.columns):
+    for column in model.columns:
         feed = model._feed
-        if position in feed.spellings and position not in feed.levels and not model.uses(column):
-            others = {at: each for at, each in feed.spellings.items() if at != position}
+        if column in feed.spellings and column not in feed.levels and not model.uses(column):
+            others = {at: each for at, each in feed.spellings.items() if at != column}
             written = replace(model, _feed=replace(feed, spellings=others))
             try:
                 written.predict(model._probe)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ from ...data.rows import Array, Rows
 from ...data.target import Output, Target, spell
 from ...errors import InputError
 from ...prose import listing, number
+from ...settings import Predicts
 from ..adapter import Objective, Signature
-from .adapted import ModelError
+from .adapted import Adapted, ModelError
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 # The position of a class that the model never saw.
@@ -24,7 +25,7 @@ class Decoder:
     """`positions` finds each of the target's classes among the model's `classes`, and so among its outputs.
 
     A model that answers with the table's own labels, and lists none, has no `positions`. A number is taken less
-    `centre` and times `slope`, and where the model `counts`, over the exposure.
+    `centre` and times `slope`, and over the exposure if the model took it as part of a count.
     """
 
     target: Target
@@ -33,7 +34,7 @@ class Decoder:
     positions: Sequence[int] = (0,)
     centre: float = 0.0
     slope: float = 1.0
-    counts: bool = False
+    exposure_as: Literal["rate", "count", "offset"] = "rate"
     note: str = ""
 
     def __call__(self, raw: Array, exposure: Array | None = None) -> Array:
@@ -48,13 +49,31 @@ class Decoder:
             raise ModelError("Its outputs are not all between 0 and 1. Give it a predict_proba method.")
         raw = (raw.astype(float) - self.centre) * self.slope
         if self.output == "value":
-            return np.asarray(raw / exposure[:, None] if self.counts and exposure is not None else raw)
+            return np.asarray(raw / exposure[:, None] if self.exposure_as == "count" and exposure is not None else raw)
         if raw.shape[-1] == 1:
             # A margin favours the second class and speaks against the first by as much.
             raw = np.concatenate([1 - raw, raw] if self.output == "probability" else [-raw / 2, raw / 2], axis=-1)
         outputs = raw[..., self.positions]
         outputs[..., np.equal(self.positions, ABSENT)] = 0 if self.output == "probability" else raw.min()
         return outputs
+
+    @property
+    def own_labels(self) -> list[Any]:
+        """The model's own label for each of the target's classes."""
+        return [self.classes[position] for position in self.positions] or list(self.target.labels)
+
+    def for_clone(self, clone: Adapted, y: pd.Series) -> "Decoder":
+        """How to read a clone that was fitted on `y`, which may lack a class."""
+        if self.exposure_as == "offset" and clone.objective.start:
+            return replace(self, slope=1 / clone.objective.start)
+        classes = clone.signature.classes
+        if classes is None or not self.target.classes:
+            return self
+        known, seen = list(map(_loosely, classes)), list(map(_loosely, sorted(y.unique())))
+        if set(known) != set(seen) and known == list(map(str, range(len(seen)))):
+            known = seen
+        positions = [known.index(label) if label in known else ABSENT for label in map(_loosely, self.own_labels)]
+        return replace(self, output=clone.signature.output or self.output, classes=classes, positions=positions)
 
     def _one_hot(self, labels: Array) -> Array:
         codes, values = pd.factorize(labels)
@@ -87,20 +106,31 @@ def class_decoder(signature: Signature, raw: Array, rows: Rows, event_named: boo
     return Decoder(target, output, classes, _class_positions(classes, target, event_named))
 
 
+def estimator_decoder(output: Output, given: pd.Series, rows: Rows, predicts: Predicts | None) -> Decoder:
+    """How to read the clones of an estimator. `given` is the target's column as the user gave it."""
+    if not rows.classes:
+        return Decoder(rows.target, exposure_as="count" if predicts == "count" else "rate")
+    labels = given.iloc[np.unique(rows.y, return_index=True)[1]].tolist()
+    if len(set(map(type, labels))) > 1:
+        labels = list(rows.target.labels)
+    classes = sorted(labels)
+    return Decoder(rows.target, output, classes, [classes.index(label) for label in labels])
+
+
 def rate_decoder(objective: Objective, raw: Array, rows: Rows) -> Decoder:
     """How to read a regressor. Few record how they took an exposure, so the reading that fits DATA is chosen."""
     plain = Decoder(rows.target)
     if rows.exposure is None:
         return plain
     if objective.needs_exposure:
-        return replace(plain, note="gets the exposure as the offset that it was fitted with")
+        return replace(plain, exposure_as="offset", note="gets the exposure as the offset that it was fitted with")
     choices = [
         replace(plain, note="is read as predicting the rate per unit of exposure, which fits DATA best"),
-        replace(plain, counts=True, note="is read as predicting the count itself, which fits DATA best"),
+        replace(plain, exposure_as="count", note="is read as predicting the count itself, which fits DATA best"),
     ]
     if objective.start:
         note = "gets the logarithm of the exposure as its base margin, which fits DATA best"
-        choices.append(replace(plain, slope=1 / objective.start, note=note))
+        choices.append(replace(plain, exposure_as="offset", slope=1 / objective.start, note=note))
     actual = rows.y @ rows.shares
     leeway = 0.05 * abs(actual) + 3 * np.linalg.norm((rows.y - actual) * rows.shares)
 

@@ -18,22 +18,22 @@ from ...reading import TypedTable, find_column
 from ..adapter import Signature
 from .adapted import Adapted
 
-Conversions = Mapping[int, Callable[[pd.Series], Any]]
+Conversions = Mapping[str, Callable[[pd.Series], Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """The table's `columns`, under the model's `labels` if it has its own. The other fields go by position.
+    """The table's `columns`, under the model's `labels` if it has its own. The mappings go by column.
 
     `spellings` gives values as the model knows them, and `casts` then gives a column its type.
     """
 
     columns: tuple[str, ...]
-    labels: Sequence[str] | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
     takes_array: bool = False
-    spellings: Mapping[int, Mapping[Any, Any]] = field(default_factory=dict)
+    spellings: Mapping[str, Mapping[Any, Any]] = field(default_factory=dict)
     casts: Conversions = field(default_factory=dict)
-    levels: Mapping[int, list[Any]] = field(default_factory=dict)
+    levels: Mapping[str, list[Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     def frame(self, rows: Rows) -> pd.DataFrame:
@@ -41,12 +41,13 @@ class Feed:
         frame = rows.own
         if rows.own_columns != self.columns:
             frame = frame.take(pd.Index(rows.own_columns).get_indexer(pd.Index(self.columns)), axis=1)
-        if self.labels is not None:
-            frame.columns = pd.Index(self.labels)
-        for position, spellings in self.spellings.items():
-            frame.isetitem(position, _respelled(frame.iloc[:, position], spellings))
-        for position, cast in self.casts.items():
-            frame.isetitem(position, cast(frame.iloc[:, position]))
+        if self.labels:
+            frame.columns = pd.Index([self.labels[column] for column in self.columns])
+        for position, column in enumerate(self.columns):
+            if column in self.spellings:
+                frame.isetitem(position, _respelled(frame.iloc[:, position], self.spellings[column]))
+            if column in self.casts:
+                frame.isetitem(position, self.casts[column](frame.iloc[:, position]))
         return frame
 
     def given(self, frame: pd.DataFrame) -> Any:
@@ -57,11 +58,15 @@ class Feed:
 
     def unseen_rows(self, rows: Rows) -> dict[str, int]:
         """For each column whose levels the model remembers, how many rows have another."""
-        frame = replace(self, casts={}).frame(rows)
+        frame = replace(self, casts={}).named(rows)
         return {
-            self.columns[position]: int((frame.iloc[:, position].notna() & ~frame.iloc[:, position].isin(known)).sum())
-            for position, known in self.levels.items()
+            column: int((frame[column].notna() & ~frame[column].isin(known)).sum())
+            for column, known in self.levels.items()
         }
+
+    def named(self, rows: Rows) -> pd.DataFrame:
+        """The same frame under the table's names."""
+        return self.frame(rows).set_axis(self.columns, axis=1)
 
 
 def swap_values(frame: pd.DataFrame, rows: Array, positions: Array, donors: Array) -> pd.DataFrame:
@@ -108,12 +113,12 @@ def possible_feeds(
 ) -> Iterator[Feed]:
     """The forms in which the model may have been trained on these columns, the likeliest first."""
     signature = adapted.signature
-    bare = Feed(columns, signature.names, signature.names is None and signature.width is not None)
-    if signature.underscores and signature.names:
-        pairs = zip(signature.names, columns, strict=True)
-        bare = replace(bare, labels=[column if column.replace(" ", "_") == name else name for name, column in pairs])
-    frames = [bare.frame(each) for each in rows]
-    known = adapted.levels(frames[0])
+    labels = dict(zip(columns, signature.names or (), strict=False))
+    if signature.underscores:
+        labels = {column: column if column.replace(" ", "_") == name else name for column, name in labels.items()}
+    bare = Feed(columns, labels, signature.names is None and signature.width is not None)
+    frames = [bare.named(each) for each in rows]
+    known = {columns[at]: each for at, each in adapted.levels(bare.frame(rows[0])).items()}
     files = [frame for frame, table in zip(frames, tables, strict=True) if table.spelled]
     levels = {at: list(each) for at, each in known.items() if isinstance(each, list)}
     native = {at: each for at, each in known.items() if isinstance(each, pd.CategoricalDtype)}
@@ -122,7 +127,7 @@ def possible_feeds(
     sure = {at: each for at, each in spellings.items() if at in levels}
     for respelled in (spellings, sure) if spellings.keys() != sure.keys() else (sure,):
         feed = replace(bare, spellings=respelled, levels=levels)
-        casts, notes = _native_casts(native, [feed.frame(each) for each in rows], tables[0].spelled)
+        casts, notes = _native_casts(native, [feed.named(each) for each in rows], tables[0].spelled)
         yield from _with_other_types(replace(feed, casts=casts, notes=notes), tables, rows)
 
 
@@ -131,21 +136,21 @@ def _with_other_types(feed: Feed, tables: Sequence[TypedTable], rows: Sequence[R
 
     def with_categories(plain: Feed) -> Iterator[Feed]:
         yield plain
-        if casts := category_casts([plain.frame(each) for each in rows]):
+        if casts := category_casts(plain, rows):
             notes = (*plain.notes, "got its text as pandas categories")
             yield replace(plain, casts={**casts, **plain.casts}, notes=notes)
 
     yield from with_categories(feed)
-    if dates := {at: found for at, column in enumerate(feed.columns) if (found := _dates(column, tables))}:
+    if dates := {column: found for column in feed.columns if (found := _dates(column, tables))}:
         notes = (*feed.notes, "got its dates as dates, and not as text")
         yield from with_categories(replace(feed, spellings={**feed.spellings, **dates}, notes=notes))
 
 
-def category_casts(frames: Sequence[pd.DataFrame]) -> Conversions:
+def category_casts(feed: Feed, rows: Sequence[Rows]) -> Conversions:
     """For each column of text, the cast that `astype("category")` is in the first frame. Later levels follow."""
-    casts = {}
+    casts, frames = {}, [feed.named(each) for each in rows]
     for position in _text_positions(frames):
-        levels = [level for frame in frames for level in _sorted_levels(frame.iloc[:, position])]
+        levels = [level for frame in frames for level in _sorted_levels(frame[position])]
         casts[position] = partial(as_category, pd.CategoricalDtype(list(dict.fromkeys(levels))))
     return casts
 
@@ -158,13 +163,13 @@ def as_category(dtype: pd.CategoricalDtype, column: pd.Series) -> Any:
 
 
 def _native_casts(
-    native: Mapping[int, pd.CategoricalDtype], frames: Sequence[pd.DataFrame], is_file: bool
+    native: Mapping[str, pd.CategoricalDtype], frames: Sequence[pd.DataFrame], is_file: bool
 ) -> tuple[Conversions, tuple[str, ...]]:
     """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
     dtypes = {}
     guessed: list[str] = []
     for position, dtype in native.items():
-        column = frames[0].iloc[:, position]
+        column = frames[0][position]
         if dtype.categories is None:
             dtype = pd.CategoricalDtype(levels := _sorted_levels(column))
             if pd.api.types.is_numeric_dtype(column) and (not is_file or levels == list(range(len(levels)))):
@@ -185,16 +190,16 @@ def _sorted_levels(column: pd.Series) -> list[Any]:
     return list(column.astype("category").cat.categories)
 
 
-def _text_positions(frames: Sequence[pd.DataFrame]) -> list[int]:
-    texts = (at for frame in frames for at, dtype in enumerate(frame.dtypes) if pd.api.types.is_string_dtype(dtype))
+def _text_positions(frames: Sequence[pd.DataFrame]) -> list[str]:
+    texts = (at for frame in frames for at, dtype in frame.dtypes.items() if pd.api.types.is_string_dtype(dtype))
     return sorted(set(texts))
 
 
-def _file_spellings(files: Sequence[pd.DataFrame], levels: Mapping[int, list[Any]]) -> dict[int, dict[Any, Any]]:
+def _file_spellings(files: Sequence[pd.DataFrame], levels: Mapping[str, list[Any]]) -> dict[str, dict[Any, Any]]:
     """A file's values as the model knows them, and otherwise as `pandas.read_csv` reads them."""
     spellings = {}
     for position in sorted({*_text_positions(files), *levels}) if files else ():
-        values = list(dict.fromkeys(value for frame in files for value in frame.iloc[:, position].dropna().unique()))
+        values = list(dict.fromkeys(value for frame in files for value in frame[position].dropna().unique()))
         written = io.StringIO(pd.Series(values, dtype=object).to_csv(index=False))
         read = pd.read_csv(written, skip_blank_lines=False, low_memory=False).iloc[:, 0].tolist()
         known = {spell(level): level for level in levels.get(position, ()) if not pd.isna(level)}

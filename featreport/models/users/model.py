@@ -1,20 +1,23 @@
-"""The user's model. It is only ever asked to predict, and it gets the user's own columns."""
+"""The user's model. It is never changed, and it gets the user's own columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...data.rows import Array, Rows
+from ...errors import NotApplicable
 from ..coefficients import Coefficients, find_coefficients
+from ..fitting import Learner
 from ..predictor import Columns, Predictor, batches
 from .adapted import Adapted, ModelError, guarded, outline_of
 from .decoding import Decoder
 from .feed import Feed, swap_values
-from .lineage import Lineage
+from .lineage import Lineage, probe_rows
+from .refitting import Refitter
 from .scale import WrongScale
 
 CHECKED_ROWS = 300
@@ -23,7 +26,7 @@ CHECKED_SETS = 6
 
 @dataclass(eq=False)
 class UsersModel(Predictor):
-    """A model that the user fitted, or a fitted clone of their estimator.
+    """A model that the user fitted, or a fitted clone of it or of their estimator.
 
     `wrong_scale` is set where it predicts a transform of the target.
     """
@@ -35,6 +38,8 @@ class UsersModel(Predictor):
     _probe: Rows
     _owner: Mapping[str, str] = field(default_factory=dict)
     _was_fitted_on_data: bool = True
+    # Columns that a setting dropped or made the group, which its clones do not get.
+    _dropped: frozenset[str] = frozenset()
     _method: str | None = None
     wrong_scale: WrongScale | None = None
 
@@ -82,6 +87,17 @@ class UsersModel(Predictor):
             return find_coefficients(self._lineage, self._decoder, self._owner)
         except ModelError:
             return None
+
+    def learner(self, columns_of_features: Mapping[str, Columns]) -> Learner:
+        """The model as it was before it was fitted. Raises NotApplicable, with the reason, if that is not known."""
+        adapted = self._adapted
+        for each in adapted.walk():
+            if reason := each.adapter.why_no_refit(each.model):
+                raise NotApplicable(f"Your model {reason}, so it cannot be fitted again.")
+        fixed = frozenset(self.columns) - set(self._owner) - self._dropped
+        refitter = Refitter(adapted.model, adapted.adapter, adapted.adapters, self._feed, self._decoder, fixed)
+        fit = partial(fit_clone, refitter, self._owner)
+        return Learner("clone", f"your {self.title}", self.outline, columns_of_features, fit)
 
     def unseen_rows(self, rows: Rows) -> dict[str, int]:
         """For each column whose levels the model remembers, how many rows have another."""
@@ -160,3 +176,10 @@ class UsersModel(Predictor):
         except ModelError:
             return False
         return found.shape == wanted.shape and np.allclose(found, wanted, 0, 1e-9 * np.abs(before).max())
+
+
+def fit_clone(
+    refitter: Refitter, owner: Mapping[str, str], rows: Rows, columns: Sequence[str], seed: int
+) -> UsersModel:
+    """A clone that has learnt from these rows and columns. `owner` gives each column's feature."""
+    return UsersModel(*refitter.fit(rows, columns, seed), probe_rows(rows), owner)

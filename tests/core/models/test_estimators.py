@@ -43,7 +43,8 @@ def test_weights_reach_the_last_step_of_a_search():
     search = GridSearchCV(make_pipeline(FunctionTransformer(), LinearRegression()), {}, cv=2)
     expected = LinearRegression().fit(table[["income"]], table.y, table.w).predict(table[["income"]])
     assert predictions(table, search, ["income"], weight="w")[:, 0] == pytest.approx(expected)
-    assert "takes no weights" in study_of(table, estimator=KNeighborsRegressor(), weight="w").estimator.settings
+    with pytest.raises(InputError, match="takes no sample_weight"):
+        study_of(table, estimator=KNeighborsRegressor(), weight="w")
 
 
 def test_class_weights_keep_their_labels():

@@ -1,0 +1,51 @@
+"""The formula of a statsmodels model: which columns its parts name, and the same formula without some of them."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featreport import Training
+
+QUOTED = re.compile(r"""(["'`])(.*?)\1""")
+
+
+def columns_in(part: str, inner: Any) -> list[str]:
+    """The training table's columns that a part of a model's formula names, bare or quoted."""
+    named = {name for _, name in QUOTED.findall(part)}
+    named |= set(re.findall(r"(?<![\w.])\w+\b(?!\s*\()", QUOTED.sub("", part)))
+    columns = list(map(str, inner.data.frame))
+    if re.search(r"(^|[\s+(])\.($|[\s+)-])", part):  # A dot stands for all but the target.
+        named |= set(columns) - {left_side(inner)}
+    return [name for name in columns if name in named]
+
+
+def left_side(inner: Any) -> str:
+    """What a model's formula predicts."""
+    return str(inner.formula).partition("~")[0].strip()
+
+
+def with_fewer_terms(inner: Any, x: pd.DataFrame, training: Training, settings: dict[str, Any]) -> Any:
+    """An unfitted model of the training rows, whose formula lacks each term that needs a column which `x` lacks."""
+    spec = getattr(inner.data, "model_spec", None) or inner.data.design_info
+    terms = list(getattr(spec, "term_names", None) or map(str, spec.terms))
+    kept = [term for term in terms if term not in ("Intercept", "1") and set(columns_in(term, inner)) <= set(x)]
+    intercept = "1" if {"Intercept", "1"} & set(terms) else "0"
+    left, y = left_side(inner), training.y
+    if y.name in columns_in(left, inner):
+        # The order of a category's levels decides which of them is predicted.
+        known = inner.data.frame[y.name].dtype
+        y = y.astype(known) if isinstance(known, pd.CategoricalDtype) else y
+    else:
+        left = f"Q({y.name!r})"
+    formula = f"{left} ~ {' + '.join([intercept, *kept])}"
+    return type(inner).from_formula(formula, x.assign(**{str(y.name): y}), eval_env=_environment(spec), **settings)
+
+
+def _environment(spec: Any) -> Any:
+    """The functions and values that the terms use. patsy keeps them with each factor."""
+    environments = [info.state["eval_env"] for info in getattr(spec, "factor_infos", {}).values()]
+    if not environments:
+        return None
+    return type(environments[0])([*(each.namespace for each in environments), {"np": np}])
