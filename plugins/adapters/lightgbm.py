@@ -111,7 +111,9 @@ class LightGBM(Cloning):
         first = _branch(booster.dump_model(1)["tree_info"][0]["tree_structure"], inputs)
         return Ensemble(booster, inputs, measures[1].values > 0, measures=measures, first=first, counts_rows=True)
 
-    def contributions(self, model: Any, x: Any) -> Array:
+    def contributions(self, model: Any, x: Any) -> Array | None:
+        if _booster(model).params.get("linear_tree"):
+            return None
         found = _booster(model).predict(x, pred_contrib=True)
         if isinstance(found, list):  # A sparse matrix for each class.
             return np.concatenate([by_output(each, *x.shape) for each in found], axis=1)

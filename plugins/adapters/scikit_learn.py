@@ -118,7 +118,10 @@ class ScikitLearn(Cloning):
             return None
         import shap  # Optional, and slow to import.
 
-        explainer = shap.TreeExplainer(model)
+        try:
+            explainer = shap.TreeExplainer(model)
+        except ValueError:  # It refuses some boosters, such as those of three classes.
+            return None
         values = explainer.shap_values(_dense(x), check_additivity=False).reshape(*x.shape, -1).swapaxes(1, 2)
         base = np.broadcast_to(np.reshape(explainer.expected_value, (-1, 1)), (*values.shape[:2], 1))
         values = np.concatenate([values, base], axis=-1)

@@ -23,7 +23,17 @@ POWERS = {
 SHARES = ("Binomial", "Logit", "Probit")
 WEIGHTS = ("weights", "var_weights", "freq_weights")
 # Arguments of a model that a clone gets anew, or needs not.
-RENEWED = (*WEIGHTS, "offset", "exposure", "exog_infl", "missing_idx", "formula", "model_spec", "design_info")
+RENEWED = {
+    *WEIGHTS,
+    "offset",
+    "exposure",
+    "exog_infl",
+    "n_trials",
+    "missing_idx",
+    "formula",
+    "model_spec",
+    "design_info",
+}
 
 
 class Statsmodels(Adapter):
@@ -78,7 +88,7 @@ class Statsmodels(Adapter):
     def refit(self, model: Any, training: Training) -> Any:
         inner = model.model
         settings = _settings(inner)
-        weighed = [name for name in WEIGHTS if np.ptp(getattr(inner, name, 1)) > 0]
+        weighed = [name for name in WEIGHTS if name in inner._init_keys and np.ptp(getattr(inner, name)) > 0]
         if weighed and training.weights is not None:
             settings[weighed[0]] = training.weights
         if training.exposure is not None:
