@@ -20,7 +20,7 @@ from .record.section import Section
 from .registry import Entry, Registry, choose, discover
 from .render import check_theme
 from .report import Report
-from .runner import one_blas_thread
+from .runner import each_warning_once, one_blas_thread
 from .settings import Keywords, Settings
 from .study import Study
 
@@ -42,7 +42,7 @@ def analyze(
     registry = discover(plugins)
     entries = choose(registry.entries, checked.only, checked.skip)
     check_options([entry.method for entry in registry.entries], checked.options)
-    with nullcontext(progress) if progress else notebook_progress() as tell, one_blas_thread():
+    with nullcontext(progress) if progress else notebook_progress() as tell, one_blas_thread(), each_warning_once():
         steps = Steps(tell, total=len(entries) + 1)
         steps.start("Reading the table")
         cells = read_cells(checked, data)

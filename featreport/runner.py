@@ -3,8 +3,8 @@
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
@@ -26,6 +26,20 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """Only the Runner spreads work over cores, so that no number depends on `jobs`."""
     limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
     return limit
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """A model that warns on every call is heard once, at the end, and the caller's warning filters are restored.
+
+    scikit-learn swaps the process's filters in each thread. A fit that stops short of its optimum raises no warning,
+    since its held-out score speaks for it.
+    """
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for text, category in dict.fromkeys((str(each.message), each.category) for each in caught):
+        if not (issubclass(category, ConvergenceWarning) or _FILTERS_CROSSED in text):
+            warnings.warn(text, category, stacklevel=4)
 
 
 @lru_cache(1)
@@ -55,16 +69,8 @@ class Runner:
         return int(self.rng(*purpose).integers(2**31))
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Results in order. Threads do the work, unless the caller chose a backend with `joblib.parallel_config`.
-
-        A fit that stops short of its optimum raises no warning: its held-out score speaks for it.
-        """
+        """Results in order. Threads do the work, unless the caller chose a backend with `joblib.parallel_config`."""
         tasks = list(items)
         parallel = Parallel((self.jobs or -1) if len(tasks) > 1 else 1, prefer="threads", batch_size=1)
-        # scikit-learn swaps the process's warning filters in each thread. This restores the caller's afterwards.
-        with warnings.catch_warnings(record=True) as caught:
-            results = list(parallel(delayed(function)(task) for task in tasks))
-        for text, category in dict.fromkeys((str(each.message), each.category) for each in caught):
-            if not (issubclass(category, ConvergenceWarning) or _FILTERS_CROSSED in text):
-                warnings.warn(text, category, stacklevel=2)
-        return results
+        with each_warning_once():
+            return list(parallel(delayed(function)(task) for task in tasks))

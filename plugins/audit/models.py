@@ -134,7 +134,9 @@ def _method(study: Study, judged: Trial) -> str:
         return f"{text} No model was given, so the reference with the lowest held-out {loss} stands in."
     if judged.output in ("score", "label"):
         text += f" Your model gives no probabilities, so it is scored by {study.metric.label}."
-    fitted = "Your model is scored as you fitted it." if study.model else "Clones of your estimator are fitted likewise."
+    fitted = (
+        "Your model is scored as you fitted it." if study.model else "Clones of your estimator are fitted likewise."
+    )
     return f"{text} The reference models show what the same rows allow. {fitted}"
 
 

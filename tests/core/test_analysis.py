@@ -210,3 +210,13 @@ def test_an_aborted_run_leaves_no_thread_and_the_warning_filters_as_they_were():
     with pytest.raises(ZeroDivisionError):
         run(loans(), "backward", "mine", plugins=[plugin(raising(ZeroDivisionError()), position=900)], jobs=1)
     assert (threading.active_count(), warnings.filters) == (threads, filters)
+
+
+def test_a_warning_that_many_sections_raise_is_heard_once():
+    def grumble(study):
+        study.map(warnings.warn, ["a custom objective"] * 3)
+        return Section()
+
+    with pytest.warns(UserWarning, match="custom objective") as heard:
+        run(loans(), "one", "other", plugins=[plugin(grumble, name) for name in ("one", "other")])
+    assert len(heard) == 1

@@ -3,7 +3,7 @@ from html import unescape
 
 import pytest
 
-from featreport import InputError, Report, Section, Selection, Verdict, load
+from featreport import InputError, Measure, Report, Section, Selection, Verdict, load
 from featreport.record.record import Feature
 
 from ..templates.sample_record import every_block, record_of, visible
@@ -42,7 +42,7 @@ def test_a_report_without_a_shortlist_says_why(section, why):
 
 
 def test_measures_and_one_verdict_a_feature_are_frames():
-    first = Section(name="a", verdicts=[Verdict("Job", "suspect", "")], measures=[FULL_SCORE])
+    first = Section(name="a", verdicts=[Verdict("Job", "suspect", "")], measures=[Measure("full_score", 0.8, 0.7, 0.9)])
     report = Report(record_of(first, Section(name="b", verdicts=[Verdict("Job", "useful", "")])))
     assert report.verdicts.to_numpy().tolist() == [["Job", "suspect", ""]]
     assert report.measures.to_numpy().tolist() == [["a", "full_score", (), 0.8, 0.7, 0.9]]
