@@ -85,7 +85,7 @@ def sign_in_labels(title: str, labels: Sequence[str]) -> str | None:
         # One word may also title a plain category: a kind of customer, or a subject at school.
         if len(words) > 1 or are_numbered or (len(labels) >= FEWEST_KEYS and words != ["subject"]):
             return "It is titled like a person's key."
-    if are_many and _are_codes(labels) and not titles.is_titled_like_thing(title):
+    if are_many and _are_codes(labels) and not titles.is_titled_like_catalogue_code(title):
         return "It holds codes such as customer or patient numbers."
     return None
 

@@ -54,7 +54,7 @@ def people_per_level(codes: Array, people: Array | None, levels: int) -> Array:
 
 def _groups_are_people(group: str, rows: Rows, layout: Layout) -> bool:
     """A report on a handful of sites, or on countries, would be useless if each counted as one person."""
-    if titles.is_titled_like_thing(group):
+    if titles.is_titled_like_place(group):
         return False
     if group in layout.person_keys or titles.is_titled_like_person_key(group) or titles.is_titled_like_role(group):
         return True

@@ -32,12 +32,12 @@ class Printable(Contents):
         reasons = {}
         if any(map(privacy.is_hidden, self.classes)):
             reason = reason_to_hide_labels(self.target, self.rows.target.labels)
-            reasons[self.target] = reason or "Each of its classes is one person's."
+            reasons[self.target] = reason or "The rows of each class belong together, as one person's would."
         for column in self.rows.table.columns:
             if column in self._may_identify:
                 reasons[column] = self._may_identify[column]
             elif any(map(privacy.is_hidden, self.rows.levels(column))):
-                reasons[column] = "Each of its levels is one person's."
+                reasons[column] = "The rows of each level belong together, as one person's would."
         return MappingProxyType({name: why for name, why in reasons.items() if name not in self._layout.roles.unmasked})
 
     def is_masked(self, level: str) -> bool:

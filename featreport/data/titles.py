@@ -33,14 +33,14 @@ _PERSONAL_NAME = re.compile(
 )
 # A name of anybody or anything, or a way to reach somebody.
 _NAME_OR_ADDRESS = re.compile(
-    r"(names?|naam|navn|namn|nimi|adresse|address)$|\b(name|nom|nombre|nome|imię|jméno|név|isim|nama|tên|имя|όνομα"
+    r"(names?|naam|navn|namn|nimi|adresse|address)$|\b(name|nm|nom|nombre|nome|imię|jméno|név|isim|nama|tên|имя|όνομα"
     r"|dirección|endereço|indirizzo|адрес|login|signature)\b|名前|名字|اسم|שם|주소|住所|地址"
 )
 # The end of a title that says whose the row is, or who dealt with it.
 _ROLE = re.compile(
     r"(\b(customer|client|patient|user|member|borrower|applicant|employee|student|pupil|staff|worker|driver|doctor"
     r"|physician|surgeon|nurse|therapist|teacher|instructor|agent|broker|manager|supervisor|officer|advis[eo]r|analyst"
-    r"|underwriter|adjuster|rep|representative|operator|technician|inspector|reviewer|interviewer|author|player|guest"
+    r"|underwriter|adjuster|sales ?rep|representative|operator|technician|inspector|reviewer|interviewer|author|player|guest"
     r"|passenger|tenant|landlord|buyer|seller|donor|insured|claimant|beneficiary|guarantor|payee|recipient|sender"
     r"|assignee|candidate|participant|respondent|contact|spouse|who|\w+(ed|en) (by|to)|cliente|pa[cz]iente|usu[aá]rio"
     r"|empleado|employé|conduct(or|eur)|m[eé]dico|médecin|titular|titulaire|asegurado|assuré|vendedor|respons[aá][bv]\w+"
@@ -54,10 +54,15 @@ _PLACES = _words(
     "hospital clinic school university firm company bank plant station market land pays país pais stadt ville ciudad "
     "страна регион город 국가 지역 지점 国家 地区 城市 店舗"
 )
-_THINGS = _PLACES | _words(
-    "zip zipcode postal postcode fips sku product item model make brand job occupation department team campaign plan "
-    "course species breed drug park neighborhood neighbourhood area location airport airline industry sector channel "
-    "day month file type kind category class group segment status level tipo typ тип produkt producto produit"
+_CODED_THINGS = _words("zip zipcode postal postcode fips sku product item model store branch")
+_THINGS = (
+    _PLACES
+    | _CODED_THINGS
+    | _words(
+        "title description manufacturer make brand job occupation department team campaign plan "
+        "course species breed drug park neighborhood neighbourhood area location airport airline industry sector channel "
+        "day month file type kind category class group segment status level tipo typ тип produkt producto produit"
+    )
 )
 
 
@@ -106,10 +111,22 @@ def is_titled_like_role(title: str) -> bool:
 
 def is_titled_like_place(title: str) -> bool:
     """Whether it is a place or an organisation, as `country` and `store_id` are, and `store_manager` is not."""
-    return is_titled_like_thing(title) and not _PLACES.isdisjoint(words_of(title))
+    return _subject_of(title) in _PLACES
 
 
 def is_titled_like_thing(title: str) -> bool:
     """Whether it is anything that is plainly no person."""
-    is_person = is_titled_like_role(title) or is_titled_like_personal_name(title) or is_titled_like_person_key(title)
-    return not is_person and not _THINGS.isdisjoint(words_of(title))
+    return _subject_of(title) in _THINGS
+
+
+def is_titled_like_catalogue_code(title: str) -> bool:
+    """Whether it is something that has long codes of its own, such as a product or a postal district."""
+    return not _CODED_THINGS.isdisjoint(words_of(title))
+
+
+def _subject_of(title: str) -> str:
+    """The word that says what the column holds: `country` in `home_country_code` and in `country_of_birth`."""
+    words = [word for word in words_of(title) if word not in _KEY_ENDINGS | _NUMBERS | {"name", "code"}]
+    if "of" in words[1:]:
+        words = words[: words.index("of", 1)]
+    return words[-1] if words else ""
