@@ -28,6 +28,7 @@ class Target(ABC):
     classes: tuple[str, ...] = ()
 
     task: ClassVar[Task]
+    link: ClassVar[Literal["identity", "log", "logit"]]
 
     @property
     @abstractmethod
@@ -86,6 +87,12 @@ class Target(ABC):
         """The constant prediction with the lowest loss."""
         return np.asarray(shares @ self.outcomes(y))
 
+    def slope_of_link(self, mean: float) -> float:
+        """The link's derivative at a mean, or at one class's share."""
+        if self.link == "logit":
+            return 1 / (mean * (1 - mean))
+        return 1 / mean if self.link == "log" else 1
+
     def events(self, y: Array) -> int:
         """How many rows have the outcome that is scarcest, which limits what the rows can tell."""
         return len(y)
@@ -96,6 +103,7 @@ class Amount(Target):
     """A number, judged by its squared error."""
 
     task = "regression"
+    link = "identity"
 
     @property
     def family(self) -> str:
@@ -137,6 +145,8 @@ class Tweedie(Amount):
 
     power: float = 1.5
 
+    link = "log"
+
     @property
     def family(self) -> str:
         return {1.0: "poisson", 2.0: "gamma"}.get(self.power, "tweedie")
@@ -151,8 +161,11 @@ class Tweedie(Amount):
 
     def encode(self, column: pd.Series) -> Array:
         y = super().encode(column)
-        if wrong := int((y <= 0 if self.power >= 2 else y < 0).sum()):
-            need, found = ("above 0", "0 or less") if self.power >= 2 else ("of 0 or more", "negative")
+        if self.power >= 2:
+            wrong, need, found = int((y <= 0).sum()), "above 0", "0 or less"
+        else:
+            wrong, need, found = int((y < 0).sum()), "of 0 or more", "negative"
+        if wrong:
             other = "tweedie" if y.min() == 0 else "gaussian"
             raise InputError(
                 f"The {self.family} family needs a target {need}, and {self.name!r} is {found} in {wrong:,} of "
@@ -161,6 +174,7 @@ class Tweedie(Amount):
         return y
 
     def losses(self, y: Array, outputs: Array) -> Array:
+        # The Tweedie unit deviance, as scikit-learn's mean_tweedie_deviance has it.
         mean, p = np.maximum(outputs[..., 0], TINY), self.power
         if p == 1:
             return np.asarray(2 * (xlogy(y, y) - y * np.log(mean) - y + mean))
@@ -191,6 +205,7 @@ class Classes(Target):
     """Two classes or more, judged by log loss."""
 
     task = "classification"
+    link = "logit"
 
     @property
     def family(self) -> str:

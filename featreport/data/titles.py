@@ -40,9 +40,10 @@ _NAME_OR_ADDRESS = re.compile(
 _ROLE = re.compile(
     r"(\b(customer|client|patient|user|member|borrower|applicant|employee|student|pupil|staff|worker|driver|doctor"
     r"|physician|surgeon|nurse|therapist|teacher|instructor|agent|broker|manager|supervisor|officer|advis[eo]r|analyst"
-    r"|underwriter|adjuster|sales ?rep|representative|operator|technician|inspector|reviewer|interviewer|author|player|guest"
-    r"|passenger|tenant|landlord|buyer|seller|donor|insured|claimant|beneficiary|guarantor|payee|recipient|sender"
-    r"|assignee|candidate|participant|respondent|contact|spouse|who|\w+(ed|en) (by|to)|cliente|pa[cz]iente|usu[aá]rio"
+    r"|underwriter|adjuster|sales ?rep|representative|operator|technician|inspector|reviewer|interviewer|author"
+    r"|player|guest|passenger|tenant|landlord|buyer|seller|donor|insured|claimant|beneficiary|guarantor|payee|recipient"
+    r"|sender|assignee|candidate|participant|respondent|contact|spouse|who|\w+(ed|en) (by|to)"
+    r"|cliente|pa[cz]iente|usu[aá]rio"
     r"|empleado|employé|conduct(or|eur)|m[eé]dico|médecin|titular|titulaire|asegurado|assuré|vendedor|respons[aá][bv]\w+"
     r"|klant|klient|pacjent|клиент|пациент|сотрудник|врач|водитель|менеджер|владелец)"
     r"|holder|owner|person|kunde|arbeiter|berater|fahrer|arzt|inhaber|nehmer"
@@ -55,15 +56,12 @@ _PLACES = _words(
     "страна регион город 국가 지역 지점 国家 地区 城市 店舗"
 )
 _CODED_THINGS = _words("zip zipcode postal postcode fips sku product item model store branch")
-_THINGS = (
-    _PLACES
-    | _CODED_THINGS
-    | _words(
-        "title description manufacturer make brand job occupation department team campaign plan "
-        "course species breed drug park neighborhood neighbourhood area location airport airline industry sector channel "
-        "day month file type kind category class group segment status level tipo typ тип produkt producto produit"
-    )
+_OTHER_THINGS = _words(
+    "title description manufacturer make brand job occupation department team campaign plan course species breed drug "
+    "park neighborhood neighbourhood area location airport airline industry sector channel day month file type kind "
+    "category class group segment status level tipo typ тип produkt producto produit"
 )
+_THINGS = _PLACES | _CODED_THINGS | _OTHER_THINGS
 
 
 def words_of(title: str) -> list[str]:

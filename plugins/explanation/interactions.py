@@ -24,7 +24,7 @@ from .pairs import Pair, find_pairs
 
 FEWEST_ROWS = 100
 BINS = 5
-SCALES = {"gaussian": "the target's own", "binomial": "the log-odds", "multinomial": "the log-odds"}
+SCALES = {"identity": "the target's own", "log": "the log", "logit": "the log-odds"}
 
 
 def interactions(study: Study) -> Section:
@@ -35,7 +35,7 @@ def interactions(study: Study) -> Section:
     among = f"the {prose.count(len(paired), 'feature')} that move{'s' if len(paired) == 1 else ''} {trial.model} most"
     method = Text(
         "Two features act together when the effect of one depends on the other, on "
-        f"{SCALES.get(study.rows.target.family, 'the log')} scale. A pair counts only if what the model makes of it "
+        f"{SCALES[study.rows.target.link]} scale. A pair counts only if what the model makes of it "
         f"explains held-out outcomes better than a separate curve for each feature does. {used.source}.",
         label="What it measures.",
     )

@@ -1,7 +1,7 @@
 """Finding the pairs that act together in a model, and confirming them on held-out rows.
 
 The model only proposes. With m its prediction on the link scale and one shuffle of the rows, a pair's joint part is the
-second difference  m(both shuffled) − m(a shuffled) − m(b shuffled) + m,  which is 0 where the model is additive in them.
+second difference  m(both shuffled) − m(a shuffled) − m(b shuffled) + m,  which is 0 where m is additive in them.
 It is smoothed over a tensor product of the two features' bases.
 
 The held-out rows then decide. An additive model, of one linear spline for each feature, is fitted to their outcomes.

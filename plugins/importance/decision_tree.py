@@ -1,4 +1,4 @@
-"""Impurity importance of a single decision tree."""
+"""The mean decrease in impurity (MDI) of a single decision tree."""
 
 from collections.abc import Iterator
 

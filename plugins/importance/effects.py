@@ -113,7 +113,7 @@ def _note(study: Study, trial: Trial) -> str:
 
 def _shows_expected(study: Study) -> bool:
     """Those who model rates and costs read a model by actual against expected."""
-    return study.exposure is not None or study.rows.target.family in ("poisson", "gamma", "tweedie")
+    return study.exposure is not None or study.rows.target.link == "log"
 
 
 def _chart(study: Study, feature: str, effect: Effect) -> Lines:

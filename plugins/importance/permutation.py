@@ -1,4 +1,4 @@
-"""Permutation importance on held-out rows."""
+"""Permutation importance (Breiman, 2001) on held-out rows."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated

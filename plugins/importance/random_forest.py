@@ -1,4 +1,4 @@
-"""Impurity importance of a random forest."""
+"""The mean decrease in impurity (MDI) of a random forest."""
 
 from collections.abc import Iterator
 

@@ -25,6 +25,7 @@ from featreport import (
     prose,
 )
 
+# One-sided, so that it matches the 95% intervals. Contradictions share it, by Bonferroni's correction.
 LEVEL = 0.025
 BINS = 10
 MOST_LEVELS = 30
@@ -105,8 +106,9 @@ def _test(study: Study, name: str, sign: int, level: float) -> Result:
     ranks = [_rank(each.label) if study.kind(column) == "category" else each.middle for each in bins]
     ranked = sorted((rank, place) for place, rank in enumerate(ranks) if rank is not None)
     if len(ranked) < 2:
-        why = "Its levels have no order." if len(bins) > 2 or (len(bins) == 2 and not ranked) else ""
-        return Result("undetermined", why or "It has too few rows at different values that may be shown.")
+        if len(bins) > 2 or (len(bins) == 2 and not ranked):
+            return Result("undetermined", "Its levels have no order.")
+        return Result("undetermined", "It has too few rows at different values that may be shown.")
     effect, order = Effect.of(trial, column, bins, study.rng("values")), [place for _, place in ranked]
     along, against = effect.move(sign, order), effect.move(-sign, order)
     if against.is_clear(level):

@@ -4,8 +4,8 @@ The model gives the shape of each feature's effect. Within each group the target
 feature's slope there is set against its slope in the other groups. Importance could not serve, since it also falls
 where a feature merely varies less, and stays high where the model has learnt that the effect is reversed.
 
-The slopes are weighted least squares with cluster-robust errors, taken to the link scale by the link's derivative at the
-group's mean. Each comparison is a one-sided Wald test, with Bonferroni's correction for their number.
+The slopes are weighted least squares with cluster-robust errors, taken to the link scale by the link's derivative at
+the group's mean. Each comparison is a one-sided Wald test, with Bonferroni's correction for their number.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -118,17 +118,11 @@ def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int
         slope = Estimate.of(weights @ y, weights * residuals, units)
         # With few events, the rows' own scatter can miss where the next one would fall.
         pooled = np.sqrt(residuals**2 @ shares**2 / (shares @ shares) * (weights @ weights))
-        link = _slope_of_link(rows, mean)
+        link = rows.target.slope_of_link(mean)
         observed = replace(slope, error=max(slope.error, pooled)).times(link)
         spread = np.sqrt(shares @ np.square(y - mean)) * link
         slopes[place] = Slope(observed, weights @ forecasts[place].predicted[at] * link, spread, len(at))
     return slopes
-
-
-def _slope_of_link(rows: Rows, mean: float) -> float:
-    if rows.classes:
-        return 1 / (mean * (1 - mean))
-    return 1 if rows.target.family == "gaussian" else 1 / mean
 
 
 def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator[tuple[float, Reversal]]:
