@@ -328,13 +328,18 @@ Panel = Annotated[Bars | Boxes | Swarm | Lines, Field(discriminator="type")]
 
 @stored
 class Panels(Shown):
-    """Small charts, side by side, that make one numbered figure. Each chart's caption titles its panel."""
+    """Small charts, side by side, that make one numbered figure. Each chart's caption titles its panel.
+
+    With `top`, the page shows the first charts and says so. The record keeps them all, and in a browser a Lines chart
+    whose caption is a feature stands in that feature's view.
+    """
 
     caption: str
     charts: Many[Panel]
     _: KW_ONLY
     source: str = ""
     note: str = ""
+    top: PositiveInt | None = None
     type: Literal["panels"] = "panels"
 
 

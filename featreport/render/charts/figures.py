@@ -65,12 +65,12 @@ def chart(
 
 def panels(block: Panels, palette: Palette) -> list[Chart]:
     """Draw each panel. Lines that name the same y share its scale, so that their slopes can be compared."""
-    lines = [each for each in block.charts if isinstance(each, Lines) and each.y_label]
+    lines = [each for each in block.charts[: block.top] if isinstance(each, Lines) and each.y_label]
     extents = {name: heights(each for each in lines if each.y_label == name) for name in {c.y_label for c in lines}}
     room = PANEL_WIDTHS[across(block)]
     charts = [
         chart(each, palette, room, extents.get(each.y_label) if isinstance(each, Lines) else None)
-        for each in block.charts
+        for each in block.charts[: block.top]
     ]
     return [replace(each, source="") if _words(each.source) == _words(block.source) else each for each in charts]
 
