@@ -28,7 +28,8 @@ class Target(ABC):
     classes: tuple[str, ...] = ()
 
     task: ClassVar[Task]
-    link: ClassVar[Literal["identity", "log", "logit"]]
+    # "identity", "log" or "logit".
+    link: ClassVar[str]
 
     @property
     @abstractmethod

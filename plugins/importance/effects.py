@@ -25,7 +25,7 @@ from featreport import (
 
 BINS = 10
 LEVELS = 8
-MOST_DIRECTIONS = 50
+MOST_EFFECTS = 100
 # One-sided, so that it matches the 95% intervals.
 LEVEL = 0.025
 
@@ -37,25 +37,22 @@ def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Sec
         raise NotApplicable("Every feature is a suspect, so there is no model whose effects could be believed.")
     trial = reliance.trial
     rises = {name: reliance.importances[name,].loss.value for name in reliance.features}
-    ranked = sorted(rises, key=lambda name: -rises[name])
+    moving = [name for name in rises if not reliance.importances[name,].is_nil]
+    # A feature that harms the score is the likeliest to have turned round, so the size of its rise counts.
+    largest = sorted(moving, key=lambda name: -abs(rises[name]))[:MOST_EFFECTS]
     found: dict[str, Effect] = {}
-    for name in ranked:
-        if len(found) < top and rises[name] > 0 and (effect := _effect(study, trial, name)):
+    for name in sorted(largest, key=lambda name: -rises[name]):
+        if effect := _effect(study, trial, name):
             found[name] = effect
-    if not found:
+    printed = [name for name in found if rises[name] > 0][:top]
+    if not printed:
         raise NotApplicable("No feature that the model relies on has enough rows at two values to be drawn.")
     charts = [_chart(study, name, effect) for name, effect in found.items()]
-    summary = f"How the prediction of {trial.model} moves with {prose.listing(map(study.label, found))}."
-    if study.model or study.estimator:
-        # An effect that is not drawn can turn round as well, and one that harms the score is the likeliest to have.
-        moving = [name for name in ranked if name not in found and not reliance.importances[name,].is_nil]
-        for name in sorted(moving, key=lambda name: -abs(rises[name]))[:MOST_DIRECTIONS]:
-            if effect := _effect(study, trial, name):
-                found[name] = effect
+    with_directions = list(found) if study.model or study.estimator else printed
     left_out = " The suspects were left out of this model." if len(rises) < len(study.features) else ""
     return Section(
-        summary=summary,
-        measures=[measure for name, effect in found.items() for measure in _directions(study, name, effect)],
+        summary=f"How the prediction of {trial.model} moves with {prose.listing(map(study.label, printed))}.",
+        measures=[measure for name in with_directions for measure in _directions(study, name, found[name])],
         blocks=[
             Text(
                 "The model's line is its mean prediction when every row is given that value and keeps its others "
@@ -63,7 +60,13 @@ def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Sec
                 f"Check that each direction makes sense.{left_out}",
                 label="What it shows.",
             ),
-            Panels("Prediction and observed target by feature", charts, source=trial.source, note=_note(study, trial)),
+            Panels(
+                "Prediction and observed target by feature",
+                charts,
+                source=trial.source,
+                note=_note(study, trial),
+                top=len(printed),
+            ),
             Text(
                 "The line and the points differ where other features move with this one, which is no fault. "
                 "The line is an average, so it hides effects that differ from row to row, and it shows no cause.",

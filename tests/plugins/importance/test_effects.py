@@ -47,3 +47,11 @@ def test_rates_are_drawn_beside_what_was_expected_over_their_exposure():
     assert series["Observed"] == pytest.approx(list(sums.y / sums.years))
     assert series["Expected"] == pytest.approx(model.predict(pd.DataFrame({"young": [0, 1]})))
     assert (chart.counts_label, list(chart.counts)) == ("exposure", list(sums.years.round()))
+
+
+def test_every_feature_has_a_chart_and_the_summary_names_the_printed_ones():
+    section = run(loans(), "effects", options={"effects.top": 1})["effects"]
+    (panels,) = blocks(section, "panels")
+    assert {chart.caption for chart in panels.charts} >= {"income", "debt", "home"}
+    assert (panels.top, panels.charts[0].caption) == (1, "income")
+    assert section.summary.endswith("moves with income.")
