@@ -97,7 +97,8 @@ def _of_users(
         values = -values
     summed = _by_feature(values, sources, owner)
     # A count is not in the units of the study's rates.
-    return None if summed is None else Contributions(summed, "raw" if decoder.counts and link == "identity" else link)
+    is_count = decoder.exposure_as == "count"
+    return None if summed is None else Contributions(summed, "raw" if is_count and link == "identity" else link)
 
 
 def _of_adapter(model: UsersModel, rows: Rows, work: float) -> Contributions | None:
