@@ -1,20 +1,16 @@
-"""The changes that a reader looks for first: the score, the shortlist, and effects that changed direction."""
+"""The changes that a reader looks for first: the model, its scores, the shortlist, and effects that turned round."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..prose import listing, number
-from ..record.blocks import Facts, Lines, Panels
-from ..record.record import Record
+from ..prose import capital, listing, number
+from ..record.record import Record, Subject
 from ..record.results import Measure, Score
-from ..record.section import FRONT_PAGE, Section
+from ..record.section import Section
 
 ABSENT = "none"
-WAYS = {1: "up", -1: "down", 0: "both ways"}
-# A drawn line has a direction if its ends lie this share of its whole path apart.
-STRAIGHT = 0.6
+NOT_IN_TABLE = "not in the table"
+REMOVED = "removed from the table"
 
 Pairs = Sequence[tuple[Section, Section]]
 
@@ -29,35 +25,86 @@ class Change:
     new: str
 
 
-def spelled(estimate: Score | Measure) -> str:
-    """A value with its interval."""
-    low, high = estimate.low, estimate.high
-    return number(estimate.value) + ("" if low is None or high is None else f" ({number(low)} to {number(high)})")
+def spelled(estimate: Score | Measure, sign: int = 1) -> str:
+    """A value with its interval. A loss is stored as a negative score, and `sign` turns it back."""
+    value = sign * estimate.value
+    if estimate.low is None or estimate.high is None:
+        return number(value, digits=1 if value.is_integer() else 3)
+    low, high = sorted([sign * estimate.low, sign * estimate.high])
+    return f"{number(value)} ({number(low)} to {number(high)})"
 
 
-def score_of(sections: Sequence[Section]) -> dict[str, str]:
-    """The figure that opens the front page, which names its metric and model, or else the first measure `score`."""
-    for section in sections:
-        if section.position == FRONT_PAGE:
-            for fact in (fact for block in section.blocks if isinstance(block, Facts) for fact in block.facts):
-                return {fact.label: f"{fact.value} ({fact.detail})" if fact.detail else fact.value}
-        for each in section.measures:
-            if each.name == "score" and not each.features:
-                return {f"score in {section.name}, where higher is better": spelled(each)}
-    return {}
+def score_sign(study: Subject) -> int:
+    """What turns a stored score into the number that the report prints."""
+    return -1 if study.lower_is_better else 1
 
 
-def is_shortlist(section: Section) -> bool:
-    """Whether it chooses features and scores them against all."""
-    return section.selection is not None and any(each.name == "full_score" for each in section.measures)
+def is_headline(measure: Measure) -> bool:
+    """Whether a measure is of the whole table, and not of some features or, as in "score: age = 30", some rows."""
+    return not measure.features and ": " not in measure.name
 
 
-def shortlist_changes(old: Section, new: Section) -> Iterator[Change]:
-    """A line for the features that left, and one for those that came."""
-    was, now = (each.selection.selected if each.selection else () for each in (old, new))
-    for here, there, states in ((was, now, ("keep", "drop")), (now, was, ("drop", "keep"))):
-        if moved := [name for name in here if name not in there]:
-            yield Change("Shortlist", listing(moved, len(moved)), *states)
+def measure_pairs(old: Section, new: Section) -> list[tuple[Measure, Measure]]:
+    """The measures that both sections have."""
+    earlier = {(each.name, *each.features): each for each in old.measures}
+    return [(earlier[key], each) for each in new.measures if (key := (each.name, *each.features)) in earlier]
+
+
+def model_changes(old: Record, new: Record, pairs: Pairs) -> Iterator[Change]:
+    """Another kind of model is judged, or the same kind with other settings or predictions."""
+    named = [(was.model, now.model) for was, now in pairs if was.model and now.model and now.role != "shortlist"]
+    was, now = named[0] if named else (old.study.model, new.study.model)
+    if was != now:
+        yield Change("Model", "the judged model", was or "a reference model", now or "a reference model")
+        return
+    before, after = old.provenance, new.provenance
+    # The hash is of predictions on the held-out rows, so on other rows it differs even for the same model.
+    same_rows = (before.test or before.data).content_sha256 == (after.test or after.data).content_sha256
+    if same_rows and before.model and after.model and before.model.content_sha256 != after.model.content_sha256:
+        yield Change("Model", "the judged model", was or ABSENT, f"{now}, with other predictions for the same rows")
+    if before.estimator and after.estimator and before.estimator.content_sha256 != after.estimator.content_sha256:
+        yield Change("Model", "the judged model", was or ABSENT, f"{now}, with other settings")
+
+
+def score_changes(study: Subject, pairs: Pairs) -> Iterator[Change]:
+    """The headline scores of two reports in one metric. One that several sections repeat is told once."""
+    sign, told = score_sign(study), set()
+    for old, new in pairs:
+        scores = [(was, now) for was, now in measure_pairs(old, new) if now.role == "score" and is_headline(now)]
+        for was, now in scores:
+            sides = spelled(was, sign), spelled(now, sign)
+            if number(was.value) != number(now.value) and sides not in told:
+                told.add(sides)
+                yield Change("Score", f"{capital(study.metric)} ({now.name.replace('_', ' ')} in {new.name})", *sides)
+        if not scores and old.model and new.model and new.role == "shortlist":
+            subject = f"not compared in {new.name}, as they were measured in different ways"
+            yield Change("Score", subject, old.model, new.model)
+
+
+def shortlist_changes(old: Record, new: Record) -> Iterator[Change]:
+    """A line for each kind of move, such as from keep to drop, with all the features that made it."""
+    if old.shortlist is None or new.shortlist is None:
+        return
+    moves: dict[tuple[str, str], list[str]] = {}
+    for name in old.shortlist:
+        if name not in new.shortlist:
+            moves.setdefault(("keep", state_in(new, name, "drop", REMOVED)), []).append(name)
+    for name in new.shortlist:
+        if name not in old.shortlist:
+            moves.setdefault((state_in(old, name, "drop", NOT_IN_TABLE), "keep"), []).append(name)
+    for states, names in moves.items():
+        yield Change("Shortlist", listing(names, len(names)), *states)
+
+
+def state_in(record: Record, name: str, as_feature: str, if_absent: str) -> str:
+    """What to say of a column that a result lacks. It is no judgement on one that the report never considered."""
+    if any(name == feature.name for feature in record.study.features):
+        return as_feature
+    if any(name in feature.columns for feature in record.study.features):
+        return "part of another feature"
+    if any(name == column.name for column in record.study.left_out):
+        return "left out"
+    return if_absent
 
 
 def direction_changes(old: Record, new: Record, pairs: Pairs) -> Iterator[Change]:
@@ -65,52 +112,43 @@ def direction_changes(old: Record, new: Record, pairs: Pairs) -> Iterator[Change
 
     A feature that shows no evidence in either report has a sign by chance, so it is left out.
     """
-    told: set[str] = _without_evidence(old) & _without_evidence(new)
-    for before, after in sorted(pairs, key=lambda pair: _remoteness(pair[1])):
-        earlier, turned = _signed(before), set[str]()
-        for (name, features), now in _signed(after).items():
-            if (was := earlier.get((name, features))) is None or told.issuperset(features):
-                continue
-            if name.startswith("direction") and was != now:
-                sides, what = [WAYS[int(np.sign(each))] for each in (was, now)], name
-            elif was * now < 0:
-                sides = [f"+{number(each)}" if each > 0 else number(each) for each in (was, now)]
-                what = f"direction of the coefficient “{name.removeprefix('coefficient: ')}”"
+    told = _without_evidence(old) & _without_evidence(new)
+    for before, after in sorted(pairs, key=lambda pair: _distance_from_model(pair[1])):
+        turned: set[str] = set()
+        for was, now in measure_pairs(before, after):
+            if now.role == "direction" and was.value != now.value:
+                what, sides = now.name, (_way(was.value), _way(now.value))
+            elif now.role == "coefficient" and was.value * now.value < 0:
+                what = f"direction of the coefficient “{now.name.removeprefix('coefficient: ')}”"
+                sides = _signed(was.value), _signed(now.value)
             else:
                 continue
-            turned.update(features)
-            yield Change("Directions", f"{' × '.join(features)}, {what} in {after.name}", *sides)
+            if not told.issuperset(now.features):
+                turned.update(now.features)
+                yield Change("Directions", f"{' × '.join(now.features)}, {what} in {after.name}", *sides)
         told |= turned
 
 
-def _remoteness(section: Section) -> int:
-    """The model's own coefficients, then its effects, then the coefficients of models that were fitted in its place."""
-    return 0 if section.kind == "coefficients" else 2 if section.selection else 1
+def _distance_from_model(section: Section) -> tuple[bool, bool]:
+    """The model's own coefficients, then its effects, then the coefficients of a search that was run in its place."""
+    return section.selection is not None, not any(each.role == "coefficient" for each in section.measures)
 
 
 def _without_evidence(record: Record) -> set[str]:
-    """Unless one of the feature's coefficients has an interval that leaves no doubt of its sign."""
-    idle = {name for name, each in record.verdicts.items() if each.verdict == "no-evidence"}
-    terms = (each for section in record.sections if section.kind == "coefficients" for each in section.measures)
-    return idle - {name for each in terms if (each.low or 0) * (each.high or 0) > 0 for name in each.features}
+    """Unless one of the model's own coefficients for the feature has an interval that leaves no doubt of its sign."""
+    names = {name for name, each in record.verdicts.items() if each.verdict == "no-evidence"}
+    for section in record.sections:
+        for each in section.measures:
+            if each.role == "coefficient" and not section.selection and (each.low or 0) * (each.high or 0) > 0:
+                names -= set(each.features)
+    return names
 
 
-def _signed(section: Section) -> dict[tuple[str, tuple[str, ...]], float]:
-    """The measures whose sign is a direction. A report that has none may still draw each feature's effect as a line."""
-    if section.measures:
-        return {
-            (each.name, tuple(each.features)): each.value
-            for each in section.measures
-            if each.features
-            and (section.kind == "coefficients" or each.name.startswith(("direction", "coefficient: ")))
-        }
-    charts = [chart for block in section.blocks if isinstance(block, Panels) for chart in block.charts]
-    lines = {
-        chart.caption: np.diff(series.y)
-        for chart in charts
-        if isinstance(chart, Lines) and chart.counts
-        for series in chart.series
-        if series.style == "marked"
-    }
-    straight = {name: steps.sum() for name, steps in lines.items() if abs(steps.sum()) > STRAIGHT * abs(steps).sum()}
-    return {("direction", (name,)): float(np.sign(rise)) for name, rise in straight.items()}
+def _way(direction: float) -> str:
+    if direction == 0:
+        return "both ways"
+    return "up" if direction > 0 else "down"
+
+
+def _signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value)

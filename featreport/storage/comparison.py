@@ -21,6 +21,7 @@ COLUMNS = (Column("What"), Column("Old"), Column("New"))
 SCOPE = (
     "Only sections that gave a result in both reports are compared. "
     "An importance is beyond its interval when the old and the new 95% intervals do not overlap. "
+    "Numbers in different metrics or units are not compared. "
     "AIC and its like are compared only on the same rows."
 )
 

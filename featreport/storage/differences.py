@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..record.results import Measure, Score
+from ..record.results import Finding, Measure, Score
 from ..record.section import Section
 
 RELATIVE_TOLERANCE = 1e-6
@@ -53,7 +53,10 @@ def is_close(first: float, second: float) -> bool:
 
 def results_of(section: Section) -> dict[str, Any]:
     """What a section concludes, without its wording, and without the order of scores, which near ties can change."""
-    findings = sorted((finding.code, finding.severity, *sorted(finding.features)) for finding in section.findings)
+    findings = [
+        (" ".join((each.code, *sorted(each.features))), _stakes(each))
+        for each in sorted(section.findings, key=lambda each: (each.code, sorted(each.features), each.severity))
+    ]
     return {
         "status": section.status,
         "selection": section.selection and asdict(section.selection),
@@ -62,7 +65,7 @@ def results_of(section: Section) -> dict[str, Any]:
         ),
         "measures": _by_name([(" ".join((each.name, *each.features)), _estimate(each)) for each in section.measures]),
         "verdicts": _by_name([(each.feature, each.verdict) for each in section.verdicts]),
-        "findings": [" ".join(finding) for finding in findings],
+        "findings": _by_name(findings),
     }
 
 
@@ -74,6 +77,11 @@ def wording_of(section: Section) -> dict[str, Any]:
     for ranking in plain["rankings"]:
         del ranking["scores"]
     return plain
+
+
+def _stakes(finding: Finding) -> dict[str, Any]:
+    otherwise = finding.otherwise and asdict(finding.otherwise)
+    return {"severity": finding.severity, "settings": finding.settings, "otherwise": otherwise}
 
 
 def _estimate(number: Score | Measure) -> dict[str, float | None]:

@@ -1,12 +1,15 @@
 """What `verify` concludes about each thing that it looks at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from ..prose import listing
 from ..record.record import Provenance
 
 Outcome = Literal["same", "remark", "unconfirmed", "changed"]
+# Another version of these is no excuse for another number.
+COMPUTE_NOTHING = ("python", "matplotlib")
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class Check:
 def overall(checks: Iterable[Check]) -> Outcome:
     """The worst outcome. A remark takes nothing away."""
     outcomes = {check.outcome for check in checks}
-    return "changed" if "changed" in outcomes else "unconfirmed" if "unconfirmed" in outcomes else "same"
+    if "changed" in outcomes:
+        return "changed"
+    return "unconfirmed" if "unconfirmed" in outcomes else "same"
 
 
 def moved_versions(then: Provenance, now: Provenance) -> dict[str, str]:
@@ -30,3 +35,12 @@ def moved_versions(then: Provenance, now: Provenance) -> dict[str, str]:
     pairs = [(name, then.versions.get(name), version) for name, version in versions.items()]
     pairs += [(name, then.plugins.get(name), version) for name, version in now.plugins.items()]
     return {name: f"{name} {old or 'of no recorded version'} (now {new})" for name, old, new in pairs if old != new}
+
+
+def difference(topic: str, message: str, moved: Mapping[str, str]) -> Check:
+    """Something did not come out again. That shows a change only if the same code computed it both times."""
+    causes = [phrase for name, phrase in moved.items() if name not in COMPUTE_NOTHING]
+    if not causes:
+        return Check(topic, "changed", message)
+    cause = moved.get("featreport") or listing(causes, 3)
+    return Check(topic, "unconfirmed", f"{message} It was made with {cause}: verify with that.")

@@ -1,6 +1,6 @@
 """Are these the report's tables and models, however they are spelled or ordered?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -16,7 +16,7 @@ from ..record.record import Fingerprint, Provenance, Record
 from ..registry import Registry
 from ..settings import Settings
 from ..study import Study
-from .checks import Check
+from .checks import Check, difference
 from .rerun import SPELLING
 
 
@@ -73,12 +73,12 @@ def _in_order(cells: Cells, record: Record) -> Cells:
     return cells
 
 
-def check_inputs(then: Provenance, inputs: RerunInputs) -> Iterator[Check]:
-    """A check for each input that the report had."""
+def check_inputs(then: Provenance, inputs: RerunInputs, moved: Mapping[str, str]) -> Iterator[Check]:
+    """A check for each input that the report had. `moved` holds the versions that differ from the record's."""
     now = inputs.provenance
-    tables = [_check_table("Data", then.data, now.data, inputs.is_reordered)]
+    tables = [_check_table("Data", then.data, now.data, moved, inputs.is_reordered)]
     if then.test and now.test:
-        tables.append(_check_table("Test data", then.test, now.test))
+        tables.append(_check_table("Test data", then.test, now.test, moved))
     yield from tables
     is_other_data = any(check.outcome == "changed" for check in tables)
     for topic, old, new, content in (
@@ -87,46 +87,60 @@ def check_inputs(then: Provenance, inputs: RerunInputs) -> Iterator[Check]:
         ("Estimator", then.estimator, now.estimator, "parameters"),
         ("Dictionary", then.dictionary, now.dictionary, "definitions"),
     ):
-        if old and new:
-            yield _check_other(topic, old, new, content, is_other_data)
-
-
-def _check_table(topic: str, then: Fingerprint, now: Fingerprint, is_reordered: bool = False) -> Check:
-    name, is_same_file = now.file or "The table", _is_same_file(then, now)
-    if then.content_sha256 == now.content_sha256:
-        if is_same_file:
-            return Check(topic, "same", f"{name} is the report's file.")
-        if is_reordered:
-            moved = "with its columns in another order. They were put back in the report's order"
-            return Check(topic, "remark", f"{name} holds the report's values, {moved}.")
-        if not (then.file or now.file):
-            return Check(topic, "same", f"{name} holds the report's values.")
-        source = "a table in memory" if not then.file else "another file" if now.file else then.file
-        return Check(topic, "remark", f"{name} holds the report's values, though the report was made from {source}.")
-    if is_same_file:
-        return Check(topic, "changed", f"{name} is the report's file, but other values are now read from it.")
-    if not then.columns:
-        return Check(topic, "changed", f"{name} differs from the report's table, in its values or its columns' order.")
-    for verb, first, second in (("lacks", then, now), ("has", now, then)):
-        if columns := sorted(set(first.columns) - set(second.columns)):
-            return Check(topic, "changed", f"{name} {verb} {listing(map(repr, columns))}, unlike the report's table.")
-    return Check(topic, "changed", f"{name} holds other values than the table that the report was made from.")
-
-
-def _check_other(topic: str, then: Fingerprint, now: Fingerprint, content: str, is_other_data: bool) -> Check:
-    name, is_same_file = now.file or f"The {topic.lower()}", _is_same_file(then, now)
-    if then.content_sha256 == now.content_sha256:
-        if is_same_file:
-            return Check(topic, "same", f"{name} is the report's file.")
-        if not (then.file or now.file):
-            return Check(topic, "same", f"{name} has the report's hash of {content}.")
-        return Check(topic, "remark", f"{name} is not the report's file, but has the report's hash of {content}.")
-    if is_same_file:
-        return Check(topic, "remark", f"{name} is the report's file, but its {content} differ.")
-    if is_other_data:
-        return Check(topic, "unconfirmed", f"{name} is not the report's file, and on other rows it may differ.")
-    return Check(topic, "changed", f"{name} has other {content} than the report's {topic.lower()}.")
+        if not (old and new):
+            continue
+        name = new.file or f"The {topic.lower()}"
+        # Another release may hash the same file differently.
+        if _is_same_file(old, new) and (old.content_sha256 == new.content_sha256 or "featreport" in moved):
+            yield Check(topic, "same", f"{name} is the report's file.")
+        elif _is_same_file(old, new):
+            yield Check(topic, "remark", f"{name} is the report's file, but its {content} differ.")
+        elif old.content_sha256 == new.content_sha256:
+            yield _same_content(topic, old, new, f"{name} has the report's hash of {content}")
+        elif is_other_data:
+            yield Check(topic, "unconfirmed", f"{name} is not the report's file, and on other rows it may differ.")
+        else:
+            yield _other_content(topic, old, new, f"{name} lacks the report's hash of {content}.", moved)
 
 
 def _is_same_file(then: Fingerprint, now: Fingerprint) -> bool:
     return then.file_sha256 is not None and then.file_sha256 == now.file_sha256
+
+
+def _check_table(
+    topic: str, then: Fingerprint, now: Fingerprint, moved: Mapping[str, str], is_reordered: bool = False
+) -> Check:
+    name = now.file or "The table"
+    if then.content_sha256 != now.content_sha256:
+        return _other_content(topic, then, now, f"{name} {_how_it_differs(then, now)}.", moved)
+    if _is_same_file(then, now):
+        return Check(topic, "same", f"{name} is the report's file.")
+    if is_reordered:
+        order = "with its columns in another order. They were put back in the report's order"
+        return Check(topic, "remark", f"{name} holds the report's values, {order}.")
+    return _same_content(topic, then, now, f"{name} holds the report's values")
+
+
+def _how_it_differs(then: Fingerprint, now: Fingerprint) -> str:
+    if _is_same_file(then, now):
+        return "is the report's file, but other values are now read from it"
+    if not then.columns:
+        return "differs from the report's table, in its values or its columns' order"
+    for verb, first, second in (("lacks", then, now), ("has", now, then)):
+        if columns := sorted(set(first.columns) - set(second.columns)):
+            return f"{verb} {listing(map(repr, columns))}, unlike the report's table"
+    return "holds other values than the table that the report was made from"
+
+
+def _same_content(topic: str, then: Fingerprint, now: Fingerprint, message: str) -> Check:
+    if not (then.file or now.file):
+        return Check(topic, "same", f"{message}.")
+    source = "another file" if then.file and now.file else then.file or "one in memory"
+    return Check(topic, "remark", f"{message}, though the report was made from {source}.")
+
+
+def _other_content(topic: str, then: Fingerprint, now: Fingerprint, message: str, moved: Mapping[str, str]) -> Check:
+    """Another release may read or hash the same input differently, but it does not change a file's bytes."""
+    if then.file_sha256 and now.file_sha256 and then.file_sha256 != now.file_sha256:
+        return Check(topic, "changed", message)
+    return difference(topic, message, moved)

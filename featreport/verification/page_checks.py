@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..prose import listing
@@ -12,52 +13,65 @@ from ..storage.differences import first_difference
 from ..storage.html_file import Page, Part
 from ..storage.loading import Filed, page_of
 from .checks import Check
+from .sentences import sentence_not_shown
+
+if TYPE_CHECKING:
+    from ..storage.pdf_file import PdfPage  # pypdf is slow to import.
 
 FRESH_COPY = "featreport render writes a fresh copy from the record."
 
 
 @dataclass(frozen=True)
-class _Excuses:
-    """Why an untouched page might differ: in anything, or only in how it is drawn."""
+class _Innocent:
+    """Why an untouched page might differ: in its whole `layout`, or only in its `drawing`. Empty for no reason."""
 
-    anything: str
+    layout: str
     drawing: str
     hint: str
 
     def text_differs(self, message: str) -> Check:
-        if self.anything:
-            return Check("Page", "unconfirmed", f"{message} {self.anything} {FRESH_COPY}")
+        if self.layout:
+            return Check("Page", "unconfirmed", f"{message} {self.layout} {FRESH_COPY}")
         return Check("Page", "changed", f"{message} {self.hint}".strip())
 
     def look_differs(self, what: str) -> Check:
         message = f"The text is the record's, but there is a difference in {what}, which can hide or add text."
-        return Check("Page", "unconfirmed", f"{message} {self.anything or self.hint} {FRESH_COPY}".replace("  ", " "))
+        return Check("Page", "unconfirmed", f"{message} {self.layout or self.hint} {FRESH_COPY}".replace("  ", " "))
 
     def drawing_differs(self, what: str) -> Check:
         if not self.drawing:
             return self.look_differs(what)
-        message = (
-            f"The text is the record's. Shapes and fonts were not checked, as they were drawn with {self.drawing}."
-        )
-        return Check("Page", "remark", message)
+        unchecked = f"Shapes and fonts were not checked, as they were drawn with {self.drawing}."
+        return Check("Page", "remark", f"The text is the record's. {unchecked}")
 
 
 def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> Iterator[Check]:
     """The checks of an HTML or PDF file. `moved` holds the versions that differ from the record's."""
-    renderer = Renderer(filed.record, theme)
-    anything = ""
-    if theme is None and filed.record.provenance.settings.get("theme"):
-        anything = "The report was made with a theme: name its folder with --theme."
-    elif "featreport" in moved:
-        anything = f"It was made with {moved['featreport']}, which may lay it out differently: verify with that one."
-    elif (maker := _maker(filed)) != generator() and re.fullmatch(r"featreport [\w.+]{1,30}", maker):
-        anything = f"The page was rendered by {maker}, which may lay it out differently: verify with that one."
-    drawing = moved.get("featreport", "")
-    excuses = _Excuses(anything, drawing, "" if theme else "If it was rendered with a theme, name that with --theme.")
+    if filed.suffix == ".json":
+        return
+    is_themed, maker = bool(theme or filed.record.provenance.settings.get("theme")), _maker(filed)
+    layout = ""
+    if is_themed and theme is None:
+        layout = "The report was made with a theme: name its folder with --theme."
+    elif maker != generator() and re.fullmatch(r"featreport [\w.+]{1,30}", maker):
+        layout = f"The page was rendered by {maker}, which may lay it out differently: verify with that."
+    elif maker != generator() and "featreport" in moved:  # 0.1.0 did not name itself in every format.
+        layout = f"It was made with {moved['featreport']}, which may lay it out differently: verify with that."
+    hint = "" if theme else "If it was rendered with a theme, name that with --theme."
+    innocent, renderer = _Innocent(layout, moved.get("featreport", ""), hint), Renderer(filed.record, theme)
     if filed.suffix == ".html":
-        yield _check_html(page_of(filed.content), Page(renderer.html()), excuses)
-    elif filed.suffix == ".pdf":
-        yield from _check_pdf(filed.content, renderer, excuses)
+        page = page_of(filed.content)
+        words, checks = [page.parts["text"]], [_check_html(page, Page(renderer.html()), innocent)]
+    else:
+        from ..storage.pdf_file import read_pages
+
+        pages, producer = read_pages(filed.content)
+        words, checks = [page.words for page in pages], [_check_pdf(pages, producer, renderer, innocent)]
+        checks += _check_notes(pages)
+    # A theme's templates may leave anything out, but every release's own show the record's sentences.
+    if not is_themed and checks[0].outcome == "unconfirmed" and (lacking := sentence_not_shown(filed.record, words)):
+        checks[0] = Check("Page", "changed", f'The page does not say "{lacking[:200]}", as its record does. {hint}')
+    yield from checks
 
 
 def _maker(filed: Filed) -> str:
@@ -69,45 +83,48 @@ def _maker(filed: Filed) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
-def _check_html(stored: Page, fresh: Page, excuses: _Excuses) -> Check:
+def _check_html(stored: Page, fresh: Page, innocent: _Innocent) -> Check:
     if stored.without_record() == fresh.without_record():
         return Check("Page", "same", "The text, charts and styles are exactly what the record gives.")
     parts: tuple[Part, ...] = ("text", "chart text", "styles", "markup", "drawing")
     match next((part for part in parts if stored.parts[part] != fresh.parts[part]), "markup"):
         case "text" | "chart text" as part:
             where = first_difference(stored.parts[part], fresh.parts[part])
-            return excuses.text_differs(f"The {part} is not what the record gives: it has {where}.")
+            return innocent.text_differs(f"The {part} is not what the record gives: it has {where}.")
         case "drawing":
-            return excuses.drawing_differs("the charts' shapes or the fonts")
+            return innocent.drawing_differs("the charts' shapes or the fonts")
         case part:
-            return excuses.look_differs(f"the {part}")
+            return innocent.look_differs(f"the {part}")
 
 
-def _check_pdf(content: bytes, renderer: Renderer, excuses: _Excuses) -> Iterator[Check]:
+def _check_pdf(stored: "list[PdfPage]", producer: str, renderer: Renderer, innocent: _Innocent) -> Check:
     from ..storage.pdf_file import read_pages
 
     try:
         check_pdf_support()
     except InputError:
-        yield Check("Page", "unconfirmed", "Not checked, since typesetting the record again needs the Pango library.")
-        return
-    (stored, theirs), (fresh, ours) = read_pages(content), read_pages(renderer.pdf())
-    if theirs != ours and theirs.startswith("WeasyPrint"):
-        engine = f"{theirs[:40]} (now {ours})"
-        breaks = f"It was typeset by {engine}, which may break pages differently: verify with that one."
-        excuses = _Excuses(excuses.anything or breaks, engine, excuses.hint)
-    pairs = list(enumerate(zip(stored, fresh, strict=False), 1))
-    if reworded := [(number, a.words, b.words) for number, (a, b) in pairs if "".join(a.words) != "".join(b.words)]:
-        number, found, expected = reworded[0]
-        where = first_difference(found, expected)
-        yield excuses.text_differs(f"The text is not what the record gives: page {number} has {where}.")
-    elif len(stored) != len(fresh):
-        yield excuses.text_differs(f"It has {len(stored):,} pages, and the record gives {len(fresh):,}.")
-    elif redrawn := [str(number) for number, (a, b) in pairs if a.drawing != b.drawing]:
-        yield excuses.drawing_differs(f"the drawing of page {listing(redrawn)}")
-    else:
-        yield Check("Page", "same", "The text and the drawing of every page are what the record gives.")
-    if noted := [str(number) for number, page in enumerate(stored, 1) if "note" in page.notes]:
+        return Check("Page", "unconfirmed", "Not checked, since typesetting the record again needs the Pango library.")
+    fresh, own_producer = read_pages(renderer.pdf())
+    if producer != own_producer and producer.startswith("WeasyPrint"):
+        engine = f"{producer[:40]} (now {own_producer})"
+        breaks = f"It was typeset by {engine}, which may break pages differently: verify with that."
+        innocent = _Innocent(innocent.layout or breaks, engine, innocent.hint)
+    redrawn = []
+    for number, (was, now) in enumerate(zip(stored, fresh, strict=False), 1):
+        if "".join(was.words) != "".join(now.words):
+            where = first_difference(was.words, now.words)
+            return innocent.text_differs(f"The text is not what the record gives: page {number} has {where}.")
+        if was.drawing != now.drawing:
+            redrawn.append(str(number))
+    if len(stored) != len(fresh):
+        return innocent.text_differs(f"It has {len(stored):,} pages, and the record gives {len(fresh):,}.")
+    if redrawn:
+        return innocent.drawing_differs(f"the drawing of page {listing(redrawn)}")
+    return Check("Page", "same", "The text and the drawing of every page are what the record gives.")
+
+
+def _check_notes(pages: "list[PdfPage]") -> Iterator[Check]:
+    if noted := [str(number) for number, page in enumerate(pages, 1) if "note" in page.notes]:
         yield Check("Page", "changed", f"Notes or stamps were laid over page {listing(noted)}.")
-    if signed := [str(number) for number, page in enumerate(stored, 1) if "signature" in page.notes]:
+    if signed := [str(number) for number, page in enumerate(pages, 1) if "signature" in page.notes]:
         yield Check("Page", "remark", f"The signature on page {listing(signed)}, and what it covers, was not checked.")

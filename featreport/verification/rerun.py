@@ -9,44 +9,42 @@ from ..options import FeatureNames, options_of
 from ..prose import listing
 from ..record.record import Provenance
 from ..registry import Entry
+from ..settings import PATHS, Settings
 
 SPELLING = ("sheet", "encoding", "separator", "decimal", "day_first")
-FROM_RECORD = (
-    *("target", "features", "drop", "categorical", "task", "positive", "group", "time", "weight", "held_out"),
-    *("exposure", "family", "segments", "missing", "unmasked", "predicts", "classes"),
-    *("metric", "together", "protected", "cleared", "seed", "sample", "title", "about", *SPELLING),
-)
-FROM_CALLER = {
-    "model": "a model",
-    "estimator": "an estimator",
-    "challenger": "a challenger",
-    "test": "a test table",
-    "dictionary": "a dictionary",
-    "metric": "a scorer object",
-}
+# What opens a file, imports code or grants trust comes from the caller alone. The theme changes no number.
+FROM_CALLER = (*(name for name in PATHS if name != "theme"), "metric")
+# Every other setting is taken from the record, but for those that steer the run and those that need more care.
+NOT_FROM_RECORD = (*PATHS, "trust_pickle", "jobs", "strict", "only", "skip", "options")
 
 
 def rerun_settings(
     provenance: Provenance, entries: list[Entry], given: Mapping[str, Any], options: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Keywords for `analyze` that run `entries`. Files, objects and trust come from the caller alone, in `given`."""
-    needed = {name: str(then) for name in FROM_CALLER if (then := provenance.settings.get(name)) is not None}
-    if not needed.get("metric", "<").startswith("<"):
-        del needed["metric"]
-    if lacking := [name for name in needed if given.get(name) is None]:
-        things = [f"{FROM_CALLER[name]} in memory" if needed[name][:1] == "<" else needed[name] for name in lacking]
-        flags = [f"--{name} MODULE:NAME" if name == "metric" else f"--{name}" for name in lacking]
-        whose = "it" if len(lacking) == 1 else "them"
-        raise InputError(f"The report was made with {listing(things)}. Name {whose} with {listing(flags)}.")
-    for name in FROM_CALLER.keys() - needed.keys():
-        if given.get(name) is not None:
-            raise InputError(f"The report was made without {FROM_CALLER[name]}, so leave out --{name}.")
+    recorded = provenance.settings
+    _require_the_same_inputs(recorded, given)
     return {
-        **{name: provenance.settings.get(name) for name in FROM_RECORD},
+        **{name: recorded.get(name) for name in Settings.model_fields if name not in NOT_FROM_RECORD},
         **{name: value for name, value in given.items() if value is not None},
-        "options": _options(provenance.settings.get("options"), entries, options),
+        "options": _options(recorded.get("options"), entries, options),
         "only": [entry.method.name for entry in entries],
     }
+
+
+def _require_the_same_inputs(recorded: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    things, flags = [], []
+    for name in FROM_CALLER:
+        then = recorded.get(name)
+        in_memory = str(then).startswith("<")
+        is_needed = in_memory if name == "metric" else then is not None
+        if given.get(name) is not None and not is_needed:
+            raise InputError(f"The report needs no --{name}, so leave it out.")
+        if given.get(name) is None and is_needed:
+            things.append(f"a {str(then).strip('<>')} in memory" if in_memory else str(then))
+            flags.append("--metric MODULE:NAME" if name == "metric" else f"--{name}")
+    if flags:
+        raise InputError(f"The report was made with {listing(things)}. Add {listing(flags)}.")
 
 
 def _options(recorded: Any, entries: list[Entry], given: Mapping[str, Any]) -> dict[str, Any]:

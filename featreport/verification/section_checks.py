@@ -13,7 +13,7 @@ from ..record.section import Section
 from ..registry import Entry
 from ..storage.differences import RELATIVE_TOLERANCE, Difference, differences, results_of, wording_of
 from ..study import Study
-from .checks import Check
+from .checks import Check, difference
 
 
 @dataclass(frozen=True)
@@ -36,59 +36,69 @@ class Rerun:
 def check_sections(record: Record, rerun: Rerun) -> Iterator[Check]:
     """What differs in each section that could be run, and then which sections agree."""
     stored, fresh = {section.name: section for section in record.sections}, rerun.sections
-    lost = [name for name in stored if name not in fresh or _failed_in_one(stored[name], fresh[name])]
-    lost += [name for name in record.excerpt_of if name not in stored and name not in fresh]
-    numbers, texts = [], []
+    lost = [name for name in record.excerpt_of or stored if not _ran_again(stored.get(name), fresh.get(name))]
+    same_numbers, same_text = [], []
     for entry in rerun.entries:
-        if (name := entry.method.name) not in stored:
+        name = entry.method.name
+        if name not in stored:
             continue
         if name in lost:
-            why = (
-                f"fails here: {fresh[name].reason}" if fresh[name].status == "failed" else "failed then, and runs now."
-            )
+            why = "failed then, and runs now."
+            if fresh[name].status == "failed":
+                why = f"fails here: {fresh[name].reason}"
             yield Check("Plugins", "unconfirmed", f"{name} was not checked, since it {why}")
             continue
         check = _check(entry, stored[name], fresh[name], rerun)
-        if check and entry.is_summary and lost:
-            check = Check("Numbers", "unconfirmed", f"{name} was not checked, since it sums up {listing(lost)}.")
+        if check and lost and _rests_on_others(entry, fresh[name]):
+            check = Check("Numbers", "unconfirmed", f"{name} was not checked, since it may rest on {listing(lost)}.")
         if check:
             yield check
-        if stored[name].status == "ok":
-            numbers += [name] if not check or check.topic == "Text" else []
-            texts += [] if check else [name]
-    if numbers:
+        if stored[name].status == "ok" and (not check or check.topic == "Text"):
+            same_numbers.append(name)
+        if stored[name].status == "ok" and not check:
+            same_text.append(name)
+    if same_numbers:
         tolerance = f"to 1 part in {1 / RELATIVE_TOLERANCE:,.0f}"
-        yield Check("Numbers", "same", f"The results of {_some(numbers, stored)} come out again, {tolerance}.")
-    if texts:
-        yield Check("Text", "same", f"The wording, tables and charts of {_some(texts, stored)} come out again.")
+        yield Check("Numbers", "same", f"The results of {_some(same_numbers, stored)} come out again, {tolerance}.")
+    if same_text:
+        yield Check("Text", "same", f"The wording, tables and charts of {_some(same_text, stored)} come out again.")
 
 
-def _failed_in_one(stored: Section, fresh: Section) -> bool:
-    """A crash may depend on the machine, so one that does not repeat itself proves no edit."""
-    return "failed" in (stored.status, fresh.status) and (stored.status, stored.reason) != (fresh.status, fresh.reason)
+def _ran_again(stored: Section | None, fresh: Section | None) -> bool:
+    """A crash may depend on the machine, so one that does not repeat itself proves no edit.
+
+    There is no `stored` section where an excerpt leaves it out.
+    """
+    if fresh is None:
+        return False
+    if stored is None:
+        return fresh.status != "failed"
+    return "failed" not in (stored.status, fresh.status) or (stored.status, stored.reason) == (
+        fresh.status,
+        fresh.reason,
+    )
+
+
+def _rests_on_others(entry: Entry, section: Section) -> bool:
+    """A summary reads all sections, the shortlist heeds their suspects, and it measures the weightiest questions."""
+    return entry.is_summary or section.role == "shortlist" or any(finding.settings for finding in section.findings)
 
 
 def _check(entry: Entry, stored: Section, fresh: Section, rerun: Rerun) -> Check | None:
-    versions = " The versions differ, which may be the cause." if rerun.moved else ""
-    release = rerun.moved.get(entry.package) or rerun.moved.get("featreport")
-    if release and not stored.measures:  # An earlier release may have given none.
-        fresh = replace(fresh, measures=())
+    if {entry.package, "featreport"} & rerun.moved.keys() and not stored.measures:
+        fresh = replace(fresh, measures=())  # An earlier release may have given none.
     if found := list(differences(results_of(stored), results_of(fresh))):
-        return Check("Numbers", "changed", _describe(stored, found) + versions)
-    if not (found := list(differences(wording_of(stored), wording_of(fresh)))):
+        return difference("Numbers", _describe(stored, found), rerun.moved)
+    found = list(differences(wording_of(stored), wording_of(fresh)))
+    if not found:
         return None
     if rerun.respelled and _differs_only_in_reading(entry, stored, fresh, rerun):
         return Check("Text", "remark", f"{stored.name}: its account of how the files were read was not checked.")
     if "matplotlib" in rerun.moved and all(each.place[-1] == "png" for each in found):
-        return Check(
-            "Text", "remark", f"{stored.name}: pictures drawn by {rerun.moved['matplotlib']} were not checked."
-        )
-    # A sentence or a table holds numbers too, so a new release's wording cannot be told from an edit.
-    if release:
-        advice = f"It was made with {release}, which may word it differently: verify with that one."
-        return Check("Text", "unconfirmed", f"{_describe(stored, found)} {advice}")
+        drawn = f"pictures drawn by {rerun.moved['matplotlib']}"
+        return Check("Text", "remark", f"{stored.name}: {drawn} were not checked.")
     numbers = [each for each in found if each.is_number]
-    return Check("Numbers" if numbers else "Text", "changed", _describe(stored, numbers or found) + versions)
+    return difference("Numbers" if numbers else "Text", _describe(stored, numbers or found), rerun.moved)
 
 
 def _differs_only_in_reading(entry: Entry, stored: Section, fresh: Section, rerun: Rerun) -> bool:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from ..analysis import analyze
+from ..building import input_paths
 from ..errors import InputError
 from ..progress import Progress
 from ..prose import count, listing
-from ..provenance import call_of
+from ..provenance import call_of, library_versions
 from ..record.record import Provenance, Record, record_adapter
 from ..registry import Entry, Registry, discover
 from ..render import check_theme
@@ -19,7 +20,7 @@ from ..storage.differences import differences, first_difference
 from ..storage.loading import open_report
 from ..storage.parsing import StoredRecord
 from ..study import Study
-from .checks import Check, moved_versions
+from .checks import Check, difference, moved_versions, overall
 from .input_checks import check_inputs, read_inputs
 from .page_checks import check_pages
 from .rerun import rerun_settings
@@ -27,6 +28,7 @@ from .section_checks import Rerun, check_sections
 from .wrong_tables import check_shapes
 
 NOT_COMPUTED = Check("Numbers", "unconfirmed", "Not computed again, since the inputs are not the report's.")
+NOT_INSTALLED = Check("Numbers", "unconfirmed", "Not computed again, since none of its sections is installed.")
 
 
 def verify(
@@ -60,23 +62,21 @@ def verify(
     settings = rerun_settings(then, entries, given, options or {})
     try:
         inputs = read_inputs(data, settings, Registry(entries, registry.adapters), record)
-    except InputError:
-        if wrong := list(check_shapes(record, data, settings)):
-            return [*wrong, NOT_COMPUTED]
-        raise
-    moved = moved_versions(then, inputs.provenance)
-
-    checks = list(check_inputs(then, inputs))
-    if any(check.outcome == "changed" for check in checks):
-        checks.append(NOT_COMPUTED)
-    elif not entries:
-        checks.append(Check("Numbers", "unconfirmed", "Not computed again, since none of its sections is installed."))
-    else:
-        fresh = analyze(inputs.cells, plugins=plugins, progress=progress, **inputs.settings).record
-        respelled = any(check.outcome == "remark" for check in checks) or "scikit-learn" in moved
-        checks += check_sections(record, Rerun(fresh, entries, inputs.study, settings["options"], moved, respelled))
-        checks += _check_cover(record, fresh, moved)
-    checks += _check_roll(record, registry.entries, inputs.study)
+        moved = moved_versions(then, inputs.provenance)
+        checks = list(check_inputs(then, inputs, moved))
+        if overall(checks) == "changed":
+            checks.append(NOT_COMPUTED)
+        elif not entries:
+            checks.append(NOT_INSTALLED)
+        else:
+            fresh = analyze(inputs.cells, plugins=plugins, progress=progress, **inputs.settings).record
+            respelled = any(check.outcome == "remark" for check in checks) or "scikit-learn" in moved
+            checks += check_sections(record, Rerun(fresh, entries, inputs.study, settings["options"], moved, respelled))
+            checks += _check_cover(record, fresh, moved)
+        checks += _check_roll(record, registry.entries, inputs.study)
+    except InputError as error:
+        moved = moved_versions(then, replace(then, versions=then.versions | dict(library_versions())))
+        checks = _why_refused(error, record, data, settings, moved)
     checks += _check_call(then, moved)
     if progress:
         progress("Comparing the page", 0, 0)
@@ -87,29 +87,34 @@ def verify(
     return [*checks, Check("Versions", "same", "The installed libraries and plugins have the report's versions.")]
 
 
+def _why_refused(
+    error: InputError, record: Record, data: Any, settings: dict[str, Any], moved: Mapping[str, str]
+) -> list[Check]:
+    """The run cannot start: the table is not the report's, this release is stricter, or else the call is wrong."""
+    if wrong := list(check_shapes(record, data, settings)):
+        return [*wrong, NOT_COMPUTED]
+    if "featreport" in moved and all(path.exists() for path in input_paths(data, Settings.of(settings))):
+        return [difference("Numbers", f"Not computed again, since this release refuses the run. {error}", moved)]
+    raise error
+
+
+def _of_release(moved: Mapping[str, str]) -> dict[str, str]:
+    """No library or plugin has a say in the call or the cover."""
+    return {name: phrase for name, phrase in moved.items() if name == "featreport"}
+
+
 def _check_call(then: Provenance, moved: Mapping[str, str]) -> Iterator[Check]:
     """The call is what a reader would repeat, so it must say what the settings that were run again say."""
     expected = call_of(then.data.file, then.settings)
     if then.call != expected:
         where = first_difference(then.call.split(), expected.split())
-        message = f"The call does not follow from the settings: it has {where}."
-        if "featreport" in moved:
-            yield _other_release("Call", message, moved)
-        else:
-            yield Check("Call", "changed", message)
+        yield difference("Call", f"The call does not follow from the settings: it has {where}.", _of_release(moved))
 
 
 def _check_cover(stored: Record, fresh: Record, moved: Mapping[str, str]) -> Iterator[Check]:
     covers = [{"title": each.title, "about": each.about, "study": asdict(each.study)} for each in (stored, fresh)]
     if found := next(differences(covers[0], covers[1]), None):
-        if "featreport" in moved and not found.is_number:
-            yield _other_release("Text", f"{found}.", moved)
-        else:
-            yield Check("Numbers" if found.is_number else "Text", "changed", f"{found}.")
-
-
-def _other_release(topic: str, message: str, moved: Mapping[str, str]) -> Check:
-    return Check(topic, "unconfirmed", f"{message} It was made with {moved['featreport']}: verify with that one.")
+        yield difference("Numbers" if found.is_number else "Text", f"{found}.", _of_release(moved))
 
 
 def _check_roll(record: Record, installed: list[Entry], study: Study) -> Iterator[Check]:

@@ -23,11 +23,19 @@ def check_shapes(record: Record, data: Any, settings: dict[str, Any]) -> Iterato
     features = [feature.name for feature in record.study.features]
     needed = [name for name in (record.study.target, *features) if name not in checked.together]
     named = [name for name in (*named_columns(checked), *checked.drop) if name not in checked.together]
-    tables = (("Data", data, [*needed, *named], record.study.rows), ("Test data", checked.test, needed, 0))
-    for topic, path, columns, rows in tables:
-        gaps = [_gap(cells, columns, rows) for cells in _readings(path, settings)] if as_path(path) else []
+    for topic, source, recorded, columns, rows in (
+        ("Data", data, record.provenance.data, [*needed, *named], record.study.rows),
+        ("Test data", checked.test, record.provenance.test, needed, 0),
+    ):
+        path = as_path(source)
+        if path is None or recorded is None:
+            continue
+        readings = list(_readings(path, settings))
+        if any(cells.file and cells.file.sha256 == recorded.file_sha256 for cells in readings):
+            continue  # It is the report's very file, however this release reads it.
+        gaps = [_gap(cells, columns, rows) for cells in readings]
         if gaps and all(gaps):
-            yield Check(topic, "changed", f"{Path(path).name} is not the report's {topic.lower()}: {gaps[-1]}.")
+            yield Check(topic, "changed", f"{path.name} is not the report's {topic.lower()}: {gaps[-1]}.")
 
 
 def _readings(path: Path, settings: dict[str, Any]) -> Iterator[Cells]:
@@ -39,6 +47,9 @@ def _readings(path: Path, settings: dict[str, Any]) -> Iterator[Cells]:
 
 def _gap(cells: Cells, columns: list[str], rows: int) -> str:
     present = set(map(fold, cells.names))
-    if lacking := [repr(name) for name in dict.fromkeys(columns) if fold(name) not in present]:
-        return f"it has no column {lacking[0]}" if len(lacking) == 1 else f"it lacks the columns {listing(lacking, 4)}"
-    return f"it has {count(len(cells.frame), 'row')}, where the report used {rows:,}" if len(cells.frame) < rows else ""
+    lacking = [repr(name) for name in dict.fromkeys(columns) if fold(name) not in present]
+    if lacking:
+        return f"it has no column {listing(lacking, 4, 'or')}"
+    if len(cells.frame) < rows:
+        return f"it has {count(len(cells.frame), 'row')}, where the report used {rows:,}"
+    return ""

@@ -35,7 +35,8 @@ from .contributions_sampled import BACKGROUND_ROWS, sampled_contributions
 # In leaves times squared depth, of which a core does about 10⁹ a second. A reference is explained in every report.
 USERS_WORK, USERS_ROWS = 2e9, 5000
 REFERENCE_WORK, REFERENCE_ROWS = 6e7, 1000
-MOST_BINS = 48
+# What a reader can take in from the chart.
+ROWS_A_BIN, FEWEST_BINS, MOST_BINS = 12, 8, 48
 MOST_STRIPS = 10
 
 
@@ -77,7 +78,7 @@ def contributions(study: Study, *, top: Annotated[int, Field(ge=1, le=100)] = 10
         step,
         measure="SHAP value, " + _scale(study, trial, link, output),
         source=f"{prose.capital(trial.model)}; {where}",
-        note=f"A bar holds the rows with like SHAP values. One of under {FEWEST_SHOWN} rows joins its neighbour.",
+        note=f"A bar holds the rows with like SHAP values. One of under {study.fewest_shown} joins its neighbour.",
     )
     return Section(
         summary=f"{prose.capital(trial.model)}{stand_in} is moved most by {named}. SHAP values are {unit}.",
@@ -143,36 +144,45 @@ def _own(link: str) -> str:
 
 
 def _strips(study: Study, rows: Rows, values: Array, features: list[str]) -> tuple[list[Strip], float]:
-    """Bins on one grid, which spans all but each feature's few most extreme rows."""
+    """Bins on one grid, which spans all but each feature's few most extreme rows, and the grid's step."""
+    if rows.count_people() < 2 * FEWEST_SHOWN:
+        return [], 0
     columns = values[:, [study.features.index(name) for name in features]]
-    ends = np.sort(columns, axis=0)[[FEWEST_SHOWN - 1, -FEWEST_SHOWN]] if len(rows) >= 2 * FEWEST_SHOWN else np.zeros(1)
-    step = float(f"{np.ptp(ends) / np.clip(len(rows) // 12, 8, MOST_BINS):.2g}")
+    ends = np.sort(columns, axis=0)[[FEWEST_SHOWN - 1, -FEWEST_SHOWN]]
+    step = float(f"{np.ptp(ends) / np.clip(len(rows) // ROWS_A_BIN, FEWEST_BINS, MOST_BINS):.2g}")
     if not step:
-        return [], step
+        return [], 0
     strips = []
     for name, column in zip(features, columns.T, strict=True):
-        places = _merged(np.rint(column / step).astype(int))
-        groups = pd.Series(_ranks(study, rows, name)).groupby(places)
-        sizes = groups.size()
-        shades = [
-            None if known < max(size / 2, FEWEST_SHOWN) else round(shade, 2)
-            for shade, known, size in zip(groups.mean(), groups.count(), sizes, strict=True)
-        ]
-        strips.append(Strip(name, list(sizes.index * step), sizes.tolist(), shades))
+        places, ranks = _merged(rows, np.rint(column / step).astype(int)), _ranks(study, rows, name)
+        bins, sizes = np.unique(places, return_counts=True)
+        shades = [_shade(rows, places == each, ranks) for each in bins]
+        strips.append(Strip(name, list(bins * step), sizes.tolist(), shades))
     return strips, step
 
 
-def _merged(places: Array) -> Array:
-    """Each row's bin, once every bin that is too small has joined its neighbour on the side of the fullest."""
+def _merged(rows: Rows, places: Array) -> Array:
+    """Each row's bin, once every bin of too few people has joined its neighbour on the side of the fullest."""
     bins, counts = np.unique(places, return_counts=True)
     places, fullest = places.copy(), int(counts.argmax())
     for inward in (range(fullest + 1), range(len(bins) - 1, fullest - 1, -1)):
         for outer, inner in pairwise(inward):
-            if (members := places == bins[outer]).sum() < FEWEST_SHOWN:
+            members = places == bins[outer]
+            if rows.count_people(members) < FEWEST_SHOWN:
                 places[members] = bins[inner]
-    if (members := places == bins[fullest]).sum() < FEWEST_SHOWN:
-        places[members] = places[~members][np.abs(places[~members] - bins[fullest]).argmin()]
+    members = places == bins[fullest]
+    if rows.count_people(members) < FEWEST_SHOWN:
+        others = places[~members]
+        places[members] = others[np.abs(others - bins[fullest]).argmin()]
     return places
+
+
+def _shade(rows: Rows, members: Array, ranks: Array) -> float | None:
+    """A bin's mean rank, unless most of its rows have none, or those that have are of too few people."""
+    known = members & ~np.isnan(ranks)
+    if known.sum() < members.sum() / 2 or rows.count_people(known) < FEWEST_SHOWN:
+        return None
+    return round(float(ranks[known].mean()), 2)
 
 
 def _ranks(study: Study, rows: Rows, feature: str) -> Array:
