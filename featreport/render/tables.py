@@ -93,9 +93,6 @@ class PrintedColumn:
         return self.kind in ("figure", "interval", "bar")
 
 
-Field = PrintedColumn
-
-
 @dataclass(frozen=True)
 class Band:
     """Columns that fit the page together, with their widths. Where cells hold sentences, a band is `wordy`."""

@@ -55,7 +55,7 @@ def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> I
         layout = "The report was made with a theme: name its folder with --theme."
     elif maker != generator() and re.fullmatch(r"featreport [\w.+]{1,30}", maker):
         layout = f"The page was rendered by {maker}, which may lay it out differently: verify with that."
-    elif maker != generator() and "featreport" in moved:  # 0.1.0 did not name itself in every format.
+    elif maker != generator() and "featreport" in moved:  # Signing a PDF may replace its maker's name.
         layout = f"It was made with {moved['featreport']}, which may lay it out differently: verify with that."
     hint = "" if theme else "If it was rendered with a theme, name that with --theme."
     innocent, renderer = _Innocent(layout, moved.get("featreport", ""), hint), Renderer(filed.record, theme)

@@ -43,10 +43,7 @@ def check_sections(record: Record, rerun: Rerun) -> Iterator[Check]:
         if name not in stored:
             continue
         if name in lost:
-            why = "failed then, and runs now."
-            if fresh[name].status == "failed":
-                why = f"fails here: {fresh[name].reason}"
-            yield Check("Plugins", "unconfirmed", f"{name} was not checked, since it {why}")
+            yield Check("Plugins", "unconfirmed", f"{name} was not checked, since it {_why_lost(fresh[name])}")
             continue
         check = _check(entry, stored[name], fresh[name], rerun)
         if check and lost and _rests_on_others(entry, fresh[name]):
@@ -77,6 +74,10 @@ def _ran_again(stored: Section | None, fresh: Section | None) -> bool:
         fresh.status,
         fresh.reason,
     )
+
+
+def _why_lost(fresh: Section) -> str:
+    return f"fails here: {fresh.reason}" if fresh.status == "failed" else "failed then, and runs now."
 
 
 def _rests_on_others(entry: Entry, section: Section) -> bool:

@@ -25,7 +25,7 @@ def test_each_kind_of_change_is_one_line(cli, reports):
     assert "criterion" not in said
     assert {
         "  weak in backward: selected -> not selected",
-        "  score/r, leading features: strong, weak -> weak, strong",
+        "  score (r), top features: strong, weak -> weak, strong",
         "  opened: date -> left out",
         "  data, file: t.csv -> new.csv",
         "  options.score.severity: none -> high",

@@ -266,3 +266,93 @@ def test_measures_may_be_absent_only_from_an_earlier_release_s_report(cli):
     assert "measures" in lines(cli(*VERIFY, status=1), "changed")[0]
     edit(lambda record: record["provenance"]["versions"].update(featreport="0.0.1"))
     cli(*VERIFY)
+
+
+def test_another_librarys_numbers_are_unconfirmed_but_another_python_excuses_nothing(cli, uninstall):
+    edit(lambda record: record["sections"][1]["rankings"][0]["scores"][0].update(value=9))
+    edit(lambda record: record["provenance"]["versions"].update(python="3.9.0"))
+    assert lines(cli(*VERIFY, status=1), "changed")
+    edit(lambda record: record["provenance"]["versions"].update(xgboost="1.0"))
+    said = cli(*VERIFY, status=1)
+    assert not lines(said, "changed")
+    assert "xgboost 1.0" in lines(said, "unconfirmed")[0]
+
+
+def test_a_run_that_this_release_refuses_is_unconfirmed(cli, uninstall):
+    edit(lambda record: record["provenance"]["settings"].update(family="gamma"))
+    cli(*VERIFY, status=2)
+    edit(lambda record: record["provenance"]["versions"].update(featreport="0.0.1"))
+    said = cli(*VERIFY, status=1)
+    assert not lines(said, "changed")
+    assert "this release refuses the run" in said
+    cli("verify", "r.json", "absent.csv", status=2)
+
+
+def test_a_table_in_memory_that_another_release_hashed_differently_is_not_blamed(cli):
+    featreport.analyze(small_table(), target="y", only="backward").save("r.json")
+    edit(lambda record: record["provenance"]["data"].update(content_sha256="0" * 64))
+    assert lines(cli(*VERIFY, status=1), "changed")
+    edit(lambda record: record["provenance"]["versions"].update(featreport="0.0.1"))
+    said = cli(*VERIFY, status=1)
+    assert not lines(said, "changed")
+    assert "The results of backward come out again" in said
+
+
+ASKS = """
+from featreport import *
+
+def ask(study):
+    findings = [
+        Finding("odd", "high", [name], "It is odd.", question="Should it go?", settings={"drop": [name]})
+        for name in ("strong", "noise")
+    ]
+    return Section(findings=findings)
+
+@hookimpl
+def featreport_methods():
+    yield Method("asks", "Asks", ask)
+"""
+
+
+def questions():
+    sections = json.loads(Path("r.json").read_text(encoding="utf-8"))["sections"]
+    return next(each for each in sections if each["name"] == "asks")["findings"]
+
+
+def test_questions_are_verified_whether_or_not_the_shortlist_measured_them(cli, install):
+    install(ASKS, "asks")
+    cli(*RUN, "--only", "asks")
+    assert [each["severity"] for each in questions()] == ["high", "high"]
+    cli(*VERIFY)
+    cli(*RUN, "--only", "asks", "--only", "shortlist")
+    assert [each["severity"] for each in questions()] == ["high", "low"]
+    cli("render", "r.json", "--only", "asks", "-o", "part.html")
+    cli("verify", "part.html", "t.csv")
+
+    honest = Path("r.json").read_bytes()
+    for key, value, topic in (
+        ("settings", {"drop": ["weak"]}, "Numbers"),
+        ("otherwise", {**questions()[0]["otherwise"], "score": 0.9}, "Numbers"),
+        ("question", "Is all well?", "Text"),
+        ("answers", [], "Text"),
+    ):
+        Path("r.json").write_bytes(honest)
+        edit(lambda record, change={key: value}: record["sections"][1]["findings"][0].update(change))
+        (line,) = lines(cli(*VERIFY, status=1), "changed")
+        assert line.startswith(f"{topic}: asks")
+        assert key in line
+
+
+def test_questions_are_not_blamed_where_the_shortlist_that_measured_them_is_missing(cli, install):
+    install(ASKS, "asks")
+    cli(*RUN, "--only", "asks", "--only", "shortlist")
+
+    def by_a_strangers_shortlist(record):
+        record["sections"][0].update(name="theirs")
+        record["provenance"]["settings"].update(only=["asks", "theirs"])
+        record["provenance"]["call"] = call_of("t.csv", record["provenance"]["settings"])
+
+    edit(by_a_strangers_shortlist)
+    said = cli(*VERIFY, status=1)
+    assert not lines(said, "changed")
+    assert "asks was not checked, since it may rest on theirs" in said

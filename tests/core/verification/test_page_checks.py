@@ -33,7 +33,7 @@ def test_windows_line_ends_change_nothing(filed):
     [
         ("<dd>240<", "<dd>940<", {}, "changed", "940"),
         ("<dd>240<", "<dd>940<", REDRAWN, "changed", "940"),
-        ("<dd>240<", "<dd>940<", LATER, "unconfirmed", "0.0.1"),
+        ("<dd>240<", "<dd>940<", LATER, "changed", "940"),  # This release rendered the page, whichever made its record.
         ('content="featreport [^"]*', 'content="featreport 99.0', {}, "unconfirmed", "rendered by featreport 99.0"),
         ("</text>", "9</text>", {}, "changed", "chart text"),
         ("</style>", "td { display: none }</style>", REDRAWN, "unconfirmed", "styles"),
