@@ -5,9 +5,13 @@ import pytest
 from sklearn.metrics import r2_score
 
 import featreport
-from featreport.testing import small_table
+from featreport.testing import check_plugin, small_table
 
 RULES = {"base": -1.5, "rules": [["strong", 0, 3.2], ["weak", 0, 1.2]]}
+
+
+def test_the_contract():
+    check_plugin(featreport_adapter_rules, model=featreport_adapter_rules.Rules(**RULES), held_out=True)
 
 
 def test_a_points_table_is_opened_scored_and_explained(tmp_path):

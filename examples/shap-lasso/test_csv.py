@@ -2,7 +2,11 @@ import featreport_csv
 import pandas as pd
 
 import featreport
-from featreport.testing import small_table
+from featreport.testing import check_plugin, small_table
+
+
+def test_the_contract():
+    check_plugin(featreport_csv)
 
 
 def test_a_report_is_saved_as_csv(tmp_path):

@@ -86,7 +86,7 @@ def _of_users(
         background = _first(background, MOST_CELLS / design.shape[1])
         values = (design - background.shares @ linear._design(background))[:, None] * linear._values
         link, sources = linear.link, linear._sources
-    elif by_input := _of_adapter(model, rows, work):
+    elif by_input := adapter_contributions(model, rows, work):
         values, link, sources = by_input.values, by_input.link, model._lineage.sources
     else:
         return None
@@ -101,7 +101,7 @@ def _of_users(
     return None if summed is None else Contributions(summed, "raw" if is_count and link == "identity" else link)
 
 
-def _of_adapter(model: UsersModel, rows: Rows, work: float) -> Contributions | None:
+def adapter_contributions(model: UsersModel, rows: Rows, work: float) -> Contributions | None:
     """The adapter's own values, by input of the last model. An error in the adapter is passed on."""
     lineage, final = model._lineage, model._adapted.final
     if model.output == "label":
@@ -132,6 +132,8 @@ def _of_adapter(model: UsersModel, rows: Rows, work: float) -> Contributions | N
 
 def _add_up(values: Array, final: Adapted, x: Any) -> bool:
     """Whether the base value is the same in all rows, and the sums give the model's answers through a known link."""
+    if not np.isfinite(values).all():
+        return False
     sums, bases, answers = values.sum(axis=-1), values[..., -1], final.ask(x)
     if sums.shape[1] == 1:
         answers = answers[:, -1:]

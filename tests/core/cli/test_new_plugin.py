@@ -21,6 +21,32 @@ def test_the_package_passes_its_own_tests(cli, monkeypatch):
     assert top.value == pytest.approx(table.strong.corr(table.y) ** 2)
 
 
+@pytest.mark.parametrize("kind", ["adapter", "format"])
+def test_an_adapter_and_a_format_pass_their_own_tests(cli, monkeypatch, tmp_path, kind):
+    cli("new-plugin", f"my-{kind}", "--kind", kind)
+    monkeypatch.syspath_prepend(f"my-{kind}")
+    tests = [
+        test for name, test in runpy.run_path(f"my-{kind}/test_featreport_my_{kind}.py").items() if name[:5] == "test_"
+    ]
+    assert len(tests) >= 2
+    for test in tests:
+        test(*[tmp_path] * test.__code__.co_argcount)
+
+
+def test_methods_lists_an_installed_adapter_and_format(cli, install):
+    for kind in ("adapter", "format"):
+        cli("new-plugin", f"my-{kind}", "--kind", kind)
+        install(Path(f"my-{kind}/featreport_my_{kind}.py").read_text(encoding="utf-8"), kind)
+    said = cli("methods")
+    assert "asked\n  LineAdapter (acme-adapter 1.0)\n" in said
+    assert {"  .pdf (featreport)", "  .docx (featreport)", "  .myformat (acme-format)"} <= set(said.splitlines())
+
+
+@pytest.mark.parametrize("name", ["pdf", "docx"])
+def test_a_taken_suffix_is_refused(cli, name):
+    assert "taken" in cli("new-plugin", name, "--kind", "format", status=2)
+
+
 @pytest.mark.parametrize(
     ("name", "hint"),
     [("../up", "such as"), ("My Score", "such as"), ("a" * 41, "40"), ("backward", "taken"), ("selection", "taken")],

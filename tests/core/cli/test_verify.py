@@ -71,7 +71,7 @@ def test_another_spelling_passes_with_a_remark(cli):
 
 def test_a_report_of_a_frame_is_verified_by_its_file(cli):
     featreport.analyze(small_table(), target="y", only="backward").save("r.json")
-    assert "a table in memory" in cli(*VERIFY)
+    assert "made from one in memory" in cli(*VERIFY)
 
 
 @pytest.mark.parametrize(("factor", "status"), [(1 + 1e-7, 0), (1 + 1e-5, 1)])

@@ -147,7 +147,7 @@ def test_aic_is_compared_only_on_the_same_rows(report):
         return {each.new for each in changes_between(searched(100), searched(777, **provenance)) if "77" in each.new}
 
     was = report.record.provenance
-    assert quoted() == {"aic 777.00", "77.7"}
+    assert quoted() == {"aic 777", "77.7"}
     assert not quoted(data=replace(was.data, content_sha256="other", file_sha256="other"))
     assert not quoted(settings=was.settings | {"weight": "w"})
 
