@@ -10,9 +10,12 @@ _DIGITS = 10.0 ** -np.arange(16)
 def last_digit(values: Array, finest: bool = False) -> float:
     """The usual or the finest unit of the last digit of values without gaps. It is never below their precision."""
     some = np.unique(values[:: len(values) // 100 + 1])
-    largest, units = max(-some[0], some[-1], 1e-290), some[:, None] / _DIGITS
+    largest = max(-some[0], some[-1], 1e-290)
+    units = some[:, None] / _DIGITS
+    # A unit fits a value that is a whole multiple of it, to within the error of double precision.
     fits = np.abs(units - units.round()) <= 1e-14 * np.abs(units)
     digit = np.sort((fits * _DIGITS).max(axis=1))[0 if finest else (len(some) - 1) // 2]
+    # Numbers may have passed through single precision, which keeps 7 digits. Sums of doubles keep about 11.
     is_single = digit > 1e-10 * largest or np.array_equal(some, some.astype(np.float32))
     return float(max(digit, largest * (2e-7 if is_single else 1e-11)))
 

@@ -1,4 +1,7 @@
-"""Test rows that DATA already holds, as copies or as other rows of the same group."""
+"""Test rows that DATA already holds, as copies or as other rows of the same group.
+
+A copy is equal in every feature and in the target. A group is named, or is what `repeats.py` found in DATA.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..rows import Array, Rows
-from .repeats import Repeats, row_hashes
+from .repeats import Repeats
+from .ties import row_hashes
 
+# The share of DATA that must be left without the overlap, for models that are fitted on it to stand for the table.
 FEWEST_LEFT = 0.2
 
 
@@ -42,9 +47,9 @@ def find_overlap(
         for each in (rows, test)
     )
     copies = np.isin(theirs, ours)
-    # Rows of a coarse table are as often equal to another row of DATA, and that is no overlap.
-    inverse, counts = np.unique(ours, return_inverse=True, return_counts=True)[1:]
-    chance = 0.0 if repeats and repeats.copies else (counts[inverse] > 1).mean()
+    # In a coarse table, a test row has an equal in DATA as often as a row of DATA has another. Only a share
+    # four standard errors above that is overlap. DATA's own ties come in pairs, which doubles their variance.
+    chance = 0.0 if repeats and repeats.copies else pd.Index(ours).duplicated(keep=False).mean()
     if copies.mean() <= chance + 4 * np.sqrt(chance * (1 - chance) * (1 / len(test) + 2 / len(rows))):
         copies[:] = False
     in_data, related = np.isin(ours, theirs[copies]), np.zeros(len(test), dtype=bool)

@@ -10,10 +10,13 @@ from ...record.record import Kind
 from ..privacy import FEWEST_KEYS
 from ..rows import Array, Rows
 from .shared_columns import LARGEST_UNIT, shared_columns
+from .ties import excess_of_ties, row_hashes
 
+# These bound the time that the search takes.
 SCREENED_CELLS = 1_000_000
-COLUMNS_COMPARED = 60
 FIRST_COMPARED = 5
+# How many times as many equal rows as chance gives it takes. Dependence among many columns multiplies ties severalfold.
+EXCESS_OF_COPIES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Repeats:
 
     @property
     def rows(self) -> int:
-        """How many rows have a fellow."""
+        """How many rows share their unit with another."""
         sizes = np.bincount(self.units)
         return int(sizes[sizes > 1].sum())
 
@@ -49,41 +52,23 @@ def find_repeats(
     screened = np.random.default_rng(0).permutation(len(rows))[: max(SCREENED_CELLS // len(columns), 2000)]
     values = np.array([rows.values(name)[screened] for name in columns]).T
     values[np.isnan(values)] = np.inf
-    names = tuple(columns[i] for i in shared_columns(values, [kinds[name] for name in columns]))
+    is_category = np.array([kinds[name] == "category" for name in columns])
+    names = tuple(columns[i] for i in shared_columns(values, is_category, [kinds[name] == "date" for name in columns]))
     if 0 < len(names) < len(columns) and not any(name in cleared for name in names):
         units = _gapless_units(rows.table[list(names)])
         if np.bincount(units).max() <= max(LARGEST_UNIT, len(rows) // FEWEST_KEYS):
             key = next((name for name in names if _could_be_a_key(rows.values(name), units)), None)
             return Repeats(units, names, False, key)
-    return _copies(rows.table[list(columns)], values, np.array([kinds[name] == "category" for name in columns]))
-
-
-def row_hashes(table: pd.DataFrame) -> Array:
-    """Numbers that are equal for equal rows, in one table or across two."""
-    return np.asarray(pd.util.hash_pandas_object(table, index=False))
+    return _copies(rows.table[columns], values, is_category)
 
 
 def _could_be_a_key(values: Array, units: Array) -> bool:
+    """Whether a column holds whole numbers, one for each unit."""
     known = ~np.isnan(values)
     return not np.any(values[known] % 1) and len(np.unique(values[known])) == len(np.unique(units[known]))
 
 
-def _chance_of_a_copy(values: Array, categories: Array) -> float:
-    """How often two rows would be equal if the columns were independent. One that restates another does not count."""
-    codes = [pd.factorize(column)[0] for column in values.T]
-    pairs = len(values) * (len(values) - 1)
-    chances = np.array([((counts := np.bincount(each)) @ (counts - 1) + 1) / pairs for each in codes])
-    finest = np.argsort(chances, kind="stable")[:COLUMNS_COMPARED]
-    alike = pd.DataFrame(values[:, finest]).rank().corr().abs().to_numpy() > 0.9
-    kept: list[int] = []
-    for place, column in enumerate(finest):
-        renamed = (categories[[column, finest[k]]].any() and (codes[column] == codes[finest[k]]).all() for k in kept)
-        if not alike[place, kept].any() and not any(renamed):
-            kept.append(place)
-    return float(chances[finest[kept]].prod())
-
-
-def _copies(table: pd.DataFrame, screened: Array, categories: Array) -> Repeats | None:
+def _copies(table: pd.DataFrame, screened: Array, is_category: Array) -> Repeats | None:
     # Hashing every column of a tall table is slow, and a few often tell all rows apart.
     if pd.Index(row_hashes(table.iloc[:, :FIRST_COMPARED])).is_unique:
         return None
@@ -92,8 +77,9 @@ def _copies(table: pd.DataFrame, screened: Array, categories: Array) -> Repeats 
     if sizes.max() == 1 or len(sizes) < len(units) / LARGEST_UNIT or len(sizes) < FEWEST_KEYS:
         return None
     # In a table of a few coarse columns, different people have equal rows by chance, and those are independent.
-    expected = _chance_of_a_copy(screened, categories) * len(units) * (len(units) - 1)
-    return Repeats(units, tuple(table.columns), True) if sizes @ (sizes - 1) > 20 * expected else None
+    if excess_of_ties(screened, is_category) <= EXCESS_OF_COPIES:
+        return None
+    return Repeats(units, tuple(table.columns), True)
 
 
 def _gapless_units(table: pd.DataFrame) -> Array:

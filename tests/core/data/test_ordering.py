@@ -55,8 +55,20 @@ def test_nor_is_a_curve_a_list_of_groups_or_a_date_that_is_a_feature():
     assert not study_of(table.assign(hired=hired, y=2 * table.a + table.y)).ordering
 
 
-def test_a_person_can_say_that_the_rows_are_independent():
-    assert not study_of(noise().cumsum(), cleared={"y": "drawn at random"}).ordering
+def test_a_date_of_birth_is_no_clock():
+    table = noise(3000)
+    days = np.random.default_rng(1).integers(20_000, size=3000)
+    born = pd.Timestamp("1940-01-01") + pd.to_timedelta(days, unit="D")
+    assert not study_of(table.assign(born=born, y=table.y + np.square(days / 5000 - 2) + 2 * (days < 4000))).ordering
+
+
+def test_a_person_can_clear_the_order_or_its_column_and_clearing_the_target_does_not():
+    walks = noise().cumsum()
+    assert not study_of(walks, cleared={"ordered-rows": "drawn at random"}).ordering
+    assert study_of(walks, cleared={"y": "a law of nature"}).ordering
+    dated = walks.assign(day=pd.date_range("2020-01-01", periods=400)).sample(frac=1, random_state=0)
+    assert study_of(dated, cleared={"y": "a law of nature"}).ordering.column == "day"
+    assert not study_of(dated, cleared={"day": "the day of purchase"}).ordering
 
 
 def test_a_class_that_ends_early_gets_no_verdict_and_no_error():

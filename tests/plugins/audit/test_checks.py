@@ -68,7 +68,7 @@ def test_identifiers_are_found_and_their_values_stay_out():
     )
     table["y"] += (table.n - 7_770_300) / 50
     report = run(table, "checks", "data", "decision-tree", "effects")
-    assert flagged(report, "identifier") == {"n", "loan_id", "who"}
+    assert flagged(report, "identifier") == {"n", "who"}  # A name alone makes no suspect of loan_id.
     assert "n is lower" in str(report.to_dict())
     assert "7,770" not in str(report.to_dict())
 
@@ -172,8 +172,14 @@ def test_kinds_that_lie_well_apart_are_not_too_good_to_be_true():
     assert not list(too_good(study))
 
 
+def test_sorting_by_a_measurement_makes_no_identifier_and_keys_are_found_in_any_order():
+    rng = np.random.default_rng(0)
+    table = numbers(100).assign(mileage=rng.integers(1000, 200_000, 100), entry=rng.permutation(100) * 10 + 5000)
+    assert flagged(check(table.sort_values("mileage")), "identifier") == {"entry"}
+
+
 def test_one_row_for_each_year_or_age_is_no_identifier():
-    table = numbers(90).assign(year=range(1920, 2010), Age=range(90), entry=range(90))
+    table = numbers(90).assign(Jahr=range(1920, 2010), Age=range(90), entry=range(90))
     assert flagged(check(table), "identifier") == {"entry"}
 
 
