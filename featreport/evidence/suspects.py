@@ -1,4 +1,4 @@
-"""Features that a person must check: leaks of the target, and columns that number the rows or name people."""
+"""Features that a person must check: leaks of the target, and columns that number the rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,7 +28,9 @@ class Suspect:
 
 def find_suspects(data: Dataset) -> tuple[Suspect, ...]:
     """Features that look like leaks or identifiers, or that the dictionary dates after the outcome."""
-    leaks = find_leaks(data._grouped, data.sample(LEAK_ROWS), list(data._owner), data.seed)
+    columns = list(data._owner)
+    dates = [column for column in columns if data.kind(column) == "date"]
+    leaks = find_leaks(data._grouped, data.sample(LEAK_ROWS), data.test, columns, dates, data.seed)
     late = {
         name: "is known only after the outcome, the dictionary says"
         for name, each in data.dictionary.items()

@@ -1,9 +1,14 @@
-"""A value or a level that only events have, such as a recovery fee, even if most events lack it."""
+"""A value or a level that only events have, such as a recovery fee, even if most events lack it.
+
+The rows that have such a value are *marked*. They are evidence if nearly all are events, and they are too many for
+chance: even if each had four times the usual odds of being an event, so many in a row would have a probability under 1
+in 10,000. Three honest causes are then ruled out: the top of a scale, a level among others that differ as widely, and
+rows that the other columns show to be events anyway.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 from scipy.special import pdtr
 from scipy.stats import betabinom, mannwhitneyu
 
@@ -12,111 +17,115 @@ from ...models.references.reference import fit_reference
 from ...prose import count, percent
 
 FEWEST_MARKED = 10
+# A column with more values than this is an amount, and no set of codes.
 FEWEST_AMOUNTS = 10
+# One marked row in a hundred may be a slip.
 PURITY = 0.99
-# Rows that are likely to be events anyway must not explain the marks: not even if each had these odds of being one.
-LIKELY = 4
-UNLIKELY = 1e-4
-SUREST = 0.001
-FEWEST_LEVELS = 5
-BY_CHANCE = 0.01
+# The odds ratio that an honest feature may well have, and the level of the tests that allow for it.
+HONEST_ODDS = 4
+TEST_LEVEL = 1e-4
+# A class with more of the rows than this is the normal case, and no event.
+COMMONEST_EVENT = 0.65
 
 
 def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
     """Columns that mark some events and next to no other rows. What the sample suggests is confirmed on all rows."""
     found: dict[str, str] = {}
-    for (inside, which), (everywhere, _) in zip(_events(sample), _events(rows), strict=True):
-        if inside.mean() > 0.65:
+    for (sample_events, which), (events, _) in zip(_events(sample), _events(rows), strict=True):
+        if sample_events.mean() > COMMONEST_EVENT:
             continue
-        suggested = {column: marks for column in columns if (marks := _marks(sample, column, inside)) is not None}
-        rest = sorted(column for column in columns if column not in suggested)
+        suggested = {name: marks for name in columns if (marks := _marks(sample, name, sample_events)) is not None}
+        rest = sorted(set(columns) - set(suggested))
         for column in suggested:
-            if (marks := _marks(rows, column, everywhere)) is None:
+            marks = _marks(rows, column, events)
+            if marks is None:
                 continue
-            others = int((marks & ~everywhere).sum())
-            doubt = _doubt_of_the_surest(sample, rest, inside, suggested[column], seed)
-            if doubt is not None and pdtr(others, doubt * marks.sum() / LIKELY) > UNLIKELY:
+            exceptions = int((marks & ~events).sum())
+            # A Poisson test of whether the exceptions are fewer than the other columns lead one to expect.
+            rate = _foretold_exceptions(sample, rest, sample_events, suggested[column], seed)
+            if rate is not None and pdtr(exceptions, rate * marks.sum() / HONEST_ODDS) > TEST_LEVEL:
                 continue
-            share = percent(rows.shares @ (marks & everywhere) / (rows.shares @ everywhere))
-            fellows = f"only {count(others, 'other row')}" if others else "no other row"
-            found[column] = (
-                f"is empty in {share} of {which}, and in {fellows}"
-                if np.isnan(rows.values(column)[marks]).all()
-                else f"marks {share} of {which} with values found in {fellows}"
-            )
+            share = percent(rows.shares @ (marks & events) / (rows.shares @ events))
+            others = f"only {count(exceptions, 'other row')}" if exceptions else "no other row"
+            if np.isnan(rows.values(column)[marks]).all():
+                found[column] = f"is empty in {share} of {which}, and in {others}"
+            else:
+                found[column] = f"marks {share} of {which} with values found in {others}"
     return found
 
 
-def _doubt_of_the_surest(rows: Rows, columns: Sequence[str], inside: Array, marks: Array, seed: int) -> float | None:
+def _foretold_exceptions(rows: Rows, columns: Sequence[str], events: Array, marks: Array, seed: int) -> float | None:
     """The marked rows' chance of being no event, by other columns, if that shows them to be the surest of the events.
 
-    The dearest part of town holds only dear houses, as their size foretells. A leak marks doubtful events as well.
+    The dearest part of town holds only dear houses, as their size foretells. A leak marks doubtful events as well. So
+    the marked rows' chance must be under half that of the other events, and lower by a Mann-Whitney test.
     """
-    unmarked = inside & ~marks
+    unmarked = events & ~marks
     if rows.classes != 2 or not columns or unmarked.sum() < FEWEST_MARKED:
         return None
     model = fit_reference("linear", 1, rows.take(np.flatnonzero(~marks)), columns, seed)
-    doubts = 1 - model.predict(rows)[:, rows.y[inside][0]]
-    doubt = float(doubts[marks].mean())
-    is_clear = mannwhitneyu(doubts[marks], doubts[unmarked], alternative="less").pvalue < SUREST
-    return doubt if is_clear and doubt < doubts[unmarked].mean() / 2 else None
+    chances = 1 - model.predict(rows)[:, rows.y[events][0]]
+    rate = float(chances[marks].mean())
+    is_clear = mannwhitneyu(chances[marks], chances[unmarked], alternative="less").pvalue < 0.001
+    return rate if is_clear and rate < chances[unmarked].mean() / 2 else None
 
 
 def _events(rows: Rows) -> Iterator[tuple[Array, str]]:
+    """Each set of rows that may be the events, and its description."""
     if not rows.classes:
         yield rows.y != 0, f"the rows where {rows.target.name} is not 0"
     for code, label in enumerate(rows.target.classes):
         yield rows.y == code, f"the rows with {rows.target.name} = {label}"
 
 
-def _marks(rows: Rows, column: str, inside: Array) -> Array | None:
-    values, rate = rows.values(column), inside.mean()
-    head = values[np.flatnonzero(~inside[:200])[:20]]
-    category = bool(rows.levels(column))
-    if rows.classes != 2 and (category or len(np.unique(head)) > 2):
+def _marks(rows: Rows, column: str, events: Array) -> Array | None:
+    """The rows that a column marks, if they are enough and nearly all are events."""
+    values, rate = rows.values(column), events.mean()
+    is_category, is_binary = bool(rows.levels(column)), rows.classes == 2
+    # Among more classes, honest levels often lie within one. So only an amount counts, which the other rows lack.
+    if not rate or (not is_binary and (is_category or len(np.unique(values[:200][~events[:200]][:20])) > 2)):
         return None
-    odds = LIKELY * rate / (1 - rate)
-    needed = max(FEWEST_MARKED, np.log(UNLIKELY) / np.log(odds / (1 + odds)) if rate else np.inf)
-    for marks in _candidates(values, category, inside, needed, rows.classes == 2):
-        hits = marks & inside
-        independent = hits.sum() if rows.units is None else len(np.unique(rows.units[hits]))
-        if independent >= needed and hits.sum() >= PURITY * marks.sum():
+    odds = HONEST_ODDS * rate / (1 - rate)
+    needed = max(FEWEST_MARKED, np.log(TEST_LEVEL) / np.log(odds / (1 + odds)))
+    for marks in _candidates(values, is_category, events, needed, is_binary):
+        hits = marks & events
+        if hits.sum() >= PURITY * marks.sum() and len(np.unique(rows.unit_codes()[hits])) >= needed:
             return marks
     return None
 
 
-def _candidates(values: Array, category: bool, inside: Array, needed: float, binary: bool) -> Iterator[Array]:
-    """Among more classes, or amounts, honest levels often lie within one, so only an amount's presence counts there."""
-    ordered = np.sort(values)
-    span = int(min(needed, len(values)))
-    if not (ordered[span - 1 :] == ordered[: len(values) - span + 1]).any() and not np.isnan(ordered[-span]):
-        return
+def _candidates(values: Array, is_category: bool, events: Array, needed: float, is_binary: bool) -> Iterator[Array]:
+    """The rows without the usual value of the non-events, then the gaps, then the values that only events have."""
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    others = np.bincount(codes[~inside], minlength=len(distinct))
-    if binary or len(distinct) > FEWEST_AMOUNTS:
+    if counts.max() < needed:
+        return
+    others = np.bincount(codes[~events], minlength=len(distinct))
+    if is_binary or len(distinct) > FEWEST_AMOUNTS:
         yield codes != others.argmax()
-    if not binary:
+    if not is_binary:
         return
     yield np.isnan(values)
     pure = (others <= (1 - PURITY) * counts) & (counts >= needed)
-    if category:
+    if is_category:
         pure &= ~_within_the_spread(counts, others, pure)
     else:
-        # The top of an honest scale may hold only events, but then so do most of the values beside it.
-        nearby = pd.DataFrame({"others": others * ~pure, "rows": counts * ~pure}).rolling(5, 1, center=True).sum()
-        pure &= (nearby["others"] > nearby["rows"] / 2).to_numpy()
+        # The top of an honest scale may hold only events, but then so do most rows at the two values on each side.
+        pure &= np.convolve((2 * others - counts) * ~pure, np.ones(5))[2:-2] > 0
         pure &= (len(counts) <= 2 * FEWEST_AMOUNTS) | (counts == counts.max())
     yield pure[codes]
 
 
 def _within_the_spread(counts: Array, others: Array, pure: Array) -> Array:
-    """The levels that may well be so pure by chance, where the mixed levels differ as widely as regions do."""
+    """The levels that may well be so pure by chance, where five or more mixed levels differ as widely as regions do.
+
+    A beta distribution is fitted to the mixed levels' rates by its moments. Each pure level then gets a beta-binomial
+    test at 1%, with Bonferroni's correction for the number of levels.
+    """
     mixed = ~pure & (counts >= FEWEST_MARKED)
-    if not pure.any() or mixed.sum() < FEWEST_LEVELS:
-        return np.zeros(len(counts), bool)
-    rates = others[mixed] / counts[mixed]
-    mean, spread = rates.mean(), rates.var() - np.mean(rates * (1 - rates) / counts[mixed])
-    if not 0 < spread < mean * (1 - mean):
-        return np.zeros(len(counts), bool)
-    size = mean * (1 - mean) / spread - 1
-    return np.asarray(betabinom.cdf(others * pure, counts, mean * size, (1 - mean) * size) * len(counts) > BY_CHANCE)
+    if pure.any() and mixed.sum() >= 5:
+        rates = others[mixed] / counts[mixed]
+        mean, variance = rates.mean(), rates.var() - np.mean(rates * (1 - rates) / counts[mixed])
+        if 0 < variance < mean * (1 - mean):
+            size = mean * (1 - mean) / variance - 1
+            return np.asarray(betabinom.cdf(others, counts, mean * size, (1 - mean) * size) * len(counts) > 0.01)
+    return np.zeros(len(counts), bool)

@@ -1,4 +1,9 @@
-"""A target that was worked out from a few columns, by sums, differences, products and ratios."""
+"""A target that was worked out from a few columns, by sums, differences, products and ratios.
+
+A formula is a linear fit that is exact but for rounding: of the target on the columns, of its logarithm on theirs, or
+of the target on their products and ratios. `terms.py` picks the terms. A law of nature with any real noise is no
+formula. For two classes, a *rule* is a limit on the sum, difference, product or ratio of two columns.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,18 +14,23 @@ from scipy.stats import mode
 
 from ...data.digits import last_digit
 from ...data.rows import Array, Rows
-from ...prose import number, percent
+from ...prose import percent
 from .terms import NIL, FormulaTerm, best_terms, robust_fit
 
+# These bound the time that the search takes. Products and ratios are formed among the COMBINED likeliest columns.
 SEARCHED_ROWS = 400
-FEWEST_ROWS = 25
 MOST_FORMULAS = 3
 COMBINED = 14
-# The share of the rows in which a formula must hold, and how closely, as a share of the target's spread.
+# Twice as many rows as a formula can have terms.
+FEWEST_FITTED = 25
+# The share of the rows in which a formula must hold. The rest may have been corrected by hand.
 HOLDS = 0.8
+# As shares of the target's spread: a miss that is exact whatever the digits, and the most that rounding may excuse.
 EXACT = 1e-4
 COARSEST_ROUNDING = 0.005
-PLAIN_ROOM = 30
+# Slopes that a person would write, whole or all equal to within 3%, are evidence too, and excuse so many times more.
+PLAIN_SLOPES = 0.03
+PLAIN_ALLOWANCE = 30
 
 
 @dataclass(frozen=True)
@@ -37,13 +47,14 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
     rows = rows.counted()
     found: dict[str, str] = {}
     at, tried = np.random.default_rng(0).permutation(len(rows)), "tried"
+    is_usual = rows.y[at] == mode(rows.y).mode
     if rows.classes == 2:  # As many of each class as there are, up to half.
         at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
-    elif np.mean(usual := rows.y[at] == mode(rows.y).mode) > 0.2:  # A constant would fit these.
-        at, tried = at[~usual], f"tried where {rows.target.name} is not at its commonest value"
+    elif is_usual.mean() > 1 - HOLDS:  # A constant would fit these.
+        at, tried = at[~is_usual], f"tried where {rows.target.name} is not at its commonest value"
     at = at[:SEARCHED_ROWS]
     columns = {name: rows.values(name)[at] for name in numbers}
-    while rows.classes <= 2 and len(at) >= FEWEST_ROWS and columns and len(set(found.values())) < MOST_FORMULAS:
+    while rows.classes <= 2 and len(at) >= FEWEST_FITTED and columns and len(set(found.values())) < MOST_FORMULAS:
         search = _rules(rows, columns, rows.y[at]) if rows.classes else _formulas(rows.target.name, columns, rows.y[at])
         if (formula := next(search, None)) is None:
             break
@@ -68,6 +79,7 @@ def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Form
 
 
 def _plain_terms(columns: dict[str, Array]) -> tuple[list[FormulaTerm], list[FormulaTerm]]:
+    """The columns, and the logarithms of these and of 1 ± each rate, which is how a discount or a tax enters."""
     amounts = [FormulaTerm(name, (name,), values) for name, values in columns.items()]
     rates = [each for each in amounts if np.fmin.reduce(each.values) >= 0 and np.fmax.reduce(each.values) < 1]
     rests = [
@@ -112,16 +124,17 @@ def _misses(left: FormulaTerm, terms: list[FormulaTerm]) -> tuple[Array, float, 
     known = ~np.isnan(inputs.sum(axis=1) + left.values)
     filled = ~np.isnan(left.values + sum((term.inner or term).values for term in terms))
     y = left.values[known]
-    if len(y) < max(FEWEST_ROWS, 4 * len(terms), len(known) / 4) or len(np.unique(y)) < 5:
+    if len(y) < max(FEWEST_FITTED, 4 * len(terms), len(known) / 4) or len(np.unique(y)) < 5:
         return np.zeros(len(terms) + 1), np.inf, 0.0
     slopes, misses = robust_fit(inputs[known], y, HOLDS)
-    low, high = np.sort(y)[[len(y) // 4, 3 * len(y) // 4]]
-    spread, sizes = (high - low) / 1.35, np.abs(slopes[1:])
-    whole, equal = np.all(np.abs(sizes - np.maximum(sizes.round(), 1)) < 0.03), np.ptp(sizes) < 0.03 * sizes.max()
-    # Slopes that a person would write are evidence too, so they leave more room for rounding.
-    room = PLAIN_ROOM if (whole or equal) and sum(len(term.columns) for term in terms) > 1 else 1
-    rounding = (left.rounding() + sum(size * term.rounding() for size, term in zip(sizes, terms, strict=True)))[known]
-    allowed = np.maximum(room * EXACT * spread, rounding * (np.median(rounding) < room * COARSEST_ROUNDING * spread))
+    spread = np.ptp(np.quantile(y, [0.25, 0.75])) / 1.35  # The standard deviation, from the quartiles.
+    sizes = np.abs(slopes[1:])
+    are_whole = np.all(np.abs(sizes - np.maximum(sizes.round(), 1)) < PLAIN_SLOPES)
+    are_equal = np.ptp(sizes) < PLAIN_SLOPES * sizes.max()
+    if (are_whole or are_equal) and sum(len(term.columns) for term in terms) > 1:
+        spread *= PLAIN_ALLOWANCE
+    rounding = (left.rounding() + sizes @ [term.rounding() for term in terms])[known]
+    allowed = np.maximum(EXACT * spread, rounding * (np.median(rounding) < COARSEST_ROUNDING * spread))
     ratios = misses / np.maximum(allowed, NIL)
     return slopes, float(np.sort(ratios)[int(HOLDS * len(y))]), float(np.sum(ratios <= 2) / filled.sum())
 
@@ -134,39 +147,31 @@ def _as_written(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array) -> t
         constant = float(np.nanmedian(rest))
         return constant, float(np.nanmedian(np.abs(rest - constant)))
 
-    allowed = max(2 * fit(slopes)[1], EXACT * np.nanstd(left.values))
-    for reach in (0.001, 0.03):
-        whole = np.where(np.abs(slopes - slopes.round()) < reach * np.abs(slopes), slopes.round(), slopes)
-        slopes = whole if fit(whole)[1] <= allowed else slopes
+    whole = np.where(np.abs(slopes - slopes.round()) < PLAIN_SLOPES * np.abs(slopes), slopes.round(), slopes)
+    if fit(whole)[1] <= max(2 * fit(slopes)[1], EXACT * np.nanstd(left.values)):
+        slopes = whole
     return slopes, fit(slopes)[0]
 
 
 def _spelled(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array, constant: float) -> str:
-    def figure(value: float) -> str:
-        return f"{value:,.0f}" if value == round(value) else number(value)
-
+    """A formula as a person would write it: a product of powers if it was fitted to logarithms, or else a sum."""
     parts = sorted(zip(slopes, terms, strict=True), key=lambda part: part[0] < 0)
     if left.inner is not None:
-        factor = figure(_plainest(np.exp(constant)))
-        text = "" if factor == "1" and parts[0][0] > 0 else factor
+        text = _figure(np.exp(constant))
         for slope, term in parts:
-            power = "" if figure(abs(slope)) == "1" else f"^{figure(abs(slope))}"
+            power = f"^{_figure(slope)}" if _figure(slope) != "1" else ""
             text += f" {'×' if slope > 0 else '/'} {(term.inner or term).text}{power}"
-        return f"{left.inner.text} = {text.removeprefix(' × ')}"
-    text = ""
-    for slope, term in parts:
-        factor = "" if figure(abs(slope)) == "1" else f"{figure(abs(slope))} × "
-        text += f" {'+' if slope > 0 else '−'} {factor}{term.text}"
+        return f"{left.inner.text} = {text.removeprefix('1 × ')}"
+    text = "".join(f" {'+' if slope > 0 else '−'} {_figure(slope)} × {term.text}" for slope, term in parts)
     if abs(constant) > max(0.02 * np.nanstd(left.values), last_digit(left.values)) / 2:
-        shift = f" {'+' if constant > 0 else '−'} {figure(_plainest(abs(constant)))}"
-        text = text + shift if parts[0][0] > 0 else shift + text
-    return f"{left.text} = {text.removeprefix(' + ').strip()}"
+        text += f" {'+' if constant > 0 else '−'} {_figure(constant)}"
+    return f"{left.text} = {text.replace('+ 1 × ', '+ ').replace('− 1 × ', '− ').removeprefix(' +').strip()}"
 
 
-def _plainest(value: float) -> float:
-    """The round number that a fitted constant stands for, if one is close."""
+def _figure(value: float) -> str:
+    """The size of a fitted number: the round one that it stands for if it is within 0.3%, or else three digits."""
     plain = float(f"{value:.1g}")
-    return plain if abs(plain - value) < 0.003 * value else value
+    return f"{abs(plain if abs(plain - value) < 0.003 * abs(value) else float(f'{value:.3g}')):,.12g}"
 
 
 def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
@@ -187,14 +192,15 @@ def _best_cut(values: Array, y: Array) -> tuple[float, bool]:
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values, y = values[order], y[order]
     rarer, cuts = min(y.sum(), len(y) - y.sum()), np.flatnonzero(np.diff(values))
-    if rarer < 2 * FEWEST_ROWS or not len(cuts):
+    if rarer < 2 * FEWEST_FITTED or not len(cuts):
         return 0.0, False
+    # The events up to each cut and the other rows beyond it, or else the reverse.
     wrong = (2 * np.cumsum(y) - np.arange(1, len(y) + 1) + len(y) - y.sum())[cuts]
     wrong = np.minimum(wrong, len(y) - wrong)
-    cut, reach = cuts[wrong.argmin()], int(rarer) // 5
-    if wrong.min() > 0.005 * rarer:
+    if wrong.min() > 0.005 * rarer:  # One slip is allowed for each 200 rows of the rarer class.
         return 0.0, False
     # Two distinct kinds, such as species, leave a thinly filled gap between them. A rule cuts through the crowd.
-    across = np.diff(values.take(cut + reach * np.array([-3, -1, 1, 3]), mode="clip"))
+    # So the rows around the cut must span little more than as many rows on one side of them do.
+    across = np.diff(values.take(cuts[wrong.argmin()] + int(rarer) // 5 * np.array([-3, -1, 1, 3]), mode="clip"))
     crowded = across[1] <= max(1.2 * max(across[0], across[2]), last_digit(values) * 1.01)
     return float(1 - wrong.min() / len(y)), bool(crowded)

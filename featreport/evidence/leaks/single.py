@@ -1,4 +1,8 @@
-"""A column that alone predicts the target nearly without error."""
+"""A column that alone predicts the target nearly without error.
+
+The measure is 1 − loss / a constant guess's loss, cross-validated: R² for a number, and McFadden's R² for classes. The
+model is a table of means, by the column's levels or by the leaves of a small tree.
+"""
 
 from collections.abc import Sequence
 
@@ -11,10 +15,12 @@ from ...data.sampling import deal
 from ...prose import percent
 
 # The share of a constant guess's held-out loss that one column must remove, by the number of classes. Honest columns
-# come closest where there are several well-separated classes, or a number measured twice.
+# come closest where there are several well-separated classes, or a number measured twice. The cuts were set on real
+# tables, with `benchmarks/alarms.py`.
 CUTS = {0: 0.95, 2: 0.75}
 CUT_FOR_MORE = 0.85
 PARTS = 5
+MOST_CLASSES = 10
 
 
 def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
@@ -26,12 +32,13 @@ def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str
         part[in_time] = np.arange(len(rows)) * PARTS // len(rows)
     # Ranks, so that a leak in another scale, such as the target's logarithm, is found too.
     y = rows.y if classes else rankdata(rows.y) / len(rows)
-    chance, found = _roughness(y[shuffled], classes), {}
+    # The quick screen is loose: a column at the cut leaves about a tenth of the roughness of a random order.
+    screen, found = _roughness(y[shuffled], classes) * (0.6 if classes else 0.3), {}
     for column in columns:
         values, category = rows.values(column), bool(rows.levels(column))
         evidence = _by_being_empty(rows, np.isnan(values), part) if classes else None
         along = y[shuffled[np.argsort(values[shuffled])]]
-        if not evidence and _roughness(along, classes) < (0.6 if classes else 0.3) * chance:
+        if not evidence and _roughness(along, classes) < screen:
             removed = loss_removed(values, category, y, classes, rows.shares, part)
             by_trend = in_time is not None and not classes and not _move_together(values[in_time], rows.y[in_time])
             if removed >= CUTS.get(classes, CUT_FOR_MORE) and not by_trend:
@@ -43,6 +50,15 @@ def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str
     return found
 
 
+def target_columns(rows: Rows) -> list[Array]:
+    """What a feature may have been worked out from: each class as 0 or 1, or an amount as given, counted or logged."""
+    if rows.classes:
+        return [(rows.y == code) * 1.0 for code in range(min(rows.classes, MOST_CLASSES))]
+    if rows.exposure is not None:
+        return [rows.y, rows.counted().y]
+    return [rows.y, np.log(rows.y)] if rows.y.min() > 0 else [rows.y]
+
+
 def loss_removed(values: Array, category: bool, y: Array, classes: int, shares: Array, part: Array) -> float:
     """The share of a constant guess's loss that one column removes, each part being predicted from the others."""
     targets = np.eye(classes)[y] if classes else y[:, None]
@@ -51,6 +67,7 @@ def loss_removed(values: Array, category: bool, y: Array, classes: int, shares: 
         cells = pd.factorize(values, use_na_sentinel=False)[0] if category else _leaves(values, y, classes, ~held)
         weights = shares * len(y) * ~held
         sums = np.array([np.bincount(cells, weights * each) for each in targets.T]).T
+        # Half a row of the prior keeps a cell without training rows, or without one class, finite.
         predicted[held] = ((sums + prior / 2) / (np.bincount(cells, weights) + 0.5)[:, None])[cells[held]]
     if classes:
         return float(1 + np.log(predicted[np.arange(len(y)), y]) @ shares / (-np.log(prior[y]) @ shares))
@@ -69,6 +86,7 @@ def _move_together(values: Array, y: Array) -> bool:
 
 
 def _leaves(values: Array, y: Array, classes: int, train: Array) -> Array:
+    """Each row's leaf in a tree that was fitted to the ranks of the training rows."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor  # Slow to import.
 
     ranks = rankdata(values, nan_policy="omit")[:, None]
@@ -78,6 +96,7 @@ def _leaves(values: Array, y: Array, classes: int, train: Array) -> Array:
 
 
 def _by_being_empty(rows: Rows, gaps: Array, part: Array) -> str | None:
+    """The evidence that the gaps alone tell one class of ten rows or more from the rest."""
     for code in np.flatnonzero(np.bincount(rows.y) >= 10)[::-1] if gaps.any() else ():
         inside = rows.y == code
         if inside.all():

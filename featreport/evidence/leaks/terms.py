@@ -1,13 +1,20 @@
-"""The terms of a formula, and the few among many that add up to a response."""
+"""The terms of a formula, and the few among many that add up to a response.
+
+The search is forward selection by orthogonal least squares. Each step takes the term x that lowers the residual sum of
+squares most, which is by (x·r)² / (x·x), and then projects it out of the residuals r and of all other terms.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...data.dependence.series import standardised
 from ...data.digits import last_digit
 from ...data.rows import Array
 
 MOST_TERMS = 12
+# The share of the residuals that a further term must explain. Each of twelve equal parts of a sum explains twice this.
+LEAST_GAIN = 0.04
 # To divide by less would overflow.
 NIL = 1e-60
 
@@ -43,23 +50,28 @@ def best_terms(y: Array, terms: list[FormulaTerm]) -> list[FormulaTerm]:
     # The most extreme targets would decide the search alone, and may be the rows that break the formula.
     low, high = np.sort(y[known])[[len(known) // 25, -1 - len(known) // 25]]
     known = known[(y[known] >= low) & (y[known] <= high)]
-    inputs, left = _units(np.array([term.values for term in terms])[:, known]), _units(y[None, known])[0]
-    first = _best_pair(inputs, left)
+    inputs = standardised(np.array([term.values for term in terms])[:, known])
+    residuals = standardised(y[None, known])[0]
+    pair = _best_pair(inputs, residuals)
     path: list[int] = []
-    while len(path) < min(MOST_TERMS, len(known) // 5) and left @ left > 1e-12:
-        gains = np.square(inputs @ left) / np.maximum(room := np.einsum("ij,ij->i", inputs, inputs), 1e-10)
-        best = first[len(path)] if len(path) < 2 else int(np.argmax(np.where(room > 1e-10, gains, 0).round(9)))
-        if room[best] <= 1e-10 or (len(path) >= 2 and gains[best] < 0.04 * (left @ left)):
+    while len(path) < min(MOST_TERMS, len(known) // 5) and residuals @ residuals > 1e-12:
+        squares = np.einsum("ij,ij->i", inputs, inputs)
+        gains = np.square(inputs @ residuals) / np.where(squares > 1e-10, squares, np.inf)
+        best = pair[len(path)] if len(path) < 2 else int(gains.round(9).argmax())
+        if squares[best] <= 1e-10 or (len(path) >= 2 and gains[best] < LEAST_GAIN * (residuals @ residuals)):
             break
-        direction = inputs[best] / np.sqrt(room[best])
+        direction = inputs[best] / np.sqrt(squares[best])
         inputs -= np.outer(inputs @ direction, direction)
-        left -= (left @ direction) * direction
+        residuals -= (residuals @ direction) * direction
         path.append(best)
     return [terms[i] for i in path]
 
 
 def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:
-    """The constant and slopes that best fit a share of the rows (least trimmed squares), and each row's miss."""
+    """The constant and slopes that best fit a share of the rows (least trimmed squares), and each row's miss.
+
+    Each step refits on the rows that the last fit missed least.
+    """
     centres = np.median(inputs, axis=0)
     scales = np.maximum(np.abs(inputs - centres).mean(axis=0), NIL)
     design, kept = np.column_stack([np.ones(len(y)), (inputs - centres) / scales]), np.arange(len(y))
@@ -70,25 +82,17 @@ def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:
     return np.array([fit[0] - fit[1:] @ (centres / scales), *(fit[1:] / scales)]), misses
 
 
-def _units(values: Array) -> Array:
-    """Each row of a matrix centred and of length 1, with 0 for a gap."""
-    known = ~np.isnan(values)
-    means = np.where(known, values, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-    centred = np.where(known, values - means[:, None], 0)
-    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    return np.asarray(centred / np.where(lengths > 1e-9 * np.abs(means), lengths, np.inf)[:, None])
-
-
 def _best_pair(inputs: Array, y: Array) -> tuple[int, int]:
-    """Each term is tried with the one most like it, and the best single term with every other."""
-    alike, reach = inputs @ inputs.T, inputs @ y
+    """Each term is tried with the one most like it, and the best single term with every other.
+
+    Two terms that correlate by c with each other, and by a and b with y, have R² = a² + (b − ca)² / (1 − c²).
+    """
+    alike, with_y = inputs @ inputs.T, inputs @ y
     np.fill_diagonal(alike, 0)
-    every, best = np.arange(len(inputs)), int(np.abs(reach).argmax())
-    first, second = (
-        np.concatenate([np.full(len(every), best), every]),
-        np.concatenate([every, np.abs(alike).argmax(axis=1)]),
-    )
-    between = alike[first, second]
-    added = np.square(reach[second] - between * reach[first]) / np.maximum(1 - np.square(between), 1e-10)
-    pair = int(np.argmax((np.square(reach[first]) + added * (first != second)).round(8)))
-    return int(first[pair]), int(second[pair])
+    every = np.arange(len(inputs))
+    first = np.concatenate([np.full(len(every), np.abs(with_y).argmax()), every])
+    second = np.concatenate([every, np.abs(alike).argmax(axis=1)])
+    a, b, c = with_y[first], with_y[second], alike[first, second]
+    added = np.square(b - c * a) / np.maximum(1 - c**2, 1e-10) * (first != second)
+    best = np.argmax((a**2 + added).round(8))  # Rounded, so that ties do not depend on the machine.
+    return int(first[best]), int(second[best])

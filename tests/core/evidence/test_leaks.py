@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from scipy.special import expit, logit
-from simulated import study_of
+from simulated import EXAMPLES, study_of
 from sklearn.preprocessing import TargetEncoder
 
 
@@ -85,16 +86,60 @@ def encode(y, shop, how):
         "mean": total / size,
         "rounded": (total / size).round(3),
         "smoothed": (total + 10 * y.mean()) / (size + 10),
+        "log odds": logit((total + 0.5) / (size + 1)),
         "left out": ((total - y) / (size - 1)).fillna(y.mean()),
     }[how]
 
 
 @pytest.mark.parametrize("binary", [True, False])
-@pytest.mark.parametrize("levels", [8, 50, 300])
+@pytest.mark.parametrize("levels", [5, 50, 300])
 @pytest.mark.parametrize("how", ["mean", "rounded", "smoothed", "left out", "scikit-learn"])
-def test_a_target_encoding_fitted_on_these_rows(how, levels, binary):
+def test_an_encoding_leaks_as_far_as_a_rows_own_outcome_is_in_it(how, levels, binary):
     table, shop = shops(levels, binary)
+    assert bool(leaks(table.assign(shop=encode(table.y, shop, how)))) == (levels > 5 or how == "left out")
+
+
+@pytest.mark.parametrize("size", [3, 10])
+@pytest.mark.parametrize("how", ["mean", "smoothed"])
+def test_small_levels_leak_though_they_share_a_few_rates(size, how):
+    table, shop = shops(5, True)[0], np.arange(900) // size
     assert set(leaks(table.assign(shop=encode(table.y, shop, how)))) == {"shop"}
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("tested", [100, 400])
+@pytest.mark.parametrize("levels", [60, 300])
+@pytest.mark.parametrize("how", ["mean", "smoothed"])
+def test_with_test_rows_an_encoding_leaks_only_if_it_was_fitted_on_them(how, levels, tested, binary):
+    table, shop = shops(levels, binary, rows=1200)
+    by_training = encode(table.y[tested:], shop[tested:], how).groupby(shop[tested:]).first()
+    honest = table.assign(shop=by_training.reindex(shop).fillna(table.y[tested:].mean()).to_numpy())
+    assert not leaks(honest[tested:], test=honest[:tested])
+    leaky = table.assign(shop=encode(table.y, shop, how))
+    assert set(leaks(leaky[tested:], test=leaky[:tested])) == {"shop"}
+
+
+def test_weights_of_evidence_of_levels_of_about_three_rows():
+    table, shop = shops(300, True)
+    odds = encode(table.y, shop, "log odds")
+    assert set(leaks(table.assign(odds=odds, woe=logit(table.y.mean()) - odds))) == {"odds", "woe"}
+
+
+def test_leaving_each_training_row_out_is_a_leak_even_with_test_rows():
+    table, shop = shops(8, True, rows=1200)
+    train = table[:900].assign(shop=encode(table.y[:900], shop[:900], "left out"))
+    test = table[900:].assign(shop=train.y.groupby(shop[:900]).mean()[shop[900:]].to_numpy())
+    assert set(leaks(train, test=test)) == {"shop"}
+
+
+@pytest.mark.parametrize("rows", [600, 3000])
+def test_a_scorecard_of_a_few_bins_is_no_leak(rows):
+    table = pd.read_csv(EXAMPLES / "credit.csv").sample(rows, random_state=0)
+    y = (table.pop("Status") == "bad") * 1
+    bins = table.apply(lambda x: pd.qcut(x, 8, labels=False, duplicates="drop") if x.dtype.kind in "if" else x)
+    card = bins.astype(str).fillna("gap").apply(lambda x: encode(y, x, "log odds")).assign(y=y)
+    assert not leaks(card)
+    assert not leaks(card[100:], test=card[:100])
 
 
 def test_a_levels_claims_over_its_exposure():
@@ -195,3 +240,75 @@ def test_encodings_by_the_median_or_the_mean_logarithm_but_no_list_price():
         assert set(leaks(table.assign(shop=encoded))) == {"shop"}
     listed = rng.uniform(90, 110, 60).round(2)[shop]
     assert not leaks(table.assign(listed=listed, y=listed + rng.choice([-9.5, 0, 9.5], 1500) * rng.random(1500)))
+
+
+def patients(classes, whole, gaps, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(classes, 900, p=np.arange(classes, 0, -1) / sum(range(classes + 1)))
+    level = rng.normal(27 + 4 * y, 9).round() if whole else rng.lognormal(4.8 + 0.1 * y, 0.5).round(1)
+    return pd.DataFrame({"x": rng.normal(size=900), "level": np.where(rng.random(900) < gaps, np.nan, level), "y": y})
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(("whole", "gaps"), [(True, 0.25), (False, 0.45), (False, 0.08)])
+@pytest.mark.parametrize(("how", "decimals"), [("mean", 12), ("mean", 0), ("median", 1)])
+def test_gaps_filled_by_class_are_a_leak_and_gaps_filled_alike_are_not(how, decimals, whole, gaps, classes):
+    table = patients(classes, whole, gaps)
+    by_class = table.level.groupby(table.y).transform(how).round(decimals)
+    assert set(leaks(table.fillna({"level": by_class}), task="classification")) == {"level"}
+    assert not leaks(table.fillna({"level": round(table.level.agg(how), decimals)}), task="classification")
+
+
+def test_round_numbers_at_the_centre_of_each_class_are_no_fillings():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=2000)
+    pressure = rng.normal(120 + 20 * y, 12).round()
+    assert not leaks(pd.DataFrame({"y": y, "pressure": np.where(rng.random(2000) < 0.5, pressure.round(-1), pressure)}))
+
+
+def sales(kind, stores=1, days=500):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=days).repeat(stores)})
+    noise = rng.normal(size=len(table))
+    slow = lfilter([1], [1, -0.8], noise)
+    targets = {
+        "amount": (200 + 30 * noise).round(),
+        "slow": (50 + slow).round(2),
+        "rare": noise > 1.5,
+        "runs": slow > 0,
+    }
+    stores = np.tile([f"store {i}" for i in range(stores)], days)
+    return table.assign(store=stores, x=rng.normal(size=len(table)), y=targets[kind] * 1)
+
+
+@pytest.mark.parametrize("kind", ["amount", "slow", "rare", "runs"])
+@pytest.mark.parametrize(
+    ("how", "width", "centred", "decimals"),
+    [("mean", 2, False, 9), ("mean", 7, True, 2), ("mean", 30, False, 2), ("sum", 4, True, 2), ("sum", 14, False, 9)],
+)
+def test_a_window_of_the_target_leaks_only_with_its_own_row(how, width, centred, decimals, kind):
+    table = sales(kind).drop(columns="day")
+    window = table.y.rolling(width, center=centred).agg(how).round(decimals)
+    assert f"{how} over {width} rows" in leaks(table.assign(recent=window))["recent"]
+    earlier = table.y.rolling(width).agg(how).round(decimals)
+    assert not leaks(table.assign(recent=earlier.shift(1), older=earlier.shift(7)))
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+@pytest.mark.parametrize("settings", [{}, {"time": "day"}, {"time": "day", "group": "store"}])
+def test_a_window_within_the_stores_of_a_shuffled_panel(settings, shift):
+    table = sales("amount", stores=30, days=24)
+    table["recent"] = table.y.groupby(table.store).transform(lambda y: y.shift(shift).rolling(4).mean().round())
+    assert set(leaks(table.dropna().sample(frac=1, random_state=0), **settings)) == ({"recent"} if not shift else set())
+
+
+def test_a_window_is_found_across_a_random_split_and_its_lags_are_not_blamed():
+    table = sales("amount").assign(recent=lambda t: t.y.rolling(7).sum(), before=lambda t: t.y.shift().rolling(6).sum())
+    assert set(leaks(table)) == {"recent"}
+    table = table.drop(columns="before")
+    assert set(leaks(table.drop(index=table.index[::4]), test=table[::4])) == {"recent"}
+
+
+def test_a_counter_within_groups_of_one_class_is_no_window():
+    table = pd.DataFrame({"arm": np.arange(400) // 20, "visit": np.arange(400) % 20 + 1})
+    assert "visit" not in leaks(table.assign(y=table.arm % 3 > 0))

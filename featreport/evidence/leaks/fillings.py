@@ -1,0 +1,61 @@
+"""Gaps that were filled with each class's own mean or median, so that the filled value names the class.
+
+Filling with a mean or a median leaves it where it was, and piles rows on it. So the sign is a spike at the centre of
+each of two classes, which the other class lacks. A value that is popular for an honest reason, such as a round number
+or one mean for all rows, is a spike in both.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy.stats import binom
+
+from ...data.digits import last_digit
+from ...data.rows import Array, Rows
+
+# On a scale of fewer points, the commonest value stands out by nature.
+FEWEST_VALUES = 8
+# Two classes must both show a spike at this level, so the chance of a false alarm is its square.
+SPIKE_LEVEL = 0.001
+NO_SPIKE_LEVEL = 0.05
+
+
+def find_fillings(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
+    """The number columns in which two classes or more have their own filled value."""
+    found = {}
+    for column in numbers:
+        values = rows.values(column)
+        by_class = [values[(rows.y == code) & ~np.isnan(values)] for code in range(rows.classes)]
+        filled = [(each, value) for each in by_class if (value := _spike_at_centre(each)) is not None]
+        for (first, of_first), (second, of_second) in combinations(filled, 2):
+            if min(_spike_p_value(first, of_second), _spike_p_value(second, of_first)) > NO_SPIKE_LEVEL:
+                found[column] = (
+                    "seems to have had its gaps filled class by class: many rows of a class have just that class's "
+                    "own mean or median"
+                )
+    return found
+
+
+def _spike_at_centre(values: Array) -> float | None:
+    """A class's commonest value, if it is a spike at the mean or the median."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < FEWEST_VALUES or counts.argmax() in (
+        0,
+        len(distinct) - 1,
+    ):  # A floor or a cap piles rows up too.
+        return None
+    commonest = distinct[counts.argmax()]
+    others = values[values != commonest]
+    # It may have been rounded, or worked out from more or fewer rows than these.
+    allowed = last_digit(np.array([commonest])) + 3 * others.std() / np.sqrt(len(others))
+    is_central = min(abs(commonest - others.mean()), abs(commonest - np.median(others))) <= allowed
+    return commonest if is_central and _spike_p_value(values, commonest) < SPIKE_LEVEL else None
+
+
+def _spike_p_value(values: Array, value: float) -> float:
+    """A binomial test that a value has over one and a half times the rows of the mean of the two values beside it."""
+    distinct, counts = np.unique(values, return_counts=True)
+    beside = counts[distinct < value][-1:].sum() + counts[distinct > value][:1].sum()
+    here = counts[distinct == value].sum()
+    return float(binom.sf(here - 1, here + beside, 1.5 / (1.5 + 2)))

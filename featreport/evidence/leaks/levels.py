@@ -1,0 +1,135 @@
+"""The rows that share each value of a column, and whether that value was worked out from their own targets.
+
+An honest column's value predicts the mean target of its m rows only to within σ/√m, where σ² is the variance within
+levels. So Σ m × (mean − prediction)² / σ² is at least chi-square distributed. An encoding that was fitted on these rows
+comes far closer, and the test is of the *lower* tail: the fit is too good to be true.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtr, expit, logit
+
+from ...data.digits import last_digit
+from ...data.rows import Array
+
+FEWEST_LEVELS = 3
+# The test's level allows for thousands of columns, each tried on several scales and targets.
+TEST_LEVEL = 1e-7
+# The most that chi-square may be for each degree of freedom, where chance gives 1. Smoothing bends the line, both on
+# the target's scale and in log odds. On any other scale, a fit must be all but exact.
+MISFIT_IF_SMOOTHED = 0.4
+MISFIT_IF_EXACT = 1e-4
+
+
+def repeats_beyond_rounding(values: Array) -> bool:
+    """Whether 2% of the values repeat, though they lie several last digits apart or are fractions such as rates."""
+    ordered = np.sort(values[~np.isnan(values)])
+    steps = np.diff(ordered)
+    apart = steps[steps > 0]
+    if len(apart) < FEWEST_LEVELS - 1 or np.count_nonzero(steps == 0) < 0.02 * len(values):
+        return False
+    return bool(np.median(apart) > 2.5 * last_digit(ordered) or apart.max() < 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The `distinct` values in order, with each one's count and mean target. `codes` and `y` are by row."""
+
+    distinct: Array
+    counts: Array
+    means: Array
+    codes: Array
+    y: Array
+
+    @classmethod
+    def of(cls, values: Array, y: Array) -> Self:
+        """The levels of a column without gaps."""
+        codes, distinct = pd.factorize(values, sort=True)
+        counts = np.bincount(codes)
+        return cls(distinct, counts, np.bincount(codes, y) / counts, codes, y)
+
+    def gain_of_noise(self) -> float:
+        """(k − 2√k) / n: what fitting the levels on these rows adds to the variance explained, less its error."""
+        levels, rows = float(len(self.counts)), len(self.y)
+        if self._is_binary():
+            # Small levels share their rates, so there are more levels than values. A rate's denominator divides its
+            # level's size, and a row whose value has only the scarcer class stands for a level of one in each class.
+            rate = self.y.mean()
+            scarce = min(rate, 1 - rate)
+            largest = np.max(self.counts // np.gcd((self.means * self.counts).round().astype(int), self.counts))
+            levels = max(levels + self.counts[self.means == (rate < 0.5)].sum() / scarce, rows / largest)
+            # The log loss of a rare class is so small that k/n understates the gain. Ten rows an event makes up for it.
+            rows = min(rows, 10 * scarce * rows)
+        return float((levels - 1 - 2 * np.sqrt(levels - 1)) / rows)
+
+    def sign_of_fitting(self, on_scale: bool) -> str | None:
+        """The evidence that the values are means, weights of evidence or medians of these very rows."""
+        rate = self.y.mean()
+        smoothed = [(self.distinct, rate)]
+        if self._is_binary():
+            # A weight of evidence is smoothed towards a half. It may count either class, less its overall log odds.
+            smoothed += [(expit(sign * self.distinct + shift), 0.5) for sign in (1, -1) for shift in (0, logit(rate))]
+        if self._is_too_close(on_scale) or any(self._is_smoothed(*each) for each in smoothed):
+            return "the rows that share a value have just the mean target that it stands for"
+        if not self._is_binary() and self._is_the_median():
+            return "it is the median target of the rows that share its value"
+        return None
+
+    def misfit(self) -> float:
+        """Chi-square for each degree of freedom, about the best line through the means or through their log odds."""
+        return min((squares / freedom for squares, freedom, _ in self._lines()), default=np.inf)
+
+    def _is_binary(self) -> bool:
+        return bool(np.isin(self.y, (0, 1)).all() and np.ptp(self.y))
+
+    def _is_too_close(self, on_scale: bool) -> bool:
+        steps = np.diff(self.distinct)
+        if not on_scale and (not len(steps) or np.ptp(steps) < 0.2 * steps.max()):
+            return False  # In a designed experiment, even doses give means that lie closer to a line than by chance.
+        return any(
+            squares < freedom * (MISFIT_IF_SMOOTHED if on_scale else limit) and chdtr(freedom, squares) < TEST_LEVEL
+            for squares, freedom, limit in self._lines()
+        )
+
+    def _lines(self) -> list[tuple[float, int, float]]:
+        """For each weighted line that explains four fifths of the means: chi-square, its freedom, and its limit."""
+        spare = len(self.y) - len(self.counts)
+        variance = np.square(self.y - self.means[self.codes]).sum() / max(spare, 1)
+        if spare < 10 or not variance:
+            return []
+        scales = [(self.means, self.counts / variance, MISFIT_IF_EXACT)]
+        if self._is_binary():  # A level of one class has no log odds, and so no weight.
+            rates = (self.means * self.counts + 0.5) / (self.counts + 1)
+            scales.append((logit(rates), self.counts * rates * (1 - rates) * (self.means % 1 > 0), MISFIT_IF_SMOOTHED))
+        lines = []
+        for response, weights, limit in scales:
+            freedom = int(np.count_nonzero(weights)) - 2
+            if freedom < FEWEST_LEVELS:
+                continue
+            (of_values, shared), (_, total) = np.cov(self.distinct, response, aweights=weights, ddof=0) * weights.sum()
+            squares = max(total - shared**2 / of_values, 0)
+            if squares < total / 5:
+                lines.append((squares, freedom, limit))
+        return lines
+
+    def _is_smoothed(self, values: Array, prior: float) -> bool:
+        """Whether each value is (sum + a × prior) / (m + a). Solved for a, levels that share a value give multiples."""
+        moved = np.abs(values - prior) > 1e-9 * np.ptp(values)
+        added = (self.counts * (self.means - values))[moved] / (values - prior)[moved]
+        if len(added) < 5 or np.quantile(added, 0.1) <= 0:
+            return False
+        multiples = added / np.quantile(added, 0.1, method="higher")
+        return bool(np.mean(np.abs(multiples - multiples.round()) < 0.01) >= 0.8)
+
+    def _is_the_median(self) -> bool:
+        """Whether four in five levels have their value as their median, to within 1% of the target's spread."""
+        digit, large = last_digit(self.distinct), self.counts >= 3
+        # A list price is the median price too, but then many rows pay just that.
+        paid_exactly = np.sum(np.abs(self.distinct[self.codes] - self.y) < digit)
+        if large.sum() < 5 or digit > 0.01 * self.y.std() or paid_exactly > 2 * len(self.counts):
+            return False
+        medians = pd.Series(self.y).groupby(self.codes).median().to_numpy()
+        return bool(np.mean(np.abs(medians - self.distinct)[large] <= digit) >= 0.8)
