@@ -107,18 +107,18 @@ class _Case:
 
     def __init__(self, table: Any, settings: Mapping[str, Any], adapters: Sequence[Adapter] = ()) -> None:
         self.table, self.adapters = table, adapters
-        self.settings = {"target": "y", "jobs": 1, **settings}
+        self.settings: dict[str, Any] = {"target": "y", "jobs": 1, **settings}
 
     def study(self, **added: Any) -> Study:
-        return build_study(
-            self.table, Settings.of(self.settings).adding(added), [*self.adapters, *discover().adapters]
-        )[0]
+        settings = Settings.of(self.settings).adding(added)
+        return build_study(self.table, settings, [*self.adapters, *discover().adapters])[0]
 
     def record(self) -> Record:
         """A strict run of all the built-in sections."""
         plugin = SimpleNamespace(featreport_adapters=hookimpl(lambda: self.adapters))
         others = [entry.method.name for entry in discover().entries if entry.package != PROJECT]
-        return analyze(self.table, plugins=[plugin], **self.settings | {"skip": others, "strict": True}).record
+        settings: dict[str, Any] = {**self.settings, "skip": others, "strict": True}
+        return analyze(self.table, plugins=[plugin], **settings).record
 
 
 def _check_sections(entries: list[Entry], options: Mapping[str, Any], own_case: _Case | None) -> None:
@@ -317,17 +317,14 @@ def _check_format(format: Format) -> None:
         _require(isinstance(content, bytes), f"The format {format.suffix} gives {type(content).__name__}, not bytes.")
         _require(bool(content), f"The format {format.suffix} gives an empty file for {what}.")
     if format.check_theme:
-        with (
-            _no_error(f"The check_theme of {format.suffix} fails"),
-            TemporaryDirectory() as empty,
-            suppress(InputError),
-        ):
+        problem = f"The check_theme of {format.suffix} fails on an empty folder"
+        with _no_error(problem), TemporaryDirectory() as empty, suppress(InputError):
             format.check_theme(Path(empty))
 
 
 @cache
 def _whole_report() -> Record:
-    """With a user's model and a dictionary, so that it has every kind of block and cell that is built in."""
+    """With a user's model and a dictionary, so that most sections have something to show."""
     return _small_cases()["a user's model"].record()
 
 

@@ -35,11 +35,11 @@ def test_an_adapter_and_a_format_pass_their_own_tests(cli, monkeypatch, tmp_path
 
 def test_methods_lists_an_installed_adapter_and_format(cli, install):
     for kind in ("adapter", "format"):
-        cli("new-plugin", f"my-{kind}", "--kind", kind)
-        install(Path(f"my-{kind}/featreport_my_{kind}.py").read_text(encoding="utf-8"), kind)
+        cli("new-plugin", f"our-{kind}", "--kind", kind)
+        install(Path(f"our-{kind}/featreport_our_{kind}.py").read_text(encoding="utf-8"), kind)
     said = cli("methods")
     assert "asked\n  LineAdapter (acme-adapter 1.0)\n" in said
-    assert {"  .pdf (featreport)", "  .docx (featreport)", "  .myformat (acme-format)"} <= set(said.splitlines())
+    assert {"  .pdf (featreport)", "  .docx (featreport)", "  .ourformat (acme-format)"} <= set(said.splitlines())
 
 
 @pytest.mark.parametrize("name", ["pdf", "docx"])
