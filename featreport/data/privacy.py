@@ -5,8 +5,6 @@ Five is the usual smallest cell in the disclosure control of published tables.
 
 import re
 
-from .titles import words_of as words_of
-
 FEWEST_SHOWN = 5
 # With fewer distinct values, a column that is titled like a key is more likely a plain category. A convention.
 FEWEST_KEYS = 20
