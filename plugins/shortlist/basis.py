@@ -1,110 +1,104 @@
-"""Each column as a few numbers, in which a flexible model is linear."""
+"""Each column as a few inputs, in which a flexible model is linear. Arrays are inputs by rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
-from featreport import Array, Rows
+from featreport import Array, Rows, encode_by_target
 
-WAVES = 8
+# The sizes of the bases trade detail for speed.
+COSINES = 8
 KNOTS = 128
-MOST_LEVELS = 40
+MOST_DUMMIES = 40
 FEWEST_OF_LEVEL = 3
-FACTOR_WIDTH = 8
-# A line stops this many standard deviations out, so that one wild value cannot set its slope.
-REACH = 5
-# A level's mean target is pulled towards the overall mean as if by this many more rows.
-PULL_ROWS = 10
+MOST_IN_PRODUCTS = 8
+# A number stops this many standard deviations out, so that one wild value cannot set its slope.
+CLIPPED_AT = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Arrays of inputs by rows: the `learnt` rows that everything here was learnt from, and then the held-out ones.
+    """`linear` is a number with indicators of its gaps and spikes, or a category's levels.
 
-    `line` is a number and its gaps, or a category's levels. `places` gives a number's place in its range, from 0 to 1.
+    For a number with more than two values, `positions` gives each row's place in its range, from 0 to 1.
     """
 
-    line: Array
-    learnt: int
-    places: Callable[[], Array] | None = None
+    linear: Array
+    positions: Callable[[], Array] | None = None
 
     @cached_property
     def curve(self) -> Array:
-        """What a line leaves of any shape, smoothest part first. Waves that fade as 1/k make up a random walk."""
-        if self.places is None:
-            return self.line[:0]
-        waves = chebvander(np.cos(np.pi * self.places()), WAVES).T[1:]
-        waves /= np.arange(1.0, WAVES + 1)[:, None]
-        # Waves flatten out at the ends, where a parabola is steepest.
-        waves = np.vstack([waves, np.square(self.line[:1]) / 10])
-        waves -= waves[:, : self.learnt].mean(axis=1, keepdims=True)
-        line = self.line[:, : self.learnt]
-        waves -= np.linalg.lstsq(line @ line.T, line @ waves[:, : self.learnt].T, rcond=None)[0].T @ self.line
-        sizes, shapes = np.linalg.eigh(waves[:, : self.learnt] @ waves[:, : self.learnt].T / self.learnt)
-        real = np.flatnonzero(sizes > 1e-9)[::-1]
-        return np.asarray(shapes[:, real].T / np.sqrt(sizes[real].sum() or 1) @ waves)
+        """What `linear` leaves of any shape, as principal components, the smoothest first.
+
+        The k-th cosine is divided by k, so that a ridge penalty on them is the prior of a random walk.
+        """
+        if self.positions is None:
+            return self.linear[:0]
+        cosines = chebvander(np.cos(np.pi * self.positions()), COSINES).T[1:] / np.arange(1.0, COSINES + 1)[:, None]
+        # Cosines flatten out at the ends, where a parabola is steepest.
+        shapes = np.vstack([cosines, np.square(self.linear[:1]) / 10])
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        shapes -= np.linalg.lstsq(self.linear @ self.linear.T, self.linear @ shapes.T, rcond=None)[0].T @ self.linear
+        variances, components = np.linalg.eigh(shapes @ shapes.T / shapes.shape[1])
+        real = np.flatnonzero(variances > 1e-9)[::-1]
+        return np.asarray(components[:, real].T / np.sqrt(variances[real].sum() or 1) @ shapes)
 
     @cached_property
     def factor(self) -> Array:
         """The inputs that are multiplied with another column's, where the two act together."""
-        return np.vstack([self.line[:FACTOR_WIDTH], self.curve[:2]]).clip(-3, 3)
+        return np.vstack([self.linear[:MOST_IN_PRODUCTS], self.curve[:2]]).clip(-3, 3)
 
 
-def basis_of(rows: Rows, held: Rows, column: str, parts: Array) -> Basis:
-    """Learn a column's basis from `rows`, which `parts` divides, and apply it to the held-out rows too."""
-    values, learnt = np.concatenate([rows.values(column), held.values(column) if len(held) else []]), len(rows)
-    if levels := len(rows.levels(column)):
-        codes = np.nan_to_num(values, nan=levels).astype(int)
-        counts = np.bincount(codes[:learnt], minlength=levels + 1)
-        seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= FEWEST_OF_LEVEL)]
-        if np.count_nonzero(counts) > MOST_LEVELS:
-            return Basis(_scaled(_level_means(rows, codes, parts), learnt), learnt)
-        return Basis(_scaled(codes == seen[: 1 if np.count_nonzero(counts) == 2 else None, None], learnt), learnt)
-    gaps = np.isnan(values)
-    distinct, counts = np.unique(values[:learnt][~gaps[:learnt]], return_counts=True)
-    flag = _scaled(gaps[None], learnt) if counts.sum() < learnt else np.empty((0, len(values)))
+def basis_of(rows: Rows, column: str, parts: Array) -> Basis:
+    """A column's basis. `parts` divides the rows, for a category that is encoded by the target."""
+    if rows.levels(column):
+        return Basis(_standardised(_levels(rows, column, parts)))
+    values = rows.values(column)
+    # A spike has an indicator as the gaps have, so the model is as good whether it is a code or an amount.
+    apart = [np.isnan(values), *(values == code for code in rows.odd_values(column).codes)]
+    indicators = [_standardised(each[None]) for each in apart]
+    is_plain = ~np.any(apart, axis=0)
+    distinct, counts = np.unique(values[is_plain], return_counts=True)
     if len(distinct) < 2:
-        return Basis(flag, learnt)
+        return Basis(np.vstack(indicators))
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
-    values[gaps] = distinct[np.searchsorted(ranks, 0.5, "right") - 1 if ranks[0] <= 0.5 else 0]
-    line = np.vstack([_tamed(values, distinct, learnt), flag])
+    median = distinct[max(np.searchsorted(ranks, 0.5, "right") - 1, 0)]
+    values = np.where(is_plain, values, median)
+    linear = np.vstack([_clipped(values, distinct), *indicators])
+    if len(distinct) == 2:
+        return Basis(linear)
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
-    places = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
-    knots = np.linspace(0, len(places) - 1, min(len(places), KNOTS)).round().astype(int)
-    return Basis(
-        line, learnt, (lambda: np.interp(values, distinct[knots], places[knots])) if len(distinct) > 2 else None
-    )
+    positions = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
+    knots = np.linspace(0, len(positions) - 1, min(len(positions), KNOTS)).round().astype(int)
+    return Basis(linear, partial(np.interp, values, distinct[knots], positions[knots]))
 
 
-def _tamed(values: Array, distinct: Array, learnt: int) -> Array:
-    """Scaled, within the range of the training values that are not wild."""
+def _levels(rows: Rows, column: str, parts: Array) -> Array:
+    """A dummy for each level that is not rare, the commonest first, or the mean target where there are many."""
+    gap = len(rows.levels(column))
+    codes = np.nan_to_num(rows.values(column), nan=gap).astype(int)
+    counts = np.bincount(codes)
+    if np.count_nonzero(counts) > MOST_DUMMIES:
+        return encode_by_target(rows, codes, gap + 1, parts)[1].T
+    common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= FEWEST_OF_LEVEL)]
+    if np.count_nonzero(counts) == 2:
+        common = common[:1]
+    return np.asarray(codes == common[:, None])
+
+
+def _clipped(values: Array, distinct: Array) -> Array:
+    """Standardised, with wild values drawn in: first by the range of the middle 90%, which they cannot stretch."""
     tail = len(distinct) // 20 + (len(distinct) > 4)
     low, high = distinct[tail], distinct[-1 - tail]
-    values = values.clip(max(low - REACH * (high - low), distinct[0]), min(high + REACH * (high - low), distinct[-1]))
-    line = _scaled((values[None] - low) / (high - low), learnt)
-    return line if np.abs(line).max() <= REACH else _scaled(line.clip(-REACH, REACH), learnt)
+    values = values.clip(low - CLIPPED_AT * (high - low), high + CLIPPED_AT * (high - low))
+    return _standardised(_standardised((values[None] - low) / (high - low)).clip(-CLIPPED_AT, CLIPPED_AT))
 
 
-def _scaled(inputs: Array, learnt: int) -> Array:
+def _standardised(inputs: Array) -> Array:
     """Centred, with a variance of 1 in all. Constant inputs give none."""
-    centred = inputs - inputs[:, :learnt].sum(axis=1, keepdims=True) / learnt
-    spread = np.sqrt(np.square(centred[:, :learnt]).sum() / learnt)
+    centred = inputs - inputs.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.square(centred).sum() / inputs.shape[1])
     return np.asarray(centred / spread if spread else centred[:0])
-
-
-def _level_means(rows: Rows, codes: Array, parts: Array) -> Array:
-    """A training row's mean comes from the other parts, or the model would read the row's own target in it."""
-    outcomes, weights = rows.target.outcomes(rows.y).T[int(rows.classes == 2) :], rows.shares * len(rows)
-    parts = np.pad(parts, (0, len(codes) - len(rows)), constant_values=-1)
-    means, own = np.empty((len(outcomes), len(codes))), codes[: len(rows)]
-    for part in np.unique(parts):
-        counted = weights * (parts[: len(rows)] != part)
-        centred = outcomes - (outcomes @ counted / (counted.sum() or 1))[:, None]
-        sums = np.array([np.bincount(own, counted * each, codes.max() + 1) for each in centred])
-        means[:, parts == part] = (sums / (np.bincount(own, counted, codes.max() + 1) + PULL_ROWS))[
-            :, codes[parts == part]
-        ]
-    return means

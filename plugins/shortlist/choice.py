@@ -1,66 +1,179 @@
-"""What a search is asked, and what it answers, whichever model it refits."""
+"""Choosing the list: the additive search proposes it, and the judged model may veto it.
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+Each fold gets its own proposal from its own training rows, since a choice that has seen the held-out rows flatters
+itself (Ambroise and McLachlan, 2002). The veto is a one-sided paired t test that the judged model, fitted on the list,
+loses more than the tolerance. A vetoed list is lengthened by the features that move the judged model's predictions most.
+"""
 
-from featreport import Rows
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-Features = tuple[str, ...]
+import numpy as np
 
-# A substitute wins back this share of what is lost without the kept feature, and leaves at most this share of the lead.
-WON_BACK = 0.5
-LEFT_LOST = 0.05
-MOST_SWAPS = 20
-EVERY_SIZE = 20
+from featreport import Array, Estimate, NotApplicable, Predictor, Refits, Rows, Study, Trial, draw, mean_among
+
+from .projection import Features, Problem, Proposal, propose
+
+# The level of the veto's test, which is 1.645 standard errors where there are many rows.
+VETO_LEVEL = 0.05
+# With one split, the judged model is fitted at most so often. Two of those fits are kept back: one checks a model
+# that is fitted with some randomness, and one is scored on the held-out rows.
+MOST_FITS, FITS_KEPT_BACK = 15, 2
+MOST_LISTS_TESTED = 3
+# For speed, a search takes a sample of the rows where they have more cells than this, but never fewer rows than that.
+MOST_CELLS, FEWEST_SAMPLED = 2_000_000, 2000
+# Most features show on a few rows that the model uses them. Only the others are tried on more.
+PROBED_ROWS = (200, 5000)
+SHUFFLES = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Question:
-    """Which features to keep, going by `rows` alone. It can be sent to a worker.
-
-    `columns` holds the candidates in order of name, so that the table's order decides nothing. The search visits each
-    of `sizes`, largest first. Only the search whose list is advised has `associates`: the features that might
-    replace each one, closest first.
-    """
-
-    rows: Rows
-    columns: Mapping[str, tuple[str, ...]]
-    keep: Features
-    tolerance: float
-    sizes: tuple[int, ...]
-    seed: int
-    associates: Mapping[str, Features] | None = None
+class NoScoreToKeep(NotApplicable):
+    """The judged model does not beat a constant guess."""
 
 
 @dataclass(frozen=True)
+class Wishes:
+    """The user's options."""
+
+    tolerance: float
+    keep: Features
+    most: int | None
+
+
+@dataclass(frozen=True, eq=False)
 class Choice:
-    """The features to keep, and those that were left at each size on the way. `shares` ranks an advised list."""
+    """`shares` holds the features to keep, strongest first, with each one's share of the list's importance.
 
-    kept: Features
-    path: tuple[Features, ...]
-    shares: Mapping[str, float] = field(default_factory=dict)
-    substitutes: Mapping[str, Features] = field(default_factory=dict)
+    `trial` is the judged model on the held-out rows, with each of the `fold_lists`. The `proposal` was made on `rows`,
+    and the list is longer than it if it `was_vetoed`. Where they are too few, `supported` is the most that they allow.
+    """
+
+    refits: Refits
+    wishes: Wishes
+    shares: Mapping[str, float]
+    trial: Trial
+    fold_lists: Sequence[Features]
+    proposal: Proposal
+    rows: Rows
+    was_vetoed: bool
+    supported: int | None
+
+    @property
+    def cost(self) -> Estimate:
+        """The share of the gain over a constant guess that the list loses, with its error by the delta method.
+
+        Where too many features leave the full model no clear gain, it is a share of the list's own gain.
+        """
+        full = self.refits.full
+        yardstick = full if _beats_a_guess(full) else self.trial
+        rises, gain = self.trial.losses - full.losses, yardstick.gain.value
+        share = float(rises @ full.rows.shares) / gain
+        return replace(_mean(full.rows, (rises - share * _gains(yardstick)) / gain), value=share)
 
 
-def sizes_between(most: int, least: int) -> tuple[int, ...]:
-    """Falling sizes: a fifth fewer each time, and then every one."""
-    sizes = [most]
-    while (size := sizes[-1]) > least:
-        sizes.append(max(min(max(size - size // 5, EVERY_SIZE), size - 1), least))
-    return tuple(sizes)
+def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
+    """The list, and the judged model's predictions with it."""
+    folds = refits.holdout.folds
+    trainings = [fold.train for fold in folds]
+    reliances = [_reliance(study, refits, model, fold.train) for (model, _), fold in zip(refits.full.parts, folds, strict=True)]
+    if len(folds) > 1:
+        # Every row was held out in turn, so the list to advise comes from one more search, on them all.
+        trainings.append(refits.holdout.rows)
+        reliances.append(np.mean(reliances, axis=0))
+    keep = tuple(name for name in refits.features if name in wishes.keep)
+    supported = _most_supported(len(trainings[-1]), len(refits.features))
+    most = max(min(wishes.most or np.inf, supported or np.inf, len(refits.features)), len(keep))
+    # Where the rows are too few, a feature must pay the price of the risk inflation criterion (Foster and George, 1994).
+    price = np.log(len(refits.features)) if supported else 0.0
+
+    problems, orders = [], []
+    for number, (rows, reliance) in enumerate(zip(trainings, reliances, strict=True)):
+        used = [refits.features[at] for at in np.lexsort((refits.features, -reliance)) if reliance[at] > 0]
+        columns = {name: study.columns_of(name) for name in sorted({*used, *keep} or refits.features)}
+        rng = study.rng("shortlist", number)
+        size = min(max(MOST_CELLS // sum(map(len, columns.values())), FEWEST_SAMPLED), study.sample_size)
+        seed = int(rng.integers(2**31))
+        problems.append(Problem(draw(rows, size, rng), columns, keep, int(most), wishes.tolerance, price, seed))
+        orders.append(used)
+    study.tell_progress("searching for a list")
+    proposals = study.map(propose, problems)
+
+    # By step and then by search. The last search's lists are those to advise.
+    steps = list(zip(*(_longer_lists(each.kept, order, int(most)) for each, order in zip(proposals, orders, strict=True)), strict=True))
+    lists, for_shares = _first_not_vetoed(refits, steps, wishes.tolerance)
+    fold_lists, kept = lists[: len(folds)], lists[-1]
+    trial = refits.with_lists(fold_lists)
+    if not (_beats_a_guess(trial) or _beats_a_guess(refits.full)):
+        raise NoScoreToKeep(
+            f"On {trial.where}, {trial.model} does not beat a constant guess by more than chance, "
+            "so there is no score to keep."
+        )
+    shares = _shares(study, for_shares, kept)
+    was_vetoed = len(kept) > len(proposals[-1].kept)
+    return Choice(refits, wishes, shares, trial, fold_lists, proposals[-1], problems[-1].rows, was_vetoed, supported)
 
 
-def find_substitutes(question: Question, kept: Features, cost: Callable[[Sequence[str]], float]) -> dict[str, Features]:
-    """For kept features, the dropped ones that do as well in their place. `cost` is a list's loss, in leads."""
-    options = {name: [each for each in (question.associates or {})[name] if each not in kept] for name in kept}
-    swaps = sorted(
-        ((name, other) for name in kept for other in options[name]), key=lambda pair: options[pair[0]].index(pair[1])
-    )
-    base = cost(kept) if swaps else 0.0
-    rests = {name: [each for each in kept if each != name] for name, _ in swaps[:MOST_SWAPS]}
-    allowed = {name: min((1 - WON_BACK) * (cost(rest) - base), LEFT_LOST) for name, rest in rests.items()}
-    found: dict[str, Features] = {}
-    for name, other in swaps[:MOST_SWAPS]:
-        if cost([*rests[name], other]) - base <= allowed[name]:
-            found[name] = (*found.get(name, ()), other)
-    return found
+def _most_supported(rows: int, features: int) -> int | None:
+    """With more features than rows, no method can pick out more than about n / (2 log p) of them (Wainwright, 2009)."""
+    if features <= rows:
+        return None
+    return max(int(rows / (2 * np.log(features))), 1)
+
+
+def _reliance(study: Study, refits: Refits, model: Predictor, training: Rows) -> Array:
+    """For each feature, how far shuffling it moves the predictions for training rows. It is 0 if the model ignores it."""
+    moves = np.zeros(len(refits.features))
+    for most_rows in PROBED_ROWS:
+        rng = study.rng("shortlist", "probe")
+        rows, unmoved = draw(training, most_rows, rng), np.flatnonzero(moves == 0)
+        if not len(unmoved):
+            break
+        sets = [study.columns_of(refits.features[at]) for at in unmoved]
+        changes = model.changes(rows, np.arange(len(rows)), sets, rng.choice(len(rows), (2, len(rows))))
+        moves[unmoved] = np.abs(changes).mean(axis=(1, 3)) @ rows.shares
+        moves[moves < 1e-12 * moves.max()] = 0  # Rounding is no use.
+    return moves
+
+
+def _longer_lists(proposed: Features, by_reliance: Sequence[str], most: int) -> list[Features]:
+    """The proposal, two longer lists in geometric steps, and the longest that is allowed."""
+    spare = [name for name in by_reliance if name not in proposed][: most - len(proposed)]
+    added = [0, *(round(len(spare) ** power) for power in (1 / 3, 2 / 3, 1))]
+    return [(*proposed, *spare[:count]) for count in added]
+
+
+def _first_not_vetoed(refits: Refits, steps: Sequence[Sequence[Features]], tolerance: float) -> tuple[Sequence[Features], Trial]:
+    """The lists of the first step that stands, and a model in which to measure the importance of its features."""
+    inner = refits.within_training_rows() if refits.learner else None
+    if inner is None:
+        return steps[0], refits.full
+    folds = len(inner.holdout.folds)
+    affordable = (MOST_FITS - FITS_KEPT_BACK - refits.fits) // folds - 1 if inner is not refits else MOST_LISTS_TESTED
+    for lists in steps[: min(affordable, MOST_LISTS_TESTED)]:
+        trial = inner.with_lists(lists[:-1]) if inner is refits else inner.with_only(lists[-1])
+        excess = trial.losses - inner.full.losses - tolerance * _gains(inner.full)
+        if not _beats_a_guess(inner.full) or _mean(trial.rows, excess).p_value >= VETO_LEVEL:
+            return lists, inner.with_only(lists[-1])
+    return steps[-1], inner.full
+
+
+def _shares(study: Study, trial: Trial, kept: Features) -> dict[str, float]:
+    """Each kept feature's share of what shuffling them, one at a time, adds to the loss."""
+    importances = study.models.shuffle(trial, [(name,) for name in sorted(kept)], SHUFFLES)
+    rises = {name: max(each.loss.value, 0) for (name,), each in importances.items()}
+    total = sum(rises.values())
+    shares = {name: rise / total if total else 1 / len(kept) for name, rise in rises.items()}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
+def _gains(trial: Trial) -> Array:
+    """How far each row's loss lies below a constant guess's."""
+    return np.asarray(trial.rows.target.losses(trial.rows.y, trial.guess) - trial.losses)
+
+
+def _beats_a_guess(trial: Trial) -> bool:
+    return (trial.gain.low or 0) > 0
+
+
+def _mean(rows: Rows, values: Array) -> Estimate:
+    return mean_among(rows, values, np.arange(len(rows)))

@@ -1,24 +1,30 @@
-"""The target's loss as a function of a model's margins. Arrays are outputs by rows, and two classes have one output."""
+"""The target's loss as a function of a model's margins, which are its predictions on the link scale.
+
+Arrays are outputs by rows, and two classes have one output. All that depends on the kind of target is the Target's.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr
 
 from featreport import Array, Rows
 
-# Predictions move this far towards an even guess, so that no probability or rate is zero.
-DOUBT = 0.001
+# The step of the finite difference that gives a second derivative, on the scale of the margins.
+STEP = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Half the deviance of some rows from `outcomes`: their own, or what a fuller model predicts for them."""
+    """The weighted loss L(m) of some rows.
+
+    Given the margins m₀ of a `fuller` model, it is L(m) − L(m₀) − L'(m₀)(m − m₀). That Bregman divergence is the loss
+    that would be expected if the fuller model were the truth (for a canonical link, exactly), and is 0 at m₀.
+    """
 
     rows: Rows
-    outcomes: Array
+    fuller: Array | None = None
 
     @cached_property
     def weights(self) -> Array:
@@ -27,65 +33,64 @@ class Likelihood:
 
     @property
     def freedom(self) -> int:
-        """How many free coefficients an input has."""
-        return max(self.rows.classes - 1, 1)
-
-    @cached_property
-    def guess(self) -> Array:
-        """The best constant prediction."""
-        return self.rows.target.guess(self.rows.y, self.rows.shares)
-
-    def predictions(self, margins: Array) -> Array:
-        """As rows by outputs, which is how a metric takes them."""
-        outputs = self.rows.target.predictions(margins.T)
-        if self.rows.target.family == "gaussian":
-            return outputs
-        return np.asarray(outputs + DOUBT * ((1 / self.rows.classes if self.rows.classes else self.guess) - outputs))
+        """How many free coefficients an input has. Of many classes' margins, one follows from the others."""
+        return max(self.rows.target.width - 1, 1)
 
     def total(self, margins: Array) -> float:
         """The loss that a fit lowers."""
+        if self.fuller is None:
+            return self._loss(margins)
+        loss, gradient = self._at_fuller
+        return self._loss(margins) - loss - float(np.vdot(gradient, margins - self.fuller))
+
+    def derivatives(self, margins: Array) -> tuple[Array, Array]:
+        """Each row's residuals, which are minus its gradient, and its curvature. Many classes share their mean one."""
+        gradient, curvature = self._derivatives(margins)
+        if self.fuller is not None:
+            gradient = gradient - self._at_fuller[1]
+        curvature = curvature.sum(axis=0) / self.freedom
+        # A row that is predicted with certainty must still leave the Gram matrix invertible.
+        return -gradient, np.maximum(curvature, 1e-6 * self.weights * (curvature @ self.rows.shares or 1))
+
+    def curvature_along(self, margins: Array, residuals: Array, change: Array) -> float:
+        """The loss's second derivative along a change of the margins, at which it has these `residuals`."""
+        step = STEP * (np.abs(margins).max() + 1) / (np.abs(change).max() or 1)
+        return float(np.vdot(residuals - self.derivatives(margins + step * change)[0], change) / step)
+
+    def dispersion(self, margins: Array, curvature: Array, parameters: float) -> float:
+        """Pearson's estimate of the dispersion, in the units of the loss, after fitting so many `parameters`."""
         target = self.rows.target
-        with np.errstate(all="ignore"):  # A step too far gives no number, and is taken back.
-            outputs = target.predictions(margins.T)
-            if target.classes:
-                return -float(np.vdot(self._weighted, np.log(outputs + 1e-300))) - self._entropy
-            return float(self.weights @ target.losses(self.outcomes[:, 0], outputs) / 2)
-
-    def slopes(self, margins: Array) -> tuple[Array, Array]:
-        """Each row's weighted residuals, and its curvature. Many classes share their mean curvature."""
-        means = self._means(margins)
-        if self.rows.classes:
-            spread = (means * (1 - means)).sum(axis=0) / self.freedom
-            return (self._outcomes - means) * self.weights, np.maximum(spread, 1e-6) * self.weights
-        if self.rows.target.family == "gaussian":
-            return (self._outcomes - means) * self.weights, self.weights
-        scale = means[0] ** (1 - getattr(self.rows.target, "power", 1)) * self.weights
-        return (self._outcomes - means) * scale, means[0] * scale
-
-    def bend(self, margins: Array, curvature: Array, change: Array) -> float:
-        """The loss's second derivative along a change of the margins."""
-        if len(change) == 1:
-            return float(np.square(change[0]) @ curvature)
-        means = self._means(margins)
-        return float(((means * change**2).sum(axis=0) - (means * change).sum(axis=0) ** 2) @ self.weights)
-
-    def dispersion(self, residuals: Array, curvature: Array, spent: float) -> float:
-        """How much more the residuals vary than the curvature says, in a fit that `spent` degrees of freedom."""
-        if self.rows.classes:
-            return float(curvature @ self.weights / curvature.sum())
-        return float(np.square(residuals).sum() / curvature.sum() / max(1 - spent / len(curvature), 0.1))
+        noise = target.noise(self.rows.y, target.predictions(margins.T))
+        if not np.ptp(noise):
+            parameters = 0  # The dispersion is known, as that of classes is, and so no fit understates it.
+        return float((noise * self.weights) @ curvature / curvature.sum() / max(1 - parameters / len(noise), 0.1))
 
     def design_effects(self, inputs: Array, starts: Array, residuals: Array) -> Array:
-        """For each run of inputs, how many times less its rows tell than independent rows would."""
+        """For each term's run of inputs, its score's cluster-robust variance over that of independent rows."""
         if self._clusters is None:
             return np.ones(len(starts))
-        together = sum(np.square(self._clusters @ (inputs * each).T).sum(axis=0) for each in residuals)
-        apart = np.square(inputs) @ np.square(residuals).sum(axis=0)
-        return np.asarray(np.maximum(np.add.reduceat(together, starts) / (np.add.reduceat(apart, starts) + 1e-300), 1))
+        clustered = sum(np.square(self._clusters @ (inputs * each).T).sum(axis=0) for each in residuals)
+        independent = np.square(inputs) @ np.square(residuals).sum(axis=0)
+        ratios = np.add.reduceat(clustered, starts) / (np.add.reduceat(independent, starts) + 1e-300)
+        return np.asarray(np.maximum(ratios, 1))
+
+    def _loss(self, margins: Array) -> float:
+        target = self.rows.target
+        with np.errstate(all="ignore"):  # A step too far gives no number, and is taken back.
+            return float(self.weights @ target.losses(self.rows.y, target.predictions(margins.T)))
+
+    def _derivatives(self, margins: Array) -> tuple[Array, Array]:
+        gradient, curvature = self.rows.target.derivatives(self.rows.y, margins.T)
+        return gradient.T * self.weights, curvature.T * self.weights
+
+    @cached_property
+    def _at_fuller(self) -> tuple[float, Array]:
+        assert self.fuller is not None
+        return self._loss(self.fuller), self._derivatives(self.fuller)[0]
 
     @cached_property
     def _clusters(self) -> sparse.csr_array | None:
-        """Rows that belong together, or else stretches of time."""
+        """Rows that belong together, or else √n stretches of time."""
         rows, size = self.rows, len(self.rows)
         if rows.units is not None:
             codes = rows.unit_codes()
@@ -94,18 +99,3 @@ class Likelihood:
         else:
             return None
         return sparse.csr_array((np.ones(size), (codes, np.arange(size))))
-
-    @cached_property
-    def _weighted(self) -> Array:
-        return np.asarray(self.outcomes * self.weights[:, None])
-
-    @cached_property
-    def _entropy(self) -> float:
-        return float(self.weights @ entr(self.outcomes).sum(axis=1))
-
-    @cached_property
-    def _outcomes(self) -> Array:
-        return np.ascontiguousarray(self.outcomes.T[int(self.rows.classes == 2) :])
-
-    def _means(self, margins: Array) -> Array:
-        return self.rows.target.predictions(margins.T).T[int(self.rows.classes == 2) :]

@@ -1,9 +1,23 @@
-"""A ridge regression that learns how hard to penalise each term, by the evidence of its own rows (MacKay, 1992)."""
+"""A generalised linear model with a ridge penalty for each term, which is learnt from the rows by empirical Bayes.
 
-from collections.abc import Callable, Collection, Sequence
+The coefficients b_j of term j have the prior N(0, v_j). With the dispersion φ, a fit lowers
+
+    loss(b) + Σ_j λ_j |b_j|² / 2,    where λ_j = φ / v_j.
+
+With the Gram matrix G = X'WX, whose weights W are the rows' curvatures, the posterior covariance is φΣ, where
+Σ = (G + diag λ)⁻¹. The rows determine γ_j = Σ_{i in j} (1 − λ_i Σ_ii) effective parameters of term j, and the marginal
+likelihood is highest at v_j = |b_j|² / γ_j (MacKay, 1992, "Bayesian interpolation"). Here each variance is also drawn
+towards the pooled variance v̄ of the terms of its kind, as if by one more coefficient:
+
+    v_j = (|b_j|² + v̄) / (γ_j + 1).
+
+So a few strong effects hold the noise near 0, while many weak ones all stay.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -13,23 +27,22 @@ from featreport import Array
 
 from .likelihood import Likelihood
 
-# The prior of a term's variance weighs as much as this many coefficients. With 1, effects have Cauchy's long tails.
-POOLING = 1.0
-MOST_STEPS = 8
-# A fit is done when a step promises less than this many squared standard errors.
-SETTLED = 0.1
+MOST_STEPS, MOST_HALVINGS = 8, 20
+# A fit has converged when the next step is expected to gain less than this many squared standard errors.
+CONVERGED = 0.1
 # A penalty stays within this factor of the rows' weight, so that exact twins and exact fits can still be inverted.
-SPAN = 1e9
-STALE = 0.15
+PENALTY_RANGE = 1e9
+# The Gram matrix is costly to compute, so it is kept until the rows' curvatures have changed by this share.
+GRAM_TOLERANCE = 0.15
 
-Kind = Literal["line", "curve", "pair"]
+TermKind = Literal["linear", "curve", "pair"]
 
 
 @dataclass(frozen=True, eq=False)
-class Component:
-    """Inputs by rows, whose coefficients share one variance. The training rows come first."""
+class Term:
+    """Inputs by rows, made from some `columns`. Their coefficients share one prior variance."""
 
-    kind: Kind
+    kind: TermKind
     columns: tuple[str, ...]
     features: frozenset[str]
     inputs: Array
@@ -37,166 +50,163 @@ class Component:
 
 @dataclass(eq=False)
 class Ridge:
-    """`design` is the intercept and the terms' inputs, and `variances` the prior variance of each term's coefficients.
+    """`design` is X', the intercept and then the terms' inputs. `coefficients` is outputs by inputs.
 
-    `gram` is the loss's curvature in the coefficients. It was taken at the rows' `bends`.
-    Unless it `learns`, variances and dispersion stay as given.
+    `variances` holds each term's v, and `gram` was computed with the curvatures `gram_weights`.
     """
 
     likelihood: Likelihood
-    terms: tuple[Component, ...]
+    terms: tuple[Term, ...]
     design: Array
     coefficients: Array
     variances: Array
     dispersion: float
-    gram: Array | None = None
-    learns: bool = True
-    bends: Array | float = 0.0
-    # What `fit` leaves behind.
-    precision: Array = field(init=False)
+    gram: Array
+    gram_weights: Array
+    learns_variances: bool = True
+    # `fit` sets Σ, and the likelihood's derivatives at the fitted margins.
     covariance: Array = field(init=False)
-    slopes: tuple[Array, Array] = field(init=False)
+    residuals: Array = field(init=False)
+    curvature: Array = field(init=False)
 
     @classmethod
-    def constant(cls, likelihood: Likelihood, held: int) -> Self:
-        """The model with no term, which will also predict so many held-out rows."""
-        size, start = len(likelihood.rows), likelihood.rows.target.margins(likelihood.guess[None]).T
-        dispersion = likelihood.dispersion(*likelihood.slopes(np.repeat(start, size, axis=1)), 1)
-        return cls(likelihood, (), np.ones((1, size + held)), start, np.empty(0), dispersion or 1.0).fit(1)
-
-    @cached_property
-    def edges(self) -> Array:
-        """Where each term's inputs start in the design, and where the last ends."""
-        return np.cumsum([1, *(len(term.inputs) for term in self.terms)])
+    def constant(cls, likelihood: Likelihood) -> Self:
+        """The model with an intercept alone."""
+        rows = likelihood.rows
+        design = np.ones((1, len(rows)))
+        intercept = rows.target.margins(rows.target.guess(rows.y, rows.shares)[None]).T
+        _, curvature = likelihood.derivatives(intercept @ design)
+        dispersion = likelihood.dispersion(intercept @ design, curvature, 1) or 1.0
+        gram = design * curvature @ design.T
+        return cls(likelihood, (), design, intercept, np.empty(0), dispersion, gram, curvature).fit(1)
 
     @property
     def margins(self) -> Array:
-        """Of the training rows."""
-        return np.asarray(self.coefficients @ self._training)
+        """Outputs by rows."""
+        return np.asarray(self.coefficients @ self.design)
 
     @property
-    def noise(self) -> float:
+    def row_variance(self) -> float:
         """The variance of one row's outcome, on the scale of the margins."""
-        return float(self.dispersion / self.slopes[1].mean())
+        return float(self.dispersion / self.curvature.mean())
 
-    def held_out(self) -> Array:
-        """The predictions for the held-out rows."""
-        return self.likelihood.predictions(self.coefficients @ self.design[:, len(self.likelihood.rows) :])
+    @property
+    def slices(self) -> list[slice]:
+        """Where each term's inputs lie in the design."""
+        return [slice(start, end) for start, end in pairwise(self._edges)]
 
-    def inputs_of(self, features: Collection[str]) -> Array:
-        """Which inputs belong to a term of these features."""
-        return np.repeat(
-            [False, *(not term.features.isdisjoint(features) for term in self.terms)], np.diff(self.edges, prepend=0)
-        )
-
-    def places(self, features: Collection[str], counts: Callable[[Component], bool] = bool) -> dict[str, Array]:
+    def inputs_by_feature(self, features: Collection[str]) -> dict[str, Array]:
         """For those of some features that have terms, the positions of their inputs."""
         found: dict[str, list[int]] = {}
         wanted = set(features)
-        for term, start, end in zip(self.terms, self.edges, self.edges[1:], strict=False):
-            for name in sorted(term.features & wanted) if counts(term) else ():
-                found.setdefault(name, []).extend(range(start, end))
-        return {name: np.array(at) for name, at in found.items()}
+        for term, inputs in zip(self.terms, self.slices, strict=True):
+            for name in sorted(term.features & wanted):
+                found.setdefault(name, []).extend(range(inputs.start, inputs.stop))
+        return {name: np.array(positions) for name, positions in found.items()}
 
-    def design_effects(self) -> Array:
-        """For each term, how many times less its rows tell than independent rows would."""
-        return self.likelihood.design_effects(self._training, self.edges[:-1], self.slopes[0])
-
-    def plus(self, terms: Sequence[Component], rounds: int) -> Self:
-        """The model with more terms, which start out as able to explain all the noise between them."""
+    def plus(self, terms: Sequence[Term], rounds: int) -> Self:
+        """The model with more terms, whose priors at first let them explain all the noise between them."""
         if not terms:
             return self
-        design = np.vstack([self.design, *(term.inputs for term in terms)])
-        coefficients = np.pad(self.coefficients, ((0, 0), (0, len(design) - len(self.design))))
-        variances = np.append(self.variances, np.full(len(terms), self.noise / (len(terms) if self.learns else 1)))
-        wider = replace(
-            self, terms=(*self.terms, *terms), design=design, coefficients=coefficients, variances=variances
-        )
-        assert self.gram is not None
-        known, training = len(self.design), wider._training
-        new = training[known:] * self.bends @ training.T
-        wider.gram = np.block([[self.gram, new[:, :known].T], [new]])
-        return wider.fit(rounds)
+        known, design = len(self.design), np.vstack([self.design, *(term.inputs for term in terms)])
+        sharers = len(terms) if self.learns_variances else 1
+        products = design[known:] * self.gram_weights @ design.T
+        return replace(
+            self,
+            terms=(*self.terms, *terms),
+            design=design,
+            coefficients=np.pad(self.coefficients, ((0, 0), (0, len(design) - known))),
+            variances=np.append(self.variances, np.full(len(terms), self.row_variance / sharers)),
+            gram=np.block([[self.gram, products[:, :known].T], [products]]),
+        ).fit(rounds)
 
-    def without(self, features: Collection[str], rounds: int) -> Self:
+    def without(self, features: Collection[str], rounds: int = 1) -> Self:
         """The model without every term of some features."""
-        gone = self.inputs_of(features)
-        if not gone.any():
+        stays = np.array([term.features.isdisjoint(features) for term in self.terms], dtype=bool)
+        if stays.all():
             return self
-        assert self.gram is not None
-        stays, covariance = ~gone[self.edges[:-1]], self.covariance[gone]
-        terms, gram = tuple(compress(self.terms, stays)), self.gram[np.ix_(~gone, ~gone)]
-        rest = replace(self, terms=terms, design=self.design[~gone], variances=self.variances[stays], gram=gram)
-        # The others make up for them as if the loss were quadratic, unless that does more harm than good.
-        shift = self.coefficients[:, gone] @ np.linalg.solve(covariance[:, gone], covariance[:, ~gone])
-        starts = self.coefficients[:, ~gone] - shift, self.coefficients[:, ~gone]
-        rest.coefficients = min(
-            starts, key=lambda each: np.nan_to_num(self.likelihood.total(each @ rest._training), nan=np.inf)
-        )
-        return rest.fit(rounds)
+        kept = np.append(True, np.repeat(stays, np.diff(self._edges)))
+        design, covariance = self.design[kept], self.covariance[~kept]
+        # The fit starts from the posterior mean given that the others are 0, unless just leaving them out is better.
+        plain = self.coefficients[:, kept]
+        conditional = plain - self.coefficients[:, ~kept] @ np.linalg.solve(covariance[:, ~kept], covariance[:, kept])
+        is_better = self.likelihood.total(conditional @ design) <= self.likelihood.total(plain @ design)
+        return replace(
+            self,
+            terms=tuple(compress(self.terms, stays)),
+            design=design,
+            coefficients=conditional if is_better else plain,
+            variances=self.variances[stays],
+            gram=self.gram[np.ix_(kept, kept)],
+        ).fit(rounds)
 
     def fit(self, rounds: int) -> Self:
-        """Take the coefficients and the variances in turn."""
-        margins = self.margins
-        self.slopes = self.likelihood.slopes(margins)
+        """Update the coefficients and then the variances, so many times."""
+        self.residuals, self.curvature = self.likelihood.derivatives(self.margins)
         for _ in range(rounds):
-            # The gram is dear, and serves while the rows' curvatures stay close. Those of a squared error never change.
-            bends = self.slopes[1]
-            if self.gram is None or np.abs(bends - self.bends).sum() > STALE * bends.sum():
-                rooted = self._training * np.sqrt(bends)
-                self.gram, self.bends = rooted @ rooted.T, bends
-            penalties = np.repeat(self.dispersion / self.variances, np.diff(self.edges))
-            penalties = np.append(0, penalties.clip(self.gram[0, 0] / SPAN, self.gram[0, 0] * SPAN))
-            self.precision = self.gram.copy()
-            self.precision.flat[:: len(penalties) + 1] += penalties
-            self.covariance = _inverse(self.precision)
-            margins = self._descend(penalties, margins)
-            if self.learns:
-                self._learn_variances(penalties)
+            if np.abs(self.curvature - self.gram_weights).sum() > GRAM_TOLERANCE * self.curvature.sum():
+                weighted = self.design * np.sqrt(self.curvature)
+                self.gram, self.gram_weights = weighted @ weighted.T, self.curvature
+            total_weight = self.gram[0, 0]
+            penalties = np.repeat(self.dispersion / self.variances, np.diff(self._edges))
+            penalties = np.append(0, penalties.clip(total_weight / PENALTY_RANGE, total_weight * PENALTY_RANGE))
+            self.covariance = _inverse(self.gram + np.diag(penalties))
+            self._update_coefficients(penalties)
+            if self.learns_variances:
+                self._update_variances(penalties)
         return self
 
-    @property
-    def _training(self) -> Array:
-        return self.design[:, : len(self.likelihood.rows)]
+    @cached_property
+    def _edges(self) -> Array:
+        """Where each term's inputs start in the design, and where the last ends."""
+        return np.cumsum([1, *(len(term.inputs) for term in self.terms)])
 
-    def _descend(self, penalties: Array, margins: Array) -> Array:
-        """The margins after Newton's method, with conjugate steps where the curvature at hand is not the exact one."""
-        likelihood = self.likelihood
-        direction, before, value = np.zeros_like(self.coefficients), np.inf, None
+    def _update_coefficients(self, penalties: Array) -> None:
+        """Conjugate gradients (Fletcher and Reeves), preconditioned by Σ. Where Σ is exact, this is Newton's method."""
+        likelihood, margins = self.likelihood, self.margins
+
+        def objective(coefficients: Array, margins: Array) -> float:
+            return likelihood.total(margins) + float((coefficients**2 @ penalties).sum()) / 2
+
+        direction, last_decrement = np.zeros_like(self.coefficients), np.inf
         for _ in range(MOST_STEPS):
-            residuals, curvature = self.slopes
-            slope = residuals @ self._training.T - self.coefficients * penalties
-            newton = slope @ self.covariance
-            if (promise := np.vdot(slope, newton)) < SETTLED * self.dispersion * len(slope):
+            downhill = self.residuals @ self.design.T - self.coefficients * penalties
+            newton_step = downhill @ self.covariance
+            decrement = np.vdot(downhill, newton_step)
+            if decrement < CONVERGED * self.dispersion * len(downhill):
                 break
-            direction, before = newton + promise / before * direction, promise
-            change = direction @ self._training
-            bend = likelihood.bend(margins, curvature, change) + (direction**2 @ penalties).sum()
-            value = value or likelihood.total(margins) + (self.coefficients**2 @ penalties).sum() / 2
-            for length in np.vdot(slope, direction) / bend / 2.0 ** np.arange(20):
-                moved = self.coefficients + length * direction
-                if (lower := likelihood.total(margins + length * change) + (moved**2 @ penalties).sum() / 2) <= value:
-                    self.coefficients, margins, value = moved, margins + length * change, lower
+            direction, last_decrement = newton_step + decrement / last_decrement * direction, decrement
+            change = direction @ self.design
+            curvature = likelihood.curvature_along(margins, self.residuals, change) + (direction**2 @ penalties).sum()
+            length, before = np.vdot(downhill, direction) / curvature, objective(self.coefficients, margins)
+            for _ in range(MOST_HALVINGS):
+                moved = self.coefficients + length * direction, margins + length * change
+                if objective(*moved) <= before:
+                    self.coefficients, margins = moved
                     break
-            self.slopes = likelihood.slopes(margins)
-        return margins
+                length /= 2
+            self.residuals, self.curvature = likelihood.derivatives(margins)
 
-    def _learn_variances(self, penalties: Array) -> None:
-        """Terms of a kind borrow from each other: few strong effects silence the rest, and many weak ones all stay."""
-        determined, starts = np.maximum(1 - penalties * self.covariance.diagonal(), 1 / SPAN), self.edges[:-1]
-        self.dispersion = max(self.likelihood.dispersion(*self.slopes, determined.sum()), self.dispersion / 10)
+    def _update_variances(self, penalties: Array) -> None:
+        """The update in the module's docstring. Where rows are dependent, |b|² is divided by the design effect."""
+        likelihood, starts = self.likelihood, self._edges[:-1]
+        effective = np.maximum(1 - penalties * self.covariance.diagonal(), 1 / PENALTY_RANGE)
+        dispersion = likelihood.dispersion(self.margins, self.curvature, effective.sum())
+        self.dispersion = max(dispersion, self.dispersion / 10)  # An exact fit must not take it to 0 in one round.
         if not self.terms:
             return
-        squares = np.add.reduceat(np.square(self.coefficients).sum(axis=0), starts) / self.design_effects()
-        counts = np.add.reduceat(determined, starts) * self.likelihood.freedom
+        squares = np.add.reduceat(np.square(self.coefficients).sum(axis=0), starts)
+        squares /= likelihood.design_effects(self.design, starts, self.residuals)
+        parameters = np.add.reduceat(effective, starts) * likelihood.freedom
+        # A term that the rows determine well says little about how large an uncertain one is, so it weighs little in v̄.
+        weights = (1 - np.maximum.reduceat(effective, starts) + 1 / PENALTY_RANGE) / self.variances
         kinds = np.unique([term.kind for term in self.terms], return_inverse=True)[1]
-        # Terms that the rows determine well say little about how large a doubtful one is.
-        say = (1 - np.maximum.reduceat(determined, starts) + 1 / SPAN) / self.variances
-        usual = np.bincount(kinds, squares * say) / np.bincount(kinds, counts * say)
-        self.variances = np.maximum((squares + POOLING * usual[kinds]) / (counts + POOLING), self.noise / SPAN)
+        pooled = np.bincount(kinds, squares * weights) / np.bincount(kinds, parameters * weights)
+        self.variances = np.maximum((squares + pooled[kinds]) / (parameters + 1), self.row_variance / PENALTY_RANGE)
 
 
 def _inverse(matrix: Array) -> Array:
+    """Of a positive definite matrix, by its Cholesky factor. LAPACK fills in only the lower triangle."""
     lower = lapack.dpotri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
     inverse: Array = lower + lower.T
     np.fill_diagonal(inverse, lower.diagonal())

@@ -1,0 +1,46 @@
+"""What each source of features is worth: the judged model's score when it is fitted again without it."""
+
+import numpy as np
+
+from featreport import Cell, Column, Estimate, Refits, Section, Study, Table, Trial, prose
+
+
+def without_each_source(study: Study, refits: Refits) -> Section:
+    """A measure for each source that the model draws on, and a table of them."""
+    metric, full = study.metric, refits.full
+    measures, rows = [], list[list[Cell]]()
+    for source, members in study.sources.items():
+        gone = [name for name in members if name in refits.features]
+        rest = [name for name in refits.features if name not in gone]
+        if not gone:
+            continue
+        if rest:
+            trial = refits.with_only(rest)
+            score, change = trial.score(metric), _change(study, full, trial).cell()
+        else:
+            score = full.guess_score(metric)
+            change = metric.sign * (score.value - full.score(metric).value)
+        measures.append(score.measure("without", *gone, role="score"))
+        columns = sum(len(study.columns_of(name)) for name in gone)
+        rows.append([source, columns, metric.sign * score.value, change])
+    if not rows:
+        return Section()
+    label = prose.capital(metric.label)
+    table = Table(
+        "What each source is worth",
+        [Column("Source"), Column("Columns", "count"), Column(f"{label} without it", "number"), Column("Change", "number")],
+        rows,
+        note=f"{prose.capital(full.model)} was fitted again without each source in turn, and with all the other "
+        f"features. With every source, its {metric.label} is {prose.number(metric.sign * full.score(metric).value)}. "
+        "A change has its 95% interval. Two sources that can each go may not be able to go together.",
+    )
+    return Section(measures=measures, blocks=[table])
+
+
+def _change(study: Study, before: Trial, after: Trial) -> Estimate:
+    """The change in the score as it is printed, paired over the rows as a shuffle's is, but with no row moved."""
+    metric, unmoved = study.metric, np.tile(np.arange(len(before.rows)), (2, 1))
+    if metric.needs_labels:
+        before, after = before.deciding, after.deciding
+    _, fall = metric.fall(before.rows, before.outputs, after.outputs[unmoved], unmoved)
+    return fall.times(-metric.sign)
