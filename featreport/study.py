@@ -64,8 +64,25 @@ class Study(Dataset):
                 )
             )
         model = self.model.title if self.model else None
-        left_out = self._layout.left_out
-        return Subject(self.target, self.task, self.positive, len(self.rows), features, left_out, self.classes, model)
+        if self.estimator:
+            model = self.estimator.title.removeprefix("your ")
+        left_out, metric = self._layout.left_out, self.metric
+        subject = Subject(
+            self.target, self.task, self.positive, len(self.rows), features, left_out, self.classes, model
+        )
+        return replace(subject, metric=metric.label, lower_is_better=metric.sign < 0)
+
+    @cached_property
+    def sources(self) -> Mapping[str, tuple[str, ...]]:
+        """The features that would be given up together: each source in the dictionary, and each set of `together`."""
+        members: dict[str, list[str]] = {}
+        for name, columns in self._layout.features.items():
+            named = [self.dictionary[each].source for each in (name, *columns) if each in self.dictionary]
+            if columns != (name,):
+                named.append(name)
+            for source in dict.fromkeys(filter(None, named)):
+                members.setdefault(source, []).append(name)
+        return MappingProxyType({source: tuple(names) for source, names in members.items()})
 
     def label(self, feature: str) -> str:
         """A feature as a sentence names it: by the dictionary's label and unit, or else by its own name."""

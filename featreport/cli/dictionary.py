@@ -39,6 +39,7 @@ def dictionary(data: Path, output: Path, config: Path | None, **flags: Any) -> N
     say(f"Wrote {output}, with {count(len(features), 'feature')}. Fill in what you know, and pass it as --dictionary.")
     say("  direction: up or down, as the target should move when the feature rises")
     say("  known: before or after the outcome")
+    say("  source: where it comes from, such as a vendor; the report gives the score without each source")
 
 
 def _features(data: Path, given: dict[str, Any]) -> list[str]:

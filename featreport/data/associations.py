@@ -24,7 +24,8 @@ SLIGHT = 0.005
 class Associations:
     """`explained[a, b]` is the share of a's variation that b accounts for, beyond what chance would.
 
-    A number varies as its ranks and its gaps do, and a category as its levels' indicators do.
+    It is the adjusted correlation ratio. A number varies as its ranks do, and a category as its levels' indicators do.
+    Only values are explained, and not gaps, since columns that are empty in the same rows may have nothing else alike.
     """
 
     names: tuple[str, ...]
@@ -32,6 +33,7 @@ class Associations:
     rows: int
     _signals: Array
     _owners: Array
+    _known_rows: Array
 
     @cached_property
     def strength(self) -> Array:
@@ -70,13 +72,15 @@ class Associations:
         allowed = np.isin(self._owners, [self._position[other] for other in among if other != name])
         total = np.square(own).sum()
 
-        chosen = self._add_while_it_helps(own.copy(), allowed) if total > 0 else []
+        chosen = (
+            self._add_while_it_helps(own.copy(), allowed, self._known_rows[self._position[name]]) if total > 0 else []
+        )
         basis, place = self._signals[:, chosen].astype(float), {signal: i for i, signal in enumerate(chosen)}
-        gram, reach = basis.T @ basis, basis.T @ own
+        gram, products = basis.T @ basis, basis.T @ own
 
         def left_by(signals: list[int]) -> float:
             at = [place[signal] for signal in signals]
-            return float(total - np.vdot(reach[at], np.linalg.solve(gram[np.ix_(at, at)], reach[at])))
+            return float(total - np.vdot(products[at], np.linalg.solve(gram[np.ix_(at, at)], products[at])))
 
         # An early choice is often made needless by the later ones.
         for signal in list(chosen):
@@ -85,16 +89,17 @@ class Associations:
         names = list(dict.fromkeys(self.names[self._owners[signal]] for signal in chosen))
         return names, float(np.sqrt(max(1 - left_by(chosen) / total, 0))) if chosen else 0.0
 
-    def _add_while_it_helps(self, residual: Array, allowed: Array) -> list[int]:
+    def _add_while_it_helps(self, residual: Array, allowed: Array, known_rows: int) -> list[int]:
+        """Forward selection by least squares, with Gram and Schmidt's update of what is left of each signal."""
         total, basis, room = np.square(residual).sum(), np.empty((self.rows, 0)), self._squares.copy()
         along = (self._signals.T @ residual.astype(np.float32)).astype(float)
         chosen: list[int] = []
-        while allowed.any() and len(chosen) < min(MOST_CARRIERS, self.rows // 10):
-            reach = np.square(along).sum(axis=1) / np.maximum(room, 0.1)
-            best = int(self._by_name[np.argmax(np.where(allowed, reach.round(2), -1)[self._by_name])])
+        while allowed.any() and len(chosen) < min(MOST_CARRIERS, known_rows // 10):
+            gains = np.square(along).sum(axis=1) / np.maximum(room, 0.1)
+            best = int(self._by_name[np.argmax(np.where(allowed, gains.round(2), -1)[self._by_name])])
             # Stop at a gain that is slight, or that the best of so many candidates would reach by chance.
-            chance = 2 * np.log(20 * allowed.sum()) / self.rows * np.square(residual).sum()
-            if reach[best] < max(SLIGHT * total, chance):
+            chance = 2 * np.log(20 * allowed.sum()) / known_rows * np.square(residual).sum()
+            if gains[best] < max(SLIGHT * total, chance):
                 break
             direction = self._signals[:, best] - basis @ (basis.T @ self._signals[:, best])
             direction /= np.linalg.norm(direction)
@@ -131,6 +136,7 @@ def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) ->
     owners = np.concatenate([np.full(signal.shape[1], owner[column]) for column, (signal, _) in described.items()])
     totals = np.maximum(np.bincount(owners, np.square(signals).sum(axis=0, dtype=float)), 1e-12)
     explained, size = np.zeros((len(features), len(features))), len(rows)
+    known = np.array([max(_are_known(rows.values(each)).sum() for each in columns) for columns in features.values()])
     firsts = np.column_stack([signal[:, 0] for signal, _ in described.values()]).astype(np.float32)
     along = np.square(firsts.T @ signals, dtype=float) / np.maximum(np.square(firsts).sum(axis=0), 1e-12)[:, None]
     for i, (column, (_, cells)) in enumerate(described.items()):
@@ -138,40 +144,48 @@ def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) ->
         members = sparse.csc_array((np.ones(size, np.float32), cells, np.arange(size + 1)))
         between = (np.square(members @ signals, dtype=float) / counts[:, None]).sum(axis=0)
         for part, spent in ((between, len(counts) - 1), (along[i], 1)):
-            share = 1 - (1 - np.bincount(owners, part) / totals) * (size - 1) / max(size - 1 - spent, 1)
-            explained[owner[column]] = np.maximum(explained[owner[column]], np.minimum(share, 1))
+            share = 1 - (1 - np.bincount(owners, part) / totals) * (known - 1) / np.maximum(known - 1 - spent, 1)
+            explained[owner[column]] = np.maximum(explained[owner[column]], np.minimum(share, 1) * (known > 1 + spent))
     # Single precision differs between machines in its last digits, and a tie must not turn on them.
     explained = explained.T.round(4)
     # Sums and differences hold between amounts and not between ranks, so carriers are sought among amounts.
     starts = np.cumsum([0, *(signal.shape[1] for signal, _ in described.values())])
     for start, column in zip(starts, described, strict=False):
-        if not rows.levels(column):
+        if not rows.levels(column) and not _is_tick(rows.values(column)):
             signals[:, start] = _amounts(rows.values(column))
-    return Associations(tuple(features), explained, size, np.asfortranarray(signals), owners)
+    return Associations(tuple(features), explained, size, np.asfortranarray(signals), owners, known)
 
 
 def _amounts(values: Array) -> Array:
     """Centred, with the spread of a category's indicator, and with outliers drawn in."""
     known = values[~np.isnan(values)]
-    if not len(known) or not np.ptp(known):
-        return np.zeros(len(values))
     scaled = np.nan_to_num(np.clip((values - known.mean()) / known.std(), -6, 6))
     return np.asarray((scaled - scaled.mean()) / (2 * scaled.std()))
 
 
+def _is_tick(values: Array) -> bool:
+    """Whether a column holds one value at most, as a tick box does, so that its gaps are its other value."""
+    return not np.fmin.reduce(values) < np.fmax.reduce(values)
+
+
+def _are_known(values: Array) -> Array:
+    return np.asarray(~np.isnan(values) | _is_tick(values))
+
+
 def _describe(rows: Rows, column: str) -> tuple[Array, Array]:
-    """A column as centred signals to be explained, and as cells that explain others."""
+    """A column as centred signals to be explained, which are 0 in a gap, and as cells that explain others."""
     values = rows.values(column)
-    gaps = np.isnan(values)
-    if rows.levels(column):
+    known = _are_known(values)
+    if rows.levels(column) or _is_tick(values):
         codes = pd.factorize(values, use_na_sentinel=False)[0]
-        counts = np.bincount(codes)
-        signals = codes[:, None] == np.argsort(-counts, kind="stable")[:LEVELS_EXPLAINED]
-        cells = np.where(counts[codes] < 3, -1, codes)
+        counts = np.bincount(codes, known)
+        commonest = np.argsort(-counts, kind="stable")[: min(LEVELS_EXPLAINED, np.count_nonzero(counts))]
+        signals = codes[:, None] == commonest
+        cells = np.where((counts[codes] < 3) & known, -1, codes)
     else:
-        ranks = np.full(len(values), 0.5)
-        _, places, ties = np.unique(values[~gaps], return_inverse=True, return_counts=True)
-        ranks[~gaps] = (np.cumsum(ties) - ties / 2)[places] / max(len(places), 1)
-        signals = np.column_stack([ranks * np.sqrt(3), gaps] if gaps.any() else [ranks * np.sqrt(3)])
-        cells = np.where(gaps, -1, (ranks * min(BINS, max(len(values) // 25, 1))).astype(int))
-    return signals - signals.mean(axis=0), np.unique(cells, return_inverse=True)[1]
+        ranks = np.zeros(len(values))
+        _, places, ties = np.unique(values[known], return_inverse=True, return_counts=True)
+        ranks[known] = (np.cumsum(ties) - ties / 2)[places] / len(places)
+        signals = ranks[:, None] * np.sqrt(3)
+        cells = np.where(known, (ranks * np.clip(len(places) // 25, 1, BINS)).astype(int), -1)
+    return (signals - signals[known].mean(axis=0)) * known[:, None], np.unique(cells, return_inverse=True)[1]

@@ -13,9 +13,6 @@ LEVEL = 0.025
 # A p value within this factor of the level is a close call.
 CLOSE = 5
 POWER = 0.8
-FEWEST_ROWS = 30
-FEWEST_EVENTS = 10
-FEWEST_UNITS = 10
 
 Features = tuple[str, ...]
 
@@ -77,12 +74,4 @@ class Reliance:
     @property
     def shortage(self) -> str | None:
         """What there is too little of for the tests to be trusted, if anything."""
-        rows = self.trial.rows
-        if len(rows) < FEWEST_ROWS:
-            return f"only {len(rows)} held-out rows"
-        if (units := self.trial.gain.units) < FEWEST_UNITS:
-            return f"only {units} held-out groups"
-        if (events := rows.target.events(rows.y)) < FEWEST_EVENTS:
-            which = {0: "above 0", 2: "of the rarer class"}.get(rows.classes, "of the second class")
-            return f"only {events} held-out rows {which}"
-        return None
+        return self.trial.shortage

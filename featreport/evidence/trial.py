@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.rows import Array, Rows
+from ..data.splits import ENOUGH_EVENTS, ENOUGH_ROWS
 from ..data.target import Output
 from ..models.predictor import Columns, Predictor
 from ..prose import capital
@@ -17,6 +18,8 @@ from .metrics import Metric
 from .randomisation import chance_of
 
 YOURS = "yours"
+# The usual rule of thumb for a cluster-robust error, which with fewer groups is too small.
+ENOUGH_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +108,19 @@ class Trial:
         """How far recalibration lowers a classifier's log loss."""
         raw = self.rows.target.losses(self.rows.y, np.maximum(self.outputs, self._calibration.floor))
         return self._mean(raw - self.losses)
+
+    @property
+    def shortage(self) -> str | None:
+        """What there is too little of for a test on these rows to be trusted, if anything."""
+        rows = self.rows
+        groups, events = int(rows.unit_codes().max()) + 1, rows.target.events(rows.y)
+        if len(rows) < ENOUGH_ROWS:
+            return f"only {len(rows)} held-out rows"
+        if groups < ENOUGH_GROUPS:
+            return f"only {groups} held-out groups"
+        if events < ENOUGH_EVENTS:
+            return f"only {events} held-out rows with the rarer outcome"
+        return None
 
     def guess_score(self, metric: Metric) -> Estimate:
         """What a constant guess scores on these rows: the mean, or for an absolute error the median."""

@@ -1,20 +1,20 @@
 """What the shortlist advises, read from its section's data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from featreport import Lines, Measure, Ranking, Section, Study, prose
+from featreport import Measure, Section, Table
 
 
 @dataclass(frozen=True)
 class Advice:
-    """The features to keep, strongest first, and the measures behind them by name and first feature."""
+    """The features to keep with their `shares` of importance, and what each source is worth."""
 
     kept: tuple[str, ...]
-    ranking: Ranking | None
-    chart: Lines | None
-    _measures: Mapping[tuple[str, ...], list[Measure]]
+    shares: Mapping[str, float]
+    sources: Table | None
+    _measures: Sequence[Measure]
 
     @classmethod
     def of(cls, sections: Mapping[str, Section]) -> Self | None:
@@ -22,26 +22,28 @@ class Advice:
         section = next((each for each in sections.values() if each.role == "shortlist"), None)
         if section is None or section.selection is None:
             return None
-        measures: dict[tuple[str, ...], list[Measure]] = {}
-        for each in section.measures:
-            measures.setdefault((each.name, *each.features[:1]), []).append(each)
-        chart = next((block for block in section.blocks if isinstance(block, Lines)), None)
-        return cls(tuple(section.selection.selected), next(iter(section.rankings), None), chart, measures)
+        shares = {score.feature: score.value for ranking in section.rankings[:1] for score in ranking.scores}
+        tables = (block for block in section.blocks if isinstance(block, Table) and block.columns)
+        sources = next((table for table in tables if table.columns[0].title == "Source"), None)
+        return cls(tuple(section.selection.selected), shares, sources, section.measures)
 
-    def measure(self, name: str) -> Measure:
+    @property
+    def is_refitted(self) -> bool:
+        """Whether the model was fitted again on the list. Otherwise the rest were only shuffled."""
+        return self.measure("shuffled_score") is None
+
+    @property
+    def scores(self) -> tuple[Measure, Measure] | None:
+        """The score with the list, and with all features."""
+        few, every = self.measure("score") or self.measure("shuffled_score"), self.measure("full_score")
+        return (few, every) if few and every else None
+
+    def measure(self, name: str) -> Measure | None:
         """One of the headline numbers."""
-        return self._measures[name,][0]
+        return next((each for each in self._measures if each.name == name), None)
 
-    def partners(self, feature: str) -> list[str]:
-        """What could replace a kept feature, or what covers a dropped one."""
-        name = "substitute" if feature in self.kept else "covered_by"
-        return [each.features[1] for each in self._measures.get((name, feature), [])]
-
-    def reason(self, study: Study, feature: str) -> str:
-        """What there is to say of keeping or dropping a feature."""
-        partners = prose.listing(map(study.label, self.partners(feature)), 2, "or" if feature in self.kept else "and")
-        if feature not in self.kept:
-            return f"Covered by {partners}." if partners else "Adds little to the list."
-        shares = [each.value for each in self._measures.get(("kept_in_folds", feature), []) if each.value < 1]
-        notes = [f"Kept in {share:.0%} of folds." for share in shares]
-        return " ".join([*notes, f"Could be swapped for {partners}."] if partners else notes)
+    def covering(self, feature: str) -> list[str]:
+        """The kept features that reproduce a dropped one."""
+        return [
+            each.features[1] for each in self._measures if each.name == "covered_by" and each.features[0] == feature
+        ]

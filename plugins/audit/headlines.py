@@ -1,5 +1,7 @@
 """The sentences and figures that open page one."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from featreport import SEVERITIES, Fact, Facts, Finding, Measure, Metric, Study, Trial, prose
@@ -9,6 +11,8 @@ from .reasons import doubt_about
 from .scores import spelled
 
 NAMED = 12
+# Up to so many features to drop are named in place of those to keep.
+NAMED_TO_DROP = 8
 
 
 def summary(study: Study, order: list[str], advice: Advice | None) -> str:
@@ -19,7 +23,7 @@ def summary(study: Study, order: list[str], advice: Advice | None) -> str:
     sentences = [f"Check {prose.listing(named['suspect'], 4)} before anything else."] if "suspect" in named else []
     tests = study.reliance
     if advice:
-        sentences.append(_keep(study, advice, "suspect" in named))
+        sentences += _keep(study, advice, order)
     if tests and (study.doubt or tests.shortage or tests.is_weak):
         sentences.append(f"No feature can be judged singly. {doubt_about(study, tests)}")
     elif tests and not advice:
@@ -27,20 +31,39 @@ def summary(study: Study, order: list[str], advice: Advice | None) -> str:
     return " ".join(sentences)
 
 
-def _keep(study: Study, advice: Advice, has_suspects: bool) -> str:
-    offered = sum(study.is_input(name) and each.verdict != "suspect" for name, each in study.verdicts.items())
-    pool = prose.count(offered, f"{'other ' if has_suspects else ''}{'input' if study.model else 'feature'}")
-    pool = f"your model's {pool}" if study.model else f"the {pool}"
-    names = prose.listing(map(study.label, advice.kept), NAMED)
-    first = ", strongest first" if len(advice.kept) > 1 else ""
-    if len(advice.kept) == offered:
-        return f"Keep {pool}{first}: {names}. The search found none to spare."
-    cost = advice.measure("cost")
-    lead = "of the lead over a constant guess"
-    price = f"costs {prose.percent(cost.value)} {lead}" if cost.value >= 0.001 else f"costs none {lead}"
-    if cost.high is not None and cost.high >= 0.001:
-        price += f" (up to {prose.percent(cost.high)} in the 95% interval)"
-    return f"Keep {len(advice.kept):,} of {pool}{first}: {names}. On unseen rows, dropping the rest {price}."
+def _keep(study: Study, advice: Advice, order: list[str]) -> Iterator[str]:
+    """What to keep and to drop, and the judged model's score either way."""
+    inputs = [name for name in order if study.is_input(name)]
+    offered = [name for name in inputs if study.verdicts[name].verdict != "suspect"]
+    dropped = [name for name in offered if name not in advice.kept]
+    other = "other " if len(offered) < len(inputs) else ""
+    pool = f"the {prose.count(len(offered), f'{other}feature')}{' that your model takes' if study.model else ''}"
+    kept = prose.listing(map(study.label, advice.kept), NAMED)
+    if not dropped:
+        yield f"Keep {pool}: {kept}. The search found none to spare."
+        return
+    if len(dropped) <= NAMED_TO_DROP and len(dropped) < len(advice.kept):
+        yield f"Keep {len(advice.kept):,} of {pool}, and drop {prose.listing(map(study.label, dropped), NAMED)}."
+    else:
+        rest = prose.listing(map(study.label, dropped), NAMED)
+        yield f"Keep {len(advice.kept):,} of {pool}: {kept}."
+        yield f"Drop {rest if len(dropped) <= NAMED_TO_DROP else f'the other {len(dropped):,}'}."
+    if advice.scores is None:
+        return
+    few, every = (_spelled(study.metric, each.value) for each in advice.scores)
+    whose, metric = "your model's" if study.model or study.estimator else "the model's", study.metric.label
+    if advice.is_refitted:
+        yield (
+            f"Refitted on the {prose.count(len(advice.kept), 'kept feature')}, {whose} {metric} on unseen rows is "
+            f"{few}, against {every} with all {len(offered):,}."
+        )
+    else:
+        yield f"With the features to drop shuffled, {whose} {metric} on unseen rows is {few}, against {every}."
+    auc, full_auc = advice.measure("auc"), advice.measure("full_auc")
+    if auc and full_auc:
+        yield f"Its AUC is {prose.number(auc.value)}, against {prose.number(full_auc.value)}."
+    if not advice.is_refitted:
+        yield "The model was not refitted here, and a refit usually loses less."
 
 
 def _relies_on(study: Study, named: dict[str, list[str]]) -> list[str]:
@@ -51,7 +74,7 @@ def _relies_on(study: Study, named: dict[str, list[str]]) -> list[str]:
         sentences.append(f"{subject} predicts worse when {prose.listing(relied, 6, 'or')} is shuffled.")
     if shared := named.get("shared"):
         also = "It also" if relied else subject
-        sentences.append(f"{also} draws on {prose.listing(shared, 4)}, for which other features can stand in.")
+        sentences.append(f"{also} draws on {prose.listing(shared, 4)}, which other features could replace.")
     return sentences or ["These rows do not show that any one feature helps."]
 
 
@@ -60,26 +83,30 @@ def facts(study: Study, findings: list[Finding], advice: Advice | None) -> Facts
     judged, metric = study.models.judged, study.metric
     severities = [finding.severity for finding in findings]
     counts = ", ".join(f"{severities.count(each)} {each}" for each in SEVERITIES)
-    comparison = f"{'Lower' if metric.sign < 0 else 'Higher'} is better{_comparison(study, advice)}"
-    guess = Fact("A constant guess", spelled(metric, judged.guess_score(metric)), comparison)
+    if "low" in severities:
+        counts += "; low ones are in their sections"
+    direction = f"{'Lower' if metric.sign < 0 else 'Higher'} is better"
+    guess = Fact("A constant guess", spelled(metric, judged.guess_score(metric)), direction)
     return Facts([*_scores(study, advice), guess, Fact("Findings", str(len(findings)), counts)])
 
 
 def _scores(study: Study, advice: Advice | None) -> list[Fact]:
-    """The judged model's score, unless it is only a stand-in and the shortlist's two say it better."""
-    judged, metric, clean = study.models.judged, study.metric, study.reliance.trial if study.reliance else None
-    label, has_suspects = prose.capital(metric.label), clean not in (None, judged)
+    """The judged model's score with the shortlist, with all features, and with any suspects too."""
+    judged, metric = study.models.judged, study.metric
+    label = prose.capital(metric.label)
+    has_suspects = any(each.cleared is None and study.is_input(each.feature) for each in study.suspects)
     own = _score(f"{label} {'with the suspects' if has_suspects else 'on unseen rows'}", study, judged)
-    if advice is None:
-        return [own, _score("Without the suspects", study, clean)] if clean and has_suspects else [own]
-    few, every = advice.measure("score"), advice.measure("full_score")
-    if study.model or study.estimator:
-        detail = f"{_spelled(metric, every.value)} with all, both {'by a stand-in' if study.model else 'refitted'}"
-        return [own, Fact("With the shortlist", _spelled(metric, few.value), detail)]
-    return [
-        Fact(f"{label} with the shortlist", _spelled(metric, few.value), _interval(metric, few)),
-        own if has_suspects else Fact("With all features", _spelled(metric, every.value), _interval(metric, every)),
-    ]
+    clean = study.reliance.trial if study.reliance else judged
+    if advice is None or advice.scores is None:
+        return [own] if clean is judged else [own, _score("Without the suspects", study, clean)]
+    few, every = advice.scores
+    model = prose.capital(clean.model.removeprefix("the "))
+    title = f"{label} with all {'but the suspects' if has_suspects else 'features'}"
+    found = [Fact(title, _spelled(metric, every.value), f"{model}; {_interval(metric, every)}")]
+    if few.value != every.value:
+        title = "With the shortlist" if advice.is_refitted else "With the rest shuffled"
+        found.append(Fact(title, _spelled(metric, few.value), _interval(metric, few)))
+    return [*found, own] if has_suspects else found
 
 
 def _score(label: str, study: Study, trial: Trial) -> Fact:
@@ -99,15 +126,3 @@ def _interval(metric: Metric, score: Measure) -> str:
         return ""
     low, high = np.clip(sorted([metric.sign * score.low, metric.sign * score.high]), *metric.limits)
     return f"95% interval {prose.number(low)} to {prose.number(high)}"
-
-
-def _comparison(study: Study, advice: Advice | None) -> str:
-    metric, judged = study.metric, study.models.judged
-    who, score, guess = "model", judged.score(metric).value, judged.guess_score(metric).value
-    if advice and not (study.model or study.estimator):
-        who, score = "shortlist", advice.measure("score").value
-    if score <= guess:
-        return f", and the {who} is not"
-    if metric.name == "r2" or (metric.sign < 0 and guess < 0):
-        return f": the {who} makes {prose.percent(score if metric.name == 'r2' else 1 - score / guess)} less error"
-    return ""

@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 from featreport import Judgement, Reliance, Study, prose
 
+from .advice import Advice
 from .scores import tested_loss
 
 WITHOUT_IT = {
-    "shuffled": ("With {name} shuffled, the model loses {cost}", "shuffling it costs {cost}"),
-    "estimated": (
-        "Given an estimate from {them} in place of {name}, the model loses {cost}",
-        "an estimate from {them} costs {cost}",
-    ),
-    "refitted": ("Fitted again without {name}, the model loses {cost}", "a refit without it costs {cost}"),
+    "shuffled": "With {name} shuffled, the model loses {cost}.",
+    "estimated": "When {name} is replaced by an estimate from {them}, the model loses {cost}.",
+    "refitted": "Fitted again without {name}, the model loses {cost}.",
 }
+NO_EVIDENCE = "These rows do not show that it helps."
 
 
 class Reason(NamedTuple):
@@ -32,19 +31,39 @@ def reason_for(study: Study, each: Judgement) -> Reason:
     return Reason(full + cleared, (brief + cleared).strip())
 
 
+def reason_for_advice(study: Study, each: Judgement, advice: Advice) -> str:
+    """Why a feature is kept or dropped, in a sentence that agrees with that advice."""
+    is_kept = each.feature in advice.kept
+    if each.ground in ("suspect", "not-an-input") or (each.ground == "unused" and not is_kept):
+        return reason_for(study, each).brief
+    if is_kept:
+        dropped = [name for name in each.carriers if name not in advice.kept and _is_alike(each)]
+        if dropped:
+            return f"It says much the same as {prose.listing(map(study.label, dropped), 3)}, which can go."
+        if each.verdict == "useful":
+            return "The model clearly relies on it."
+        if each.verdict == "shared":
+            return (
+                f"The model relies on it, though it overlaps with {prose.listing(map(study.label, each.carriers), 3)}."
+            )
+        return "It is kept as part of the set, though its own effect is not proven."
+    if covering := advice.covering(each.feature):
+        return f"It says much the same as {prose.listing(map(study.label, covering), 3)}."
+    if each.verdict == "no-evidence":
+        return NO_EVIDENCE
+    if each.verdict == "undetermined":
+        return "It adds less than the kept features do."
+    return "It helps, but adds less than the kept features do."
+
+
 def doubt_about(study: Study, tests: Reliance) -> str:
     """Why no feature can be judged."""
     if study.doubt:
         return study.doubt
     if tests.shortage:
         return f"There are {tests.shortage}, which is too few to tell."
-    loss = tested_loss(study)
-    how = (
-        "is below a constant guess's by no more than chance"
-        if tests.trial.gain.value > 0
-        else "is no lower than a constant guess's"
-    )
-    return f"The model's {loss} {how}, so its use of any feature shows nothing."
+    how = "by more than chance" if tests.trial.gain.value > 0 else f"in {study.rows.target.loss_name}"
+    return f"The model does not beat a constant guess {how}, so its use of any feature shows nothing."
 
 
 def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
@@ -52,11 +71,11 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
         case "doubtful-rows" | "few-rows" | "weak-model":
             return Reason(doubt_about(study, tests), "")
         case "not-an-input":
-            return Reason("Your model does not take it as an input.", "Not an input of your model.")
+            return Reason("Your model does not take it as an input.", "Your model does not take it.")
         case "constant":
             return Reason(
                 "It has one value in all held-out rows, so shuffling it can show nothing.",
-                "Constant in the held-out rows.",
+                "It has one value in all held-out rows.",
             )
         case "unused":
             missed = _could_miss(each) if each.could_miss else ""
@@ -70,19 +89,19 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
 
 def _tested(study: Study, tests: Reliance, each: Judgement) -> Reason:
     rise, loss = each.rise or 0, tested_loss(study)
-    close, briefly = (" It is a close call.", ", a close call") if each.is_close else ("", "")
+    close = " It is a close call." if each.is_close else ""
     if each.verdict == "useful":
         return Reason(
             f"Shuffling it raises the {loss} by {prose.percent(rise)}, which is more than chance.{close}",
-            f"Shuffled: loss {_up(rise)}{briefly}.",
+            f"The model relies on it.{close}",
         )
-    missed, most = _could_miss(each), _up(each.could_miss or 0)
+    missed = _could_miss(each)
     if rise <= 0:
-        return Reason(f"Shuffling it does not raise the {loss}.{missed}", f"Shuffled: no loss (at most {most}).")
+        return Reason(f"Shuffling it does not raise the {loss}.{missed}", NO_EVIDENCE)
     among = f" among {len(tests.features):,} features" if tests.importances[each.feature,].p_value < 0.025 else ""
     return Reason(
         f"Shuffling it raises the {loss} by {prose.percent(rise)}, which could be chance{among}.{close}{missed}",
-        f"Shuffled: loss {_up(rise)} (at most {most}){briefly}.",
+        NO_EVIDENCE + close,
     )
 
 
@@ -93,21 +112,18 @@ def _could_miss(each: Judgement) -> str:
 
 
 def _replaceable(study: Study, each: Judgement) -> Reason:
-    several, lost = len(each.carriers) > 1, each.cost or 0
-    cost = "next to nothing" if lost < 0.001 else f"{prose.percent(min(lost, 0.049))} of the lead"
-    full, brief = (
-        text.format(name=study.label(each.feature), them="them" if several else "it", cost=cost)
-        for text in WITHOUT_IT[each.basis or "shuffled"]
-    )
-    carriers = prose.listing(map(study.label, each.carriers), 3)
-    verb = "say" if several else "says"
-    alike = "much the same" if (each.association or 0) >= 0.7 else "all that it says of the target"
-    over = "" if lost < 0.001 else " over a guess"
+    verb, them = ("say", "them") if len(each.carriers) > 1 else ("says", "it")
+    lost, cost = each.cost or 0, "next to nothing"
+    if lost >= 0.001:
+        cost = f"{prose.percent(min(lost, 0.049))} of its gain over a constant guess"
+    without = WITHOUT_IT[each.basis or "shuffled"].format(name=study.label(each.feature), them=them, cost=cost)
+    others = prose.listing(map(study.label, each.carriers), 3)
+    alike = "much the same" if _is_alike(each) else "all that it says of the target"
     return Reason(
-        f"{carriers} {verb} {alike} (association {each.association:.2f}). {full}{over}.",
-        f"Overlaps {prose.listing(map(study.label, each.carriers), 2)}; {brief}.",
+        f"{others} {verb} {alike} (association {each.association:.2f}). {without}", f"{others} {verb} {alike}."
     )
 
 
-def _up(share: float) -> str:
-    return f"+{prose.percent(share)}" if share >= 0.001 else "+0.0%"
+def _is_alike(each: Judgement) -> bool:
+    """Whether the features that can replace a shared one also reproduce its values."""
+    return (each.association or 0) >= 0.7

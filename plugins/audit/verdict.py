@@ -24,16 +24,16 @@ from featreport import (
 
 from .advice import Advice
 from .headlines import facts, summary
-from .reasons import Reason, reason_for
-from .scores import effect_of_shuffling, tested_loss
+from .reasons import Reason, reason_for, reason_for_advice
+from .scores import effect_of_shuffling
 
 PRINTED = 50
 RAISING_FINDINGS = ("checks", "models")
 URGENCY = {"suspect": 0, "useful": 1, "shared": 1, "no-evidence": 2, "undetermined": 2}
 MEANINGS = {
     "suspect": "Suspect: a person must check it.",
-    "useful": "Useful: the loss rises by more than chance.",
-    "shared": "Shared: other features can stand in for it.",
+    "useful": "Useful: the model predicts clearly worse when it is shuffled.",
+    "shared": "Shared: other features can take its place.",
     "no-evidence": "No evidence: these rows do not tell it from noise.",
     "undetermined": "Undetermined: these rows cannot tell.",
 }
@@ -60,20 +60,21 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
     order = _order(study, importances, advice)
     reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
     questions = [each for each in findings if each.answers]
-    others = [each for each in findings if not each.answers]
+    others = [each for each in findings if not each.answers and each.severity != "low"]
     blocks: list[Block] = [
         *([Findings(questions, style="questions")] if questions else []),
         facts(study, findings, advice),
         *([Findings(others)] if others else []),
         *_answers_given(study),
         *_not_covered([*_gaps(study, sections), *_other_inputs(study)]),
-        *([advice.chart] if advice and advice.chart else []),
-        _table(study, reasons, importances, advice),
+        *([advice.sources] if advice and advice.sources else []),
+        _advice_table(study, order, advice) if advice else _verdict_table(study, reasons, importances),
     ]
     return Section(
+        model=study.models.judged.model,
         summary=summary(study, order, advice),
         verdicts=[Verdict(name, study.verdicts[name].verdict, reasons[name].full) for name in order],
-        measures=[study.models.judged.score(study.metric).measure("score")],
+        measures=[study.models.judged.score(study.metric).measure("score", role="score")],
         blocks=blocks,
     )
 
@@ -81,11 +82,10 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
 def _order(study: Study, importances: Mapping[str, Estimate], advice: Advice | None) -> list[str]:
     """Suspects, then the shortlist, then the rest by their importance."""
     place = {name: i for i, name in enumerate(advice.kept if advice else ())}
-    shares = {each.feature: round(each.value, 3) for each in advice.ranking.scores} if advice and advice.ranking else {}
 
-    def key(name: str) -> tuple[bool, int, float, int, float, str]:
+    def key(name: str) -> tuple[bool, int, int, float, str]:
         urgency, shuffled = URGENCY[study.verdicts[name].verdict], importances[name].value if name in importances else 0
-        return urgency > 0, place.get(name, len(place)), -shares.get(name, 0), urgency, -shuffled, name
+        return urgency > 0, place.get(name, len(place)), urgency, -shuffled, name
 
     return sorted(study.features, key=key)
 
@@ -133,65 +133,43 @@ def _not_covered(notes: list[str]) -> list[Block]:
     return [Text(" ".join(notes), label="Not covered.", style="note")] if notes else []
 
 
-def _table(
-    study: Study, reasons: Mapping[str, Reason], importances: Mapping[str, Estimate], advice: Advice | None
-) -> Table:
-    bars: dict[str, Cell] = {name: each.cell() for name, each in importances.items()}
-    columns = [Column("Feature", "name"), Column("Importance", "bar"), Column("Verdict", "tag"), Column("Reason")]
-    if advice and advice.ranking:
-        # Twins halve each other's importance when shuffled, which would turn the priorities round.
-        bars = {each.feature: 100 * each.value for each in advice.ranking.scores}
-        columns[1:2] = [Column("Advice", "tag"), Column("Importance, %", "bar", 1)]
+def _advice_table(study: Study, order: list[str], advice: Advice) -> Table:
+    """One piece of advice and one reason for each feature. The verdicts stay in the record."""
     rows: list[list[Cell]] = []
-    for name, reason in reasons.items():
-        rows.append([name, bars.get(name), study.verdicts[name].verdict, _reason(study, name, reason.brief, advice)])
-        if advice and advice.ranking:
-            rows[-1].insert(1, _what_to_do(study, name, advice))
-    caption = "What to do with each feature" if advice else "A verdict for each feature"
-    return Table(caption, columns, rows, top=PRINTED, searchable=True, note=_note(study, advice))
+    for name in order:
+        reason = reason_for_advice(study, study.verdicts[name], advice)
+        action = "keep" if name in advice.kept else "drop"
+        if study.verdicts[name].verdict == "suspect":
+            action = "check"
+        elif not set(study.protected).isdisjoint(study.columns_of(name)):
+            reason = f"It is protected. {reason}"
+            if action == "keep":
+                action, reason = "check", f"{reason} Keep it only if its use is approved."
+        rows.append([name, action, 100 * advice.shares[name] if name in advice.shares else None, reason])
+    note = "Importance is a kept feature's share of the error that comes from shuffling them. It does not show cause."
+    if len(rows) > PRINTED:
+        note += " The shortlist section names every feature to drop."
+    columns = [Column("Feature", "name"), Column("Advice", "tag"), Column("Importance, %", "bar", 1), Column("Reason")]
+    return Table("What to do with each feature", columns, rows, top=PRINTED, searchable=True, note=note)
 
 
-def _what_to_do(study: Study, name: str, advice: Advice) -> str:
-    if study.verdicts[name].verdict == "suspect":
-        return "check"
-    return "keep" if name in advice.kept else "drop"
-
-
-def _reason(study: Study, name: str, for_verdict: str, advice: Advice | None) -> str:
-    each = study.verdicts[name]
-    if advice is None or each.ground in ("suspect", "not-an-input"):
-        return for_verdict
-    if advice.partners(name):
-        is_said = each.verdict == "shared" and name not in study.cleared
-        return advice.reason(study, name) if is_said else f"{for_verdict} {advice.reason(study, name)}".strip()
-    if (
-        name in advice.kept
-        and name not in study.cleared
-        and (gone := [c for c in each.carriers if c not in advice.kept])
-    ):
-        return f"Stands in for {prose.listing(map(study.label, gone), 2)}. {advice.reason(study, name)}".strip()
-    # That a feature without evidence adds little goes without saying.
-    is_plain = name not in advice.kept and each.verdict == "no-evidence"
-    return for_verdict if is_plain else f"{for_verdict} {advice.reason(study, name)}".strip()
-
-
-def _note(study: Study, advice: Advice | None) -> str:
-    trial = study.reliance.trial if study.reliance else study.models.judged
-    given = {each.verdict for each in study.verdicts.values()}
-    importance = f"the {study.metric.worsening} when the feature is shuffled"
-    if advice and advice.ranking:
-        importance = f"{advice.ranking.measure[:1].lower()}{advice.ranking.measure[1:]}, in the shortlist's model"
-        importance += "; for a dropped feature, what it would add"
-    without = "" if trial is study.models.judged else " without the suspects"
-    notes = [
-        f"Importance: {importance}.",
-        f"Verdicts: {trial.model}{without}, on {trial.where}. The loss is its {tested_loss(study)}.",
-        *(meaning for name, meaning in MEANINGS.items() if name in given),
-        "A verdict is about one feature among all, and the advice about the set. Neither shows cause."
-        if advice
-        else "No verdict shows cause.",
+def _verdict_table(study: Study, reasons: Mapping[str, Reason], importances: Mapping[str, Estimate]) -> Table:
+    """Where there is no shortlist."""
+    bars = {name: each.cell() for name, each in importances.items()}
+    rows: list[list[Cell]] = [
+        [name, bars.get(name), study.verdicts[name].verdict, reason.brief] for name, reason in reasons.items()
     ]
-    return " ".join(notes)
+    trial = study.reliance.trial if study.reliance else study.models.judged
+    without = "" if trial is study.models.judged else " without the suspects"
+    given = {each.verdict for each in study.verdicts.values()}
+    notes = [
+        f"Importance is the {study.metric.worsening} when the feature is shuffled.",
+        f"The verdicts describe {trial.model}{without}, on {trial.where}.",
+        *(meaning for name, meaning in MEANINGS.items() if name in given),
+        "No verdict shows cause.",
+    ]
+    columns = [Column("Feature", "name"), Column("Importance", "bar"), Column("Verdict", "tag"), Column("Reason")]
+    return Table("A verdict for each feature", columns, rows, top=PRINTED, searchable=True, note=" ".join(notes))
 
 
 @hookimpl

@@ -72,7 +72,9 @@ class Additive:
             ranked = _ranked(model, columns)
             strongest = ranked[:STRONGEST]
             plain = {name: self.bases[name].factor[: len(self.bases[name].linear)] for name in ranked}
-            pairs = self._pairs(model, plain) + self._pairs(model, {name: self.bases[name].factor for name in strongest})
+            pairs = self._pairs(model, plain) + self._pairs(
+                model, {name: self.bases[name].factor for name in strongest}
+            )
             found = _screen(model, self._missing(model, "curve", strongest))
             # Where both screens find a pair, the later and more flexible term stays.
             found += {term.columns: term for term in pairs}.values()

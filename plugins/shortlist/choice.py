@@ -2,7 +2,7 @@
 
 Each fold gets its own proposal from its own training rows, since a choice that has seen the held-out rows flatters
 itself (Ambroise and McLachlan, 2002). The veto is a one-sided paired t test that the judged model, fitted on the list,
-loses more than the tolerance. A vetoed list is lengthened by the features that move the judged model's predictions most.
+loses more than the tolerance. A vetoed list is lengthened by the features that move its predictions most.
 """
 
 from collections.abc import Mapping, Sequence
@@ -75,7 +75,9 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     """The list, and the judged model's predictions with it."""
     folds = refits.holdout.folds
     trainings = [fold.train for fold in folds]
-    reliances = [_reliance(study, refits, model, fold.train) for (model, _), fold in zip(refits.full.parts, folds, strict=True)]
+    reliances = [
+        _reliance(study, refits, model, fold.train) for (model, _), fold in zip(refits.full.parts, folds, strict=True)
+    ]
     if len(folds) > 1:
         # Every row was held out in turn, so the list to advise comes from one more search, on them all.
         trainings.append(refits.holdout.rows)
@@ -83,7 +85,7 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     keep = tuple(name for name in refits.features if name in wishes.keep)
     supported = _most_supported(len(trainings[-1]), len(refits.features))
     most = max(min(wishes.most or np.inf, supported or np.inf, len(refits.features)), len(keep))
-    # Where the rows are too few, a feature must pay the price of the risk inflation criterion (Foster and George, 1994).
+    # With too few rows, a feature must pay the price of the risk inflation criterion (Foster and George, 1994).
     price = np.log(len(refits.features)) if supported else 0.0
 
     problems, orders = [], []
@@ -99,9 +101,16 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     proposals = study.map(propose, problems)
 
     # By step and then by search. The last search's lists are those to advise.
-    steps = list(zip(*(_longer_lists(each.kept, order, int(most)) for each, order in zip(proposals, orders, strict=True)), strict=True))
+    steps = list(
+        zip(
+            *(_longer_lists(each.kept, order, int(most)) for each, order in zip(proposals, orders, strict=True)),
+            strict=True,
+        )
+    )
     lists, for_shares = _first_not_vetoed(refits, steps, wishes.tolerance)
     fold_lists, kept = lists[: len(folds)], lists[-1]
+    if len(kept) == len(refits.features):
+        fold_lists = [kept] * len(folds)
     trial = refits.with_lists(fold_lists)
     if not (_beats_a_guess(trial) or _beats_a_guess(refits.full)):
         raise NoScoreToKeep(
@@ -121,7 +130,7 @@ def _most_supported(rows: int, features: int) -> int | None:
 
 
 def _reliance(study: Study, refits: Refits, model: Predictor, training: Rows) -> Array:
-    """For each feature, how far shuffling it moves the predictions for training rows. It is 0 if the model ignores it."""
+    """For each feature, how far shuffling it moves the predictions for training rows. An unused one gets 0."""
     moves = np.zeros(len(refits.features))
     for most_rows in PROBED_ROWS:
         rng = study.rng("shortlist", "probe")
@@ -142,7 +151,9 @@ def _longer_lists(proposed: Features, by_reliance: Sequence[str], most: int) -> 
     return [(*proposed, *spare[:count]) for count in added]
 
 
-def _first_not_vetoed(refits: Refits, steps: Sequence[Sequence[Features]], tolerance: float) -> tuple[Sequence[Features], Trial]:
+def _first_not_vetoed(
+    refits: Refits, steps: Sequence[Sequence[Features]], tolerance: float
+) -> tuple[Sequence[Features], Trial]:
     """The lists of the first step that stands, and a model in which to measure the importance of its features."""
     inner = refits.within_training_rows() if refits.learner else None
     if inner is None:

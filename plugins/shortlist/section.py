@@ -10,6 +10,7 @@ from featreport import (
     Finding,
     Lines,
     Measure,
+    Metric,
     Ranking,
     Section,
     Selection,
@@ -46,6 +47,12 @@ def describe(study: Study, choice: Choice, obstacle: str = "") -> Section:
     else:
         scores = [score.measure("score", role="score"), full_score, choice.cost.measure("cost")]
         sources = without_each_source(study, choice.refits)
+    if study.positive is not None and study.metric.name != "roc_auc" and full.output != "label":
+        auc = Metric("roc_auc")
+        scores += [
+            choice.trial.score(auc).within(0, 1).measure("auc"),
+            full.score(auc).within(0, 1).measure("full_auc"),
+        ]
     covered = [
         Measure("covered_by", study.associations.between(name, other), features=[name, other])
         for name, others in covers.items()
@@ -84,7 +91,8 @@ def _summary(study: Study, choice: Choice, obstacle: str) -> Iterator[str]:
         if study.sources:
             yield "What each source is worth is not measured, since that takes a refit."
     else:
-        yield f"On {trial.where}, the {study.metric.label} of {trial.model} is {every} with all, and {few} with the list."
+        yield f"On {trial.where}, the {study.metric.label} of {trial.model} is {every} with all, "
+            f"and {few} with the list."
         cost = choice.cost
         if cost.low is not None and cost.low > wishes.tolerance:
             yield (
@@ -114,15 +122,15 @@ def _too_few_rows(choice: Choice) -> Iterator[Finding]:
 
 
 def _method(choice: Choice) -> Iterator[str]:
+    proposed, rows = prose.count(len(choice.proposal.kept), "feature"), prose.count(len(choice.rows), "training row")
     yield (
-        f"An additive model with curves and pair interactions proposed {prose.count(len(choice.proposal.kept), 'feature')}, "
-        f"from {prose.count(len(choice.rows), 'training row')}. It dropped the least missed first, while it expected to lose "
-        f"under {prose.percent(choice.wishes.tolerance)} of its gain over a constant guess (shortlist.tolerance), or "
-        "less than these rows could make use of."
+        f"An additive model with curves and pair interactions proposed {proposed}, from {rows}. It dropped the least "
+        f"missed first, while it expected to lose under {prose.percent(choice.wishes.tolerance)} of its gain over a "
+        "constant guess (shortlist.tolerance), or less than these rows could make use of."
     )
     model = prose.capital(choice.trial.model)
     if choice.was_vetoed:
-        yield f"{model} lost clearly more than that with the proposal, so the features that it leans on most were added."
+        yield f"{model} lost clearly more than that with the proposal, so the features it uses most were added."
     if len(choice.fold_lists) > 1:
         sizes = sorted({len(each) for each in choice.fold_lists})
         held = prose.count(sizes[0], "feature") if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,} features"
@@ -144,7 +152,7 @@ def _chart(choice: Choice) -> Iterator[Lines]:
             x_label="Features kept",
             y_label="Gain kept, %",
             source=f"The additive model; {prose.count(len(choice.rows), 'training row')}",
-            note=f"This is a guide, and no score of {choice.trial.model}. To measure a shorter list, set shortlist.most.",
+            note=f"This is a guide, and no score of {choice.trial.model}. To score a shorter list, set shortlist.most.",
         )
 
 
@@ -175,7 +183,9 @@ def _to_drop(study: Study, choice: Choice, covers: Mapping[str, Features]) -> It
         return
     note = f"Kept features cover one that they reproduce with an association of at least {COVERS}, out of 1."
     columns = [Column("Feature", "name"), Column("Why it goes")]
-    yield Table("Features to drop, the closest calls first", columns, rows, note=note if any(covers.values()) else "", top=SHOWN)
+    yield Table(
+        "Features to drop, the closest calls first", columns, rows, note=note if any(covers.values()) else "", top=SHOWN
+    )
     if len(rows) > SHOWN:
         names = sorted(study.label(name) for name in (*covers, *unused))
         yield Text(f"{prose.listing(names, len(names))}.", label=f"All {len(names):,} features to drop.")

@@ -28,7 +28,12 @@ def without_each_source(study: Study, refits: Refits) -> Section:
     label = prose.capital(metric.label)
     table = Table(
         "What each source is worth",
-        [Column("Source"), Column("Columns", "count"), Column(f"{label} without it", "number"), Column("Change", "number")],
+        [
+            Column("Source"),
+            Column("Columns", "count"),
+            Column(f"{label} without it", "number"),
+            Column("Change", "number"),
+        ],
         rows,
         note=f"{prose.capital(full.model)} was fitted again without each source in turn, and with all the other "
         f"features. With every source, its {metric.label} is {prose.number(metric.sign * full.score(metric).value)}. "
