@@ -91,8 +91,9 @@ def _summary(study: Study, choice: Choice, obstacle: str) -> Iterator[str]:
         if study.sources:
             yield "What each source is worth is not measured, since that takes a refit."
     else:
-        yield f"On {trial.where}, the {study.metric.label} of {trial.model} is {every} with all, "
-            f"and {few} with the list."
+        yield (
+            f"On {trial.where}, the {study.metric.label} of {trial.model} is {every} with all, and {few} with the list."
+        )
         cost = choice.cost
         if cost.low is not None and cost.low > wishes.tolerance:
             yield (
