@@ -1,5 +1,6 @@
 """Does a stored page show what its record says? The record is rendered again, and the two are compared."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -69,9 +70,18 @@ def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> I
         words, checks = [page.words for page in pages], [_check_pdf(pages, producer, renderer, innocent)]
         checks += _check_notes(pages)
     # A theme's templates may leave anything out, but every release's own show the record's sentences.
-    if not is_themed and checks[0].outcome == "unconfirmed" and (lacking := sentence_not_shown(filed.record, words)):
-        checks[0] = Check("Page", "changed", f'The page does not say "{lacking[:200]}", as its record does. {hint}')
+    if checks[0].outcome == "unconfirmed" and not is_themed and _reads_back(filed):
+        lacking = sentence_not_shown(filed.record, words)
+        if lacking:
+            checks[0] = Check("Page", "changed", f'Its record says "{lacking[:200]}", and the page does not. {hint}')
     yield from checks
+
+
+def _reads_back(filed: Filed) -> bool:
+    """One letter that no font had can garble all the text that is extracted from a PDF."""
+    from ..render.fonts import _beyond_latin  # fontTools is slow to import.
+
+    return filed.suffix != ".pdf" or not _beyond_latin(set(json.dumps(filed.record.plain, ensure_ascii=False)))
 
 
 def _maker(filed: Filed) -> str:

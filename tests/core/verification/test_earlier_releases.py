@@ -84,6 +84,14 @@ def test_a_pdf_without_its_first_page_is_changed(name):
     assert changed(verified(name, "r.pdf")) == ["Page"]
 
 
+def test_a_pdf_with_an_edited_record_is_changed(name):
+    writer = PdfWriter(clone_from=STORED / f"{name}.pdf")
+    for attachment in writer.attachment_list:
+        attachment._embedded_file.set_data(attachment.content.replace(f'"{REPORTS[name][2]}"'.encode(), b'"0.999"'))
+    writer.write("r.pdf")
+    assert changed(verified(name, "r.pdf")) == ["Page"]
+
+
 def test_a_fresh_copy_of_the_page_is_checked_whole(name):
     featreport.load(STORED / f"{name}.json").save("r.html")
     assert [check.outcome for check in verified(name, "r.html") if check.topic == "Page"] == ["same"]

@@ -5,8 +5,10 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 
+import featreport
 from featreport.render import Renderer
 from featreport.storage.loading import open_report
+from featreport.testing import small_table
 from featreport.verification.page_checks import check_pages
 
 LATER = {"featreport": "featreport 0.0.1 (now 9.0)"}
@@ -91,3 +93,14 @@ def test_an_edited_pdf_is_noticed(filed, monkeypatch, change, expected, hint):
     found, message = outcomes("r.pdf")
     assert found == expected
     assert hint in message
+
+
+@pytest.mark.filterwarnings("ignore:No font")
+def test_another_releases_pdf_is_not_blamed_for_text_that_does_not_read_back():
+    table = small_table().rename(columns={"strong": "รายได้"})
+    featreport.analyze(table, target="y", only="backward").save("made.pdf")
+    writer = PdfWriter(clone_from="made.pdf")
+    typeset_earlier(writer)
+    writer.add_blank_page()
+    writer.write("r.pdf")
+    assert outcomes("r.pdf")[0] == "unconfirmed"
