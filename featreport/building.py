@@ -81,7 +81,12 @@ def build_study(
     if target.classes and fold(target.name) not in map(fold, settings.cleared):
         refuse_stray_labels(target.name, frames[0][target.name])
 
-    columns = {who: model_columns(each.signature, table, roles, who) for who, each in fitted.items()}
+    _check_objectives(settings, target, fitted, estimator, readings)
+
+    columns = {}
+    for who, adapted in fitted.items():
+        with adapted.named_in_refusals():
+            columns[who] = model_columns(adapted.signature, table, roles, who)
     used: Collection[str] = columns.get("model", ())
     if estimator:
         used, hidden = estimator.named_columns, set(roles.protected)
@@ -95,7 +100,8 @@ def build_study(
 
     models: dict[str, UsersModel] = {}
     for who, adapted in fitted.items():
-        models[who], notes = attach(adapted, columns[who], tables, rows, settings.positive is not None, who)
+        with adapted.named_in_refusals():
+            models[who], notes = attach(adapted, columns[who], tables, rows, settings, who)
         readings += [Reading(None, note) for note in notes]
     if (model := models.get("model")) and (idle := {c for c in roles.protected if c in used and not model.uses(c)}):
         layout = lay_out(table, frames[0], roles, set(used) - idle, settings.cleared)
@@ -106,7 +112,7 @@ def build_study(
     learner = None
     if estimator:
         labels = _own(table, (roles.target,), kept[0]).iloc[:, 0]
-        decoder = estimator_decoder(estimator.output, labels, rows[0], settings.predicts)
+        decoder = estimator_decoder(estimator.output, labels, rows[0], settings)
         learner = estimator.learner(layout.features, Feed(columns["estimator"]), decoder, rows)
 
     outputs = [each.output for each in (*models.values(), estimator) if each]
@@ -162,6 +168,36 @@ def _check_call(settings: Settings) -> None:
             "A model must be judged on held-out rows, which it never saw. "
             "Name them with --test FILE, or say with --held-out that it never saw DATA."
         )
+    if (settings.predicts or settings.classes) and settings.model is None and settings.estimator is None:
+        raise InputError("--predicts and --classes say how to read a model, so they need --model or --estimator.")
+    if settings.predicts in ("rate", "count") and settings.exposure is None:
+        raise InputError(f"--predicts {settings.predicts} needs --exposure.")
+
+
+def _check_objectives(
+    settings: Settings,
+    target: Target,
+    fitted: Mapping[str, Adapted],
+    estimator: Estimator | None,
+    readings: list[Reading],
+) -> None:
+    """Refuse settings that do not suit the target, and a model that does not predict the mean that we score."""
+    if settings.predicts in ("higher-is-event", "lower-is-event") and target.positive is None:
+        raise InputError(f"--predicts {settings.predicts} is for a target of two classes. Check --task.")
+    if settings.classes and not target.classes:
+        raise InputError(f"--classes names classes, and the target {target.name!r} is read as a number to predict.")
+    objectives = {who: each.objective for who, each in fitted.items()}
+    if estimator:
+        objectives["estimator"] = estimator.objective
+    for who, objective in objectives.items():
+        if objective.other_loss and not target.classes:
+            cause = f"The {who} has the objective {objective.other_loss}, so it does not predict the mean."
+            if settings.family is None:
+                raise InputError(
+                    f"{cause} featreport lacks that loss, and by its own a sound model could seem weak or biased. "
+                    "To judge it as a prediction of the mean all the same, give --family, such as --family gaussian."
+                )
+            readings.append(Reading(None, f"{cause} It is judged by the {target.loss_name}, as --family asks."))
 
 
 def _target(
@@ -201,7 +237,12 @@ def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataF
     position = {name: i for i, name in enumerate(table.names)}
     if lacking := [name for name in columns if name not in position]:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the test rows lack.")
-    return part_of(table.own.iloc[:, [position[name] for name in columns]], usable)
+    own = table.own.iloc[:, [position[name] for name in columns]]
+    for place, name in enumerate(columns):
+        if name in getattr(table, "codes", {}) and pd.api.types.is_numeric_dtype(own.iloc[:, place]):
+            # A labelled code for "no answer" is a gap to the study, and was a number to the model.
+            own.isetitem(place, table.codes[name].array)
+    return part_of(own, usable)
 
 
 def _owner(layout: Layout) -> dict[str, str]:

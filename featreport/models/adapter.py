@@ -1,10 +1,10 @@
 """What featreport asks about one library's models, and the records that answer it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..record.record import Task
 
 METHODS: dict[str, Output | None] = {"predict_proba": "probability", "decision_function": "score", "predict": None}
+Levels: TypeAlias = pd.CategoricalDtype | list[Any] | type[float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,8 @@ class Signature:
 
     It takes the columns `names`, or else `width` columns by position. With `underscores`, a name's `_` may be a space.
     `method` gives its `output`, with a column for each of `classes`; of two, the second's will do. One that `decides`
-    gives a class through `predict`. It is `parallel` if several threads may use it, and gain by that.
+    gives a class through `predict`. It is `parallel` if several threads may use it, and gain by that. Where it was
+    fitted on an expression of a column, `recoded` gives that column's value for each of its classes.
 
     A wrapper passes rows through its `steps` to each of its `members`, which have adapters of their own. It `adjusts`
     if it changes what its one member predicts. `notes` are printed in the report, each after "The model", and so is the
@@ -38,6 +40,7 @@ class Signature:
     method: str = "predict"
     output: Output | None = None
     classes: Sequence[Any] | None = None
+    recoded: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     decides: bool = False
     parallel: bool = False
     steps: Sequence[Any] = ()
@@ -45,19 +48,29 @@ class Signature:
     adjusts: bool = False
     notes: Sequence[str] = ()
 
+    def classes_of(self, target: str) -> Sequence[Any] | None:
+        """Its classes, as values of the column that is the target."""
+        return self.recoded.get(target, self.classes)
+
 
 @dataclass(frozen=True, eq=False)
 class Objective:
     """The loss of a number, by its Tweedie `power`: 0 for squared error, 1 for Poisson and 2 for gamma.
 
+    `other_loss` names an objective under which the model does not predict the mean, such as "quantile".
+
     One that `needs_exposure` had its logarithm as an offset, and predicts rates without it. `offsets` holds those of
-    training, if they are kept. `start` is a factor of each prediction that an offset in training would have replaced.
+    training and `training_table` their rows, if they are kept. With `offset_is_exposure`, it records that they hold
+    nothing else. `start` is a factor of each prediction that an offset in training would have replaced.
     """
 
     power: float | None = None
     _: KW_ONLY
+    other_loss: str | None = None
     needs_exposure: bool = False
     offsets: Array | None = None
+    training_table: pd.DataFrame | None = None
+    offset_is_exposure: bool = False
     start: float | None = None
 
 
@@ -110,7 +123,8 @@ class Ensemble:
 class Linear:
     """The `design` matrix of the given rows, and `values` as outputs by terms, with 95% intervals shaped alike.
 
-    `intercept` is that term's position. Name the `link` unless it is the identity, log, logit or softmax.
+    `intercept` is that term's position. Name the `link` unless it is the identity, log, logit or softmax. Name what is
+    `predicted` if that is an expression of the target, such as its logarithm.
     """
 
     names: Sequence[str]
@@ -121,6 +135,7 @@ class Linear:
     low: Array | None = None
     high: Array | None = None
     link: str | None = None
+    predicted: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,11 +209,16 @@ class Adapter:
         """The loss of a model, fitted or not. Raise `out_of_scope` for one that does not predict the target."""
         return Objective()
 
-    def levels(self, model: Any, frame: pd.DataFrame) -> Mapping[int, pd.CategoricalDtype | list[Any]]:
+    def levels(self, model: Any, frame: pd.DataFrame) -> Mapping[int, Levels]:
         """By position, the values that the model knows for a column, or the dtype if it needs a pandas category.
 
-        A dtype without categories stands for levels that the model has not recorded.
+        A dtype without categories stands for levels that the model has not recorded, and `float` for a column that it
+        knows as a number.
         """
+        return {}
+
+    def thresholds(self, model: Any) -> Mapping[int, Sequence[float]]:
+        """By position, the values at which its trees split an input. A category whose levels are unknown has none."""
         return {}
 
     def predict(self, model: Any, x: Any, method: str) -> Any:

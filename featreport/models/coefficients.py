@@ -10,7 +10,6 @@ from scipy.special import expit, softmax
 
 from ..data.rows import Array, Rows
 from .adapter import Linear
-from .users.adapted import guarded
 from .users.decoding import Decoder
 from .users.lineage import Lineage
 
@@ -26,7 +25,8 @@ LINKS: dict[str, Callable[[Array], Array]] = {
 class Term:
     """A coefficient under the model's own name for it, with the library's 95% interval if it has one.
 
-    `features` are those that it is made from: several in an interaction. `outcome` is the class whose odds it raises.
+    It is made from the table's `columns`, which belong to `features`: several in an interaction. `outcome` is the class
+    whose odds it raises.
     """
 
     name: str
@@ -36,14 +36,19 @@ class Term:
     features: tuple[str, ...]
     is_intercept: bool
     outcome: str | None
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Coefficients:
-    """A linear model's terms, which repeat for each of three classes or more. An SVM's `link` is `margin`."""
+    """A linear model's terms, which repeat for each of three classes or more. An SVM's `link` is `margin`.
+
+    `predicted` is set where the model predicts another number than the study does: a count, or a formula's left side.
+    """
 
     terms: tuple[Term, ...]
     link: str
+    predicted: str | None
     _lineage: Lineage
     _sources: list[set[str]]
     _values: Array
@@ -62,7 +67,10 @@ def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, st
     if (linear := _linear(lineage, lineage.frame)) is None:
         return None
     link = find_link(lineage, lineage.frame, linear.design @ linear.values.T, decoder)
-    if link is None or (link := linear.link if link == "raw" else link) is None:
+    if link == "raw":
+        # A link that could be checked and does not hold shows that the terms are not the whole model.
+        link = None if linear.link in LINKS else linear.link
+    if link is None:
         return None
     sources = lineage.trace(partial(_design, lineage), linear.names)
     if linear.intercept is not None:
@@ -79,10 +87,12 @@ def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, st
             features=tuple(sorted({owner[column] for column in sources[j] if column in owner})),
             is_intercept=j == linear.intercept,
             outcome=classes.get(i if len(linear.values) > 1 else int(decoder.slope > 0)),
+            columns=tuple(sorted(sources[j])),
         )
         for i, j in places
     )
-    return Coefficients(terms, link, lineage, sources, linear.values, np.array([j for _, j in places], int))
+    predicted = linear.predicted or (decoder.target.name if decoder.exposure_as == "count" else None)
+    return Coefficients(terms, link, predicted, lineage, sources, linear.values, np.array([j for _, j in places], int))
 
 
 def find_link(lineage: Lineage, frame: pd.DataFrame, sums: Array, decoder: Decoder) -> str | None:
@@ -108,7 +118,7 @@ def _end(ends: Array | None, output: int, term: int) -> float | None:
 
 def _linear(lineage: Lineage, frame: pd.DataFrame) -> Linear | None:
     final = lineage.adapted.final
-    with guarded():
+    with final.guarded("linear"):
         return final.adapter.linear(final.model, lineage.inputs(frame), lineage.names)
 
 

@@ -17,7 +17,7 @@ from .adapter import import_library
 from .coefficients import LINKS, find_link
 from .predictor import Predictor
 from .references.reference import Reference
-from .users.adapted import Adapted, ModelError, guarded
+from .users.adapted import Adapted, ModelError
 from .users.model import UsersModel
 
 # However costly the model, so many rows are explained. The cells bound the memory, at 80 MB.
@@ -107,7 +107,7 @@ def adapter_contributions(model: UsersModel, rows: Rows, work: float) -> Contrib
     if model.output == "label":
         return None  # Nothing adds up to a class.
     cells_a_row = len(lineage.names) * rows.target.width
-    with guarded():
+    with final.guarded("contributions"):
         most = min(work / final.adapter.contribution_work(final.model), MOST_CELLS / cells_a_row)
         frame = model._feed.frame(_first(rows, most))
         x = lineage.inputs(frame)

@@ -11,7 +11,6 @@ from ..errors import NotApplicable
 from ..prose import listing
 from .adapter import Ensemble
 from .references.reference import Reference
-from .users.adapted import guarded
 from .users.model import UsersModel
 
 # "decision-tree", "random-forest" and "xgboost" have a reference model. An adapter may name others.
@@ -79,7 +78,7 @@ def reference_trees(reference: Reference, title: str, train: Rows, where: str, o
 def users_trees(model: UsersModel, title: str) -> Trees:
     """The user's model. Raises NotApplicable where an input that it splits on cannot be traced to one feature."""
     lineage, final, owner = model._lineage, model._adapted.final, model._owner
-    with guarded():
+    with final.guarded("trees"):
         ensemble = final.adapter.trees(final.model, lineage.inputs(lineage.frame))
     for columns in (columns for columns, matters in zip(lineage.sources, ensemble.used, strict=True) if matters):
         if len({owner.get(column, column) for column in columns}) != 1:

@@ -12,6 +12,11 @@ from .cloning import Cloning
 from .saved_versions import checked_version
 
 SURVIVAL_METHODS = ("predict_survival_function", "predict_partial_hazard", "predict_cumulative_hazard_function")
+# A pickle of protocol 2 or later, an older one, and joblib's zlib, gzip, bz2, xz, lzma and lz4.
+PICKLE_STARTS = (
+    *(b"\x80", b"ccopy_reg"),
+    *(b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZ", b"\xfd7zXZ", b"]\x00", b"\x04\x22M\x18"),
+)
 
 
 class AnyModel(Cloning):
@@ -25,13 +30,13 @@ class AnyModel(Cloning):
         )
 
     def reads(self, start: bytes) -> bool:
-        return True
+        return start.startswith(PICKLE_STARTS)
 
     def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
         if not trusted:
             raise InputError(
-                f"{path.name} is no file of skops, XGBoost, LightGBM or CatBoost. If it is a pickle or joblib file, "
-                "opening it can run any code: pass --trust-pickle if you trust where it came from."
+                f"{path.name} seems to be a pickle or a joblib file, and opening it can run any code. "
+                "Pass --trust-pickle if you trust where it came from."
             )
         with checked_version(path, notes):
             return joblib.load(path)

@@ -17,6 +17,7 @@ from .boosters import by_output, coded
 from .cloning import STOPPED_EARLY, Cloning
 
 CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
+OTHER_LOSSES = ("Quantile", "MultiQuantile", "Expectile", "MAE", "MAPE", "Huber", "Lq", "LogCosh", "LogLinQuantile")
 SURVIVAL = ("Cox", "Survival")
 RANKING = ("YetiRank", "PairLogit", "Query", "LambdaMart", "Stochastic", "GroupQuantile")
 MEANING = "How far predictions move, on average, when the feature changes sides. This is feature_importances_."
@@ -62,7 +63,18 @@ class CatBoost(Cloning):
         if name.startswith(SURVIVAL + RANKING) or "Ranker" in type(model).__name__:
             raise self.out_of_scope("survival" if name.startswith(SURVIVAL) else "ranking", name)
         power = settings.partition("variance_power=")[2].partition(";")[0]
-        return Objective(float(power) if name == "Tweedie" else 1.0 if name == "Poisson" else 0.0)
+        if name in ("Tweedie", "Poisson"):
+            return Objective(float(power or 1))
+        return Objective(0.0, other_loss=name if name.startswith(OTHER_LOSSES) else None)
+
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, Any]:
+        others = {*model.get_cat_feature_indices(), *model.get_text_feature_indices()}
+        return {position: float for position in range(frame.shape[1]) if position not in others}
+
+    def thresholds(self, model: Any) -> dict[int, list[float]]:
+        shares = model.get_feature_importance(type="PredictionValuesChange")
+        found = {position: borders for position, borders in model.get_borders().items() if borders}
+        return found | {position: [] for position in model.get_cat_feature_indices() if shares[position] > 0}
 
     def predict(self, model: Any, x: Any, method: str) -> Any:
         if type(model) is not self.load().CatBoost:

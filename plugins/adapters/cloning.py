@@ -48,7 +48,7 @@ class Cloning(Adapter):
         if training.exposure is not None:
             arguments[prefix + "base_margin"] = np.log(training.exposure)
         if any(_library(part) == "xgboost" and sklearn.base.is_classifier(part) for part in _parts(clone)):
-            y = np.unique(y, return_inverse=True)[1]
+            y = pd.Series(np.unique(y, return_inverse=True)[1])
         if training.weights is None:
             with sklearn.config_context(enable_metadata_routing=False):
                 clone.fit(training.x, y, **arguments)
@@ -79,7 +79,7 @@ def _rebuilt(value: Any, inputs: Inputs | None, seed: int) -> Any:
 
 
 def _settings(model: Any, inputs: Inputs | None, seed: int) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     loses_columns = inputs is None or not inputs.kept.all()
     for name, value in model.get_params(deep=False).items():
         if name == "steps" and loses_columns:

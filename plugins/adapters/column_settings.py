@@ -40,8 +40,8 @@ class Inputs:
             return (numbered.loc[chosen] if by_name else numbered.iloc[chosen]).to_numpy()
         chosen = np.atleast_1d(chosen).tolist()
         if any(isinstance(each, str) for each in chosen):
-            return numbered.loc[chosen].to_numpy()
-        return numbered.iloc[chosen].to_numpy()
+            return np.asarray(numbered.loc[chosen])
+        return np.asarray(numbered.iloc[chosen])
 
     def take(self, positions: Array) -> Self:
         """The inputs of an estimator that gets only some of the columns."""

@@ -26,6 +26,12 @@ def left_side(inner: Any) -> str:
     return str(inner.formula).partition("~")[0].strip()
 
 
+def training_table(inner: Any) -> pd.DataFrame:
+    """The rows that a model's formula was fitted on, without those that it left out for their gaps."""
+    table = pd.DataFrame(inner.data.frame).reset_index(drop=True)
+    return table.drop(index=getattr(inner.data, "missing_row_idx", None) or [])
+
+
 def with_fewer_terms(inner: Any, x: pd.DataFrame, training: Training, settings: dict[str, Any]) -> Any:
     """An unfitted model of the training rows, whose formula lacks each term that needs a column which `x` lacks."""
     spec = getattr(inner.data, "model_spec", None) or inner.data.design_info

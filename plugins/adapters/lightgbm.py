@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 from featreport import Array, Branch, Ensemble, Objective, Signature, Training, TreeMeasure, prose
 
 from .boosters import by_output, coded
 from .cloning import STOPPED_EARLY, Cloning
 from .column_settings import Inputs, cut
+from .lightgbm_categories import category_columns
 from .scikit_learn import require_fitted
 
 POWERS = {"poisson": 1.0, "gamma": 2.0}
+# With the other names that an unfitted model may have for them.
+OTHER_LOSSES = ("quantile", "regression_l1", "l1", "mae", "mean_absolute_error", "huber", "fair", "mape")
 RANKING = ("lambdarank", "rank_xendcg")
 # These give a share between 0 and 1, or a margin of the user's own making, so the target tells the task.
 EITHER_TASK = ("cross_entropy", "cross_entropy_lambda", "custom")
@@ -52,6 +54,9 @@ class LightGBM(Cloning):
         )
         if model is booster:
             signature = replace(signature, title="LightGBM Booster")
+        if name == "custom" and signature.task == "classification":
+            # Its methods all give margins then, each with a warning.
+            return replace(signature, method="decision_function", output="score", decides=False)
         if name.startswith(("binary", "multiclass")) and not signature.output:
             return replace(signature, task="classification", output="probability")
         return signature if signature.task or name in EITHER_TASK else replace(signature, task="regression")
@@ -64,21 +69,24 @@ class LightGBM(Cloning):
         if name in RANKING:
             raise self.out_of_scope("ranking", name)
         power = float(settings.get("tweedie_variance_power", 1.5)) if name == "tweedie" else POWERS.get(name, 0.0)
-        return Objective(None if name in EITHER_TASK else power)
+        return Objective(None if name in EITHER_TASK else power, other_loss=name if name in OTHER_LOSSES else None)
 
-    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, pd.CategoricalDtype]:
-        """It lists the levels of each pandas category in turn, and does not say which columns those were."""
-        booster = _booster(model)
-        if not (lists := booster.pandas_categorical):
-            return {}
-        infos = booster.dump_model(1)["feature_infos"]
-        fit = np.zeros((len(lists), frame.shape[1]))
-        for position, (name, (_, column)) in enumerate(zip(booster.feature_name(), frame.items(), strict=True)):
-            shares = np.array([column.head(1000).dropna().isin(levels).mean() for levels in lists])
-            is_declared = bool(infos.get(name, {}).get("values"))
-            fit[:, position] = 4 * (not pd.api.types.is_numeric_dtype(column)) + is_declared + 2 * np.nan_to_num(shares)
-        positions = sorted(linear_sum_assignment(fit, maximize=True)[1].tolist())
-        return {position: pd.CategoricalDtype(levels) for position, levels in zip(positions, lists, strict=True)}
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, Any]:
+        return dict.fromkeys(range(frame.shape[1]), float) | category_columns(_booster(model), frame)
+
+    def predict(self, model: Any, x: Any, method: str) -> Any:
+        return model.predict(x, raw_score=True) if method == "decision_function" else super().predict(model, x, method)
+
+    def thresholds(self, model: Any) -> dict[int, list[float]]:
+        found: dict[int, list[float]] = {}
+        nodes = [tree["tree_structure"] for tree in _booster(model).dump_model()["tree_info"]]
+        while nodes:
+            node = nodes.pop()
+            if "split_index" in node:
+                nodes += [node["left_child"], node["right_child"]]
+                if node["decision_type"] == "<=":
+                    found.setdefault(node["split_feature"], []).append(node["threshold"])
+        return found
 
     def why_no_refit(self, model: Any) -> str | None:
         if hasattr(model, "fit") and not model.__sklearn_is_fitted__():

@@ -37,6 +37,9 @@ MEMBERS = {
     "OneVsRestClassifier": "estimators_",
 }
 ADJUSTING = {"TransformedTargetRegressor", "CalibratedClassifierCV", "_BaseStacking", "OneVsRestClassifier"}
+OTHER_LOSSES = ("quantile", "absolute_error", "huber", "QuantileRegressor", "HuberRegressor")
+# The words of a text can make more terms than memory holds as a dense matrix, or than anyone would read.
+MOST_TERMS = 5000
 POWERS = {"poisson": 1.0, "gamma": 2.0, "PoissonRegressor": 1.0, "GammaRegressor": 2.0}
 
 
@@ -90,12 +93,20 @@ class ScikitLearn(Cloning):
             return Objective()
         names = (type(model).__name__, getattr(model, "loss", None), getattr(model, "criterion", None))
         power = next((POWERS[name] for name in names if isinstance(name, str) and name in POWERS), 0.0)
-        return Objective(float(model.power) if _is(model, {"TweedieRegressor"}) else power)
+        other_loss = next((name for name in names if isinstance(name, str) and name in OTHER_LOSSES), None)
+        return Objective(float(model.power) if _is(model, {"TweedieRegressor"}) else power, other_loss=other_loss)
 
     def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, list[Any]]:
         # Trees that take categories encode them in a ColumnTransformer of their own.
         steps = _transformers(model) if _is(model, {"Pipeline"}) else [getattr(model, "_preprocessor", None)]
         return dict(_encoded(steps, list(range(frame.shape[1]))))
+
+    def thresholds(self, model: Any) -> dict[int, list[float]]:
+        found: dict[int, list[float]] = {}
+        for positions, thresholds in _splits(model):
+            for position, threshold in zip(positions.tolist(), thresholds.tolist(), strict=True):
+                found.setdefault(position, []).append(threshold)
+        return found
 
     def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
         return forest_changes(model, _tree_inputs(model, x), at, sets, donors) if self.tree_kind(model) else None
@@ -110,6 +121,8 @@ class ScikitLearn(Cloning):
         if not (hasattr(model, "coef_") and hasattr(model, "intercept_")):
             return None
         slopes = np.atleast_2d(_dense(model.coef_))
+        if slopes.shape[1] != len(names) or (sparse.issparse(x) and len(names) > MOST_TERMS):
+            return None
         values = np.column_stack([np.broadcast_to(model.intercept_, len(slopes)), slopes])
         return Linear(["Intercept", *names], np.insert(_dense(x), 0, 1, axis=1), values, intercept=0)
 
@@ -183,6 +196,19 @@ def _encoded(steps: Sequence[Any], positions: list[int]) -> Iterator[tuple[int, 
         elif _is(step, {"SimpleImputer"}) and not step.add_indicator:
             continue
         return
+
+
+def _splits(model: Any) -> Iterator[tuple[Array, Array]]:
+    """For each tree, the position and the threshold of each split of a number."""
+    if _is(model, {"BaseHistGradientBoosting"}):
+        # It moves its categories to the front.
+        order = np.argsort(~model.is_categorical_, kind="stable") if _has_categories(model) else None
+        for nodes in (tree.nodes for each in model._predictors for tree in each):
+            splits = nodes[(nodes["is_leaf"] == 0) & (nodes["is_categorical"] == 0)]
+            yield splits["feature_idx"] if order is None else order[splits["feature_idx"]], splits["num_threshold"]
+    elif _is(model, SINGLE_TREES | FORESTS | BOOSTERS) and not _has_categories(model):
+        for tree in (each.tree_ for each in np.ravel(getattr(model, "estimators_", [model]))):
+            yield tree.feature[tree.feature >= 0], tree.threshold[tree.feature >= 0]
 
 
 def _has_categories(model: Any) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from featreport import Adapter, InputError, Linear, Objective, Signature, Training
 
-from .formulas import columns_in, with_fewer_terms
+from .formulas import columns_in, left_side, training_table, with_fewer_terms
 
 # By the name of a GLM's family, or of the model's class.
 POWERS = {
@@ -20,6 +20,7 @@ POWERS = {
     "Gamma": 2.0,
     "InverseGaussian": 3.0,
 }
+OTHER_LOSSES = {"QuantReg": "quantile", "RLM": "RLM"}
 SHARES = ("Binomial", "Logit", "Probit")
 WEIGHTS = ("weights", "var_weights", "freq_weights")
 # Arguments of a model that a clone gets anew, or needs not.
@@ -54,8 +55,10 @@ class Statsmodels(Adapter):
             unnamed = type(inner.data).__name__ != "PandasData" or all(re.fullmatch(r"\d+", name) for name in terms)
             signature = replace(signature, names=None if unnamed else terms, width=len(terms))
         if classes := _classes(inner):
-            return replace(signature, task="classification", output="probability", classes=classes)
-        return replace(signature, task=None) if _kind(inner) in SHARES else signature
+            signature = replace(signature, task="classification", output="probability", classes=classes)
+        elif _kind(inner) in SHARES:
+            signature = replace(signature, task=None)
+        return replace(signature, recoded=_recoded(inner)) if formula and signature.task != "regression" else signature
 
     def objective(self, model: Any) -> Objective:
         inner = getattr(model, "model", model)
@@ -66,13 +69,19 @@ class Statsmodels(Adapter):
         given = [each for name in ("offset", "exposure") if (each := getattr(inner, name, None)) is not None]
         offsets = np.sum(np.broadcast_arrays(*given), axis=0) if given else None
         if offsets is None or not np.any(offsets):
-            return Objective(power)
+            return Objective(power, other_loss=OTHER_LOSSES.get(_kind(inner)))
         if _link(inner) != "log":
             raise InputError(
                 "The model was fitted with an offset that is no logarithm of an exposure, and predicts wrongly "
                 "without it. Wrap it in an object whose predict method passes the offset."
             )
-        return Objective(power, needs_exposure=True, offsets=np.atleast_1d(offsets))
+        return Objective(
+            power,
+            needs_exposure=True,
+            offsets=np.atleast_1d(offsets),
+            training_table=training_table(inner) if getattr(inner, "formula", None) else None,
+            offset_is_exposure=not np.any(getattr(inner, "offset", None)),
+        )
 
     def predict(self, model: Any, x: Any, method: str) -> Any:
         return model.predict(_exog(model, x))
@@ -116,7 +125,10 @@ class Statsmodels(Adapter):
         if getattr(model.model, "formula", None) is None and type(model.model.data).__name__ != "PandasData":
             terms = list(names) if (at := _constant(model)) is None else [*names[:at], "const", *names[at:]]
         low, high = ends or (None, None)
-        return Linear(terms, design, values, intercept=_constant(model), low=low, high=high, link=_link(model.model))
+        link, predicted = _link(model.model), _expression(model.model)
+        return Linear(
+            terms, design, values, intercept=_constant(model), low=low, high=high, link=link, predicted=predicted
+        )
 
 
 def _settings(inner: Any) -> dict[str, Any]:
@@ -185,6 +197,26 @@ def _classes(inner: Any) -> list[Any] | None:
     if _kind(inner) in SHARES and isinstance(names, list) and all(name.endswith("]") for name in names):
         return [_level(name, inner) for name in reversed(names)]
     return None
+
+
+def _expression(inner: Any) -> str | None:
+    """A formula's left side, unless it only names a column."""
+    if not getattr(inner, "formula", None):
+        return None
+    left = left_side(inner)
+    return None if re.fullmatch(r"\w+|Q\([^()]*\)|`[^`]*`", left) else left
+
+
+def _recoded(inner: Any) -> dict[str, list[Any]]:
+    """Where a classifier's left side is an expression such as `I(y == 0)`, that column's value for each class."""
+    expression = _expression(inner)
+    columns = columns_in(expression, inner) if expression else []
+    if len(columns) != 1:
+        return {}
+    if inner.endog is None:
+        raise InputError(f"The model predicts {expression}, and was saved without the rows that show what that means.")
+    pairs = pd.DataFrame({"code": inner.endog, "value": training_table(inner)[columns[0]].to_numpy()}).drop_duplicates()
+    return {columns[0]: pairs.sort_values("code")["value"].tolist()} if pairs["code"].is_unique else {}
 
 
 def _level(name: Any, inner: Any) -> Any:

@@ -18,7 +18,9 @@ from .column_settings import Inputs, cut
 from .scikit_learn import require_fitted
 
 POWERS = {"count:poisson": 1.0, "reg:gamma": 2.0}
+MEANS = ("reg:squarederror", "reg:linear", "reg:logistic")
 REFUSED = {"survival": "survival", "rank": "ranking"}
+NODE_FIELDS = ("split_indices", "split_conditions", "left_children", "split_type")
 WRAPPERS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
 
 
@@ -28,7 +30,7 @@ class XGBoost(Cloning):
     library, priority = "xgboost", -10
 
     def reads(self, start: bytes) -> bool:
-        return start.startswith(b"{")
+        return start.startswith(b"{") and (b"learner" in start or b"Config" in start)
 
     def open(self, path: Path, trusted: bool, notes: list[str]) -> Any:
         content, library = bytearray(path.read_bytes()), self.load()
@@ -47,8 +49,10 @@ class XGBoost(Cloning):
         booster = _booster(model)
         name = _learner(booster)["objective"]["name"]
         signature = replace(super().signature(model), names=booster.feature_names, width=booster.num_features())
-        if name in ("binary:logitraw", "binary:hinge"):
-            signature = replace(signature, method="predict", output="score" if "raw" in name else "label")
+        if name == "binary:logitraw":
+            signature = replace(signature, method="decision_function", output="score")
+        elif name == "binary:hinge":
+            signature = replace(signature, method="predict", output="label")
         if is_wrapper:
             return replace(signature, task="classification" if signature.classes else "regression")
         notes, best, rounds = [], booster.attr("best_iteration"), booster.num_boosted_rounds()
@@ -71,28 +75,43 @@ class XGBoost(Cloning):
             raise self.out_of_scope(kind, name)
         if name == "reg:tweedie":
             return Objective(round(float(settings.get("tweedie_variance_power") or 1.5), 6), start=start)
-        return Objective(POWERS[name], start=start) if name in POWERS else Objective(0.0)
+        if name in POWERS:
+            return Objective(POWERS[name], start=start)
+        return Objective(0.0, other_loss=name if name.startswith("reg:") and name not in MEANS else None)
 
-    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, pd.CategoricalDtype]:
+    def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, Any]:
         booster = _booster(model)
+        numbers = dict.fromkeys(range(frame.shape[1]), float)
         positions = [position for position, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+        if not positions:
+            return numbers
         # Releases before 3.1 record no levels.
-        stored = (
-            booster.get_categories(export_to_arrow=True) if positions and hasattr(booster, "get_categories") else None
-        )
+        stored = booster.get_categories(export_to_arrow=True) if hasattr(booster, "get_categories") else None
         if stored is None or stored.empty():
             # A model of an array was given the codes themselves.
-            return dict.fromkeys(positions, pd.CategoricalDtype()) if booster.feature_names else {}
+            return numbers | dict.fromkeys(positions if booster.feature_names else (), pd.CategoricalDtype())
         levels = [each for _, each in stored.to_arrow()]
-        return {at: pd.CategoricalDtype(_restored(levels[at], frame.iloc[:, at])) for at in positions}
+        return numbers | {at: pd.CategoricalDtype(_restored(levels[at], frame.iloc[:, at])) for at in positions}
 
     def predict(self, model: Any, x: Any, method: str) -> Any:
+        if hasattr(model, "get_booster") and method == "decision_function":
+            return model.predict(x, output_margin=True)
         if hasattr(model, "get_booster"):
             return super().predict(model, x, method)
         matrix = self._matrix(model, x)
         if _learner(model)["objective"]["name"] == "multi:softmax":
             return softmax(model.predict(matrix, output_margin=True), axis=1)
         return model.predict(matrix)
+
+    def thresholds(self, model: Any) -> dict[int, list[float]]:
+        kind = json.loads(bytes(_booster(model).save_raw("json")))["learner"]["gradient_booster"]
+        found: dict[int, list[float]] = {}
+        for tree in kind.get("gbtree", kind)["model"].get("trees", ()):
+            nodes = zip(*(tree[name] for name in NODE_FIELDS), strict=True)
+            for position, threshold, left_child, is_category in nodes:
+                if left_child >= 0 and not is_category:
+                    found.setdefault(position, []).append(threshold)
+        return found
 
     def why_no_refit(self, model: Any) -> str | None:
         if hasattr(model, "get_booster"):

@@ -81,7 +81,7 @@ def challenge(study: Study, judged: Trial) -> Section:
         findings.append(_finding(study, contest, "Put the challenger through this report, or record why yours stays."))
     return Section(
         summary=f"On the same rows, {rival.model} {outcome}: {contest.result}.{_takes_suspects(study)}",
-        measures=[rival.score(study.metric).measure("challenger"), difference.measure("difference")],
+        measures=[rival.score(study.metric).measure("challenger", role="score"), difference.measure("difference")],
         findings=findings,
         blocks=[_side_by_side(study, judged, rival)],
     )

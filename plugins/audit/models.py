@@ -11,10 +11,12 @@ from featreport import (
     Method,
     Metric,
     Section,
+    Severity,
     Study,
     Table,
     Text,
     Trial,
+    UsersModel,
     hookimpl,
     prose,
 )
@@ -36,9 +38,12 @@ def models(study: Study) -> Section:
     findings = [*(each for part in parts for each in part.findings), *against_references(study, judged)]
     findings += too_good(study)
     summaries = [part.summary for part in parts if part.summary]
-    if cause := _wrong_scale(study):  # Every other fault would only be its symptom.
-        findings, summaries = [cause], [*summaries, cause.message]
+    if cause := _wrong_inputs(study) or _wrong_scale(study):
+        # The other faults would only be its symptoms, if it is sure.
+        findings = [cause] if cause.severity == "high" else [cause, *findings]
+        summaries.append(cause.message)
     return Section(
+        model=judged.model,
         summary=" ".join(summaries),
         measures=[each for part in parts for each in part.measures],
         findings=findings,
@@ -59,15 +64,20 @@ def _scores(study: Study, judged: Trial) -> Section:
     outlines = {"Your model.": study.model, "The challenger.": study.challenger}
     return Section(
         summary=summary,
-        measures=[judged.score(study.metric).measure("score")],
+        measures=[judged.score(study.metric).measure("score", role="score")],
         findings=[*_weak(study), *(_overfit(study, training[judged], judged) if given and judged in training else ())],
         blocks=[
             Text(_method(study, judged), label="What it measures."),
             _table(study, judged, trials, training),
-            *(Text(f"{model.outline}.", label=label) for label, model in outlines.items() if model),
+            *(_outline(study, model, label) for label, model in outlines.items() if model),
             Text(" ".join(settings), label="The reference models.", style="note"),
         ],
     )
+
+
+def _outline(study: Study, model: UsersModel, label: str) -> Text:
+    (outline,) = model.printable([model.outline], study)
+    return Text(f"{outline}.", label=label)
 
 
 def _training(study: Study, trial: Trial) -> Trial | None:
@@ -138,6 +148,32 @@ def _method(study: Study, judged: Trial) -> str:
         "Your model is scored as you fitted it." if study.model else "Clones of your estimator are fitted likewise."
     )
     return f"{text} The reference models show what the same rows allow. {fitted}"
+
+
+def _wrong_inputs(study: Study) -> Finding | None:
+    model = study.model
+    if not (model and model.wrong_inputs) or (model.wrong_scale and model.wrong_scale.inverse):
+        return None
+    by_evidence: dict[str, list[str]] = {}
+    for column, evidence in model.wrong_inputs.items():
+        by_evidence.setdefault(evidence, []).append(study.label(column))
+    clauses = [
+        f"{'each of ' if len(names) > 1 else ''}{prose.listing(names)} {evidence}"
+        for evidence, names in by_evidence.items()
+    ]
+    advice = "Give the table in the units and codes that the model was fitted on, or give a Pipeline that makes them."
+    severity: Severity = "high"
+    if study.test is None and not model.wrong_scale:
+        severity = "medium"
+        advice += " If they are right, these rows have moved beyond all that the model has learnt from."
+    return Finding(
+        "wrong-inputs",
+        severity,
+        [name for name in study.features if not set(study.columns_of(name)).isdisjoint(model.wrong_inputs)],
+        f"Your model may have been fitted on scaled or recoded columns: {', and '.join(clauses)}. "
+        "If so, its scores and importances here do not describe it fairly.",
+        advice,
+    )
 
 
 def _wrong_scale(study: Study) -> Finding | None:

@@ -1,6 +1,7 @@
 """The user's own linear model, term by term."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,16 +9,19 @@ from featreport import (
     FEWEST_SHOWN,
     Array,
     Cell,
+    Coefficients,
     Column,
     Interval,
     Measure,
     Method,
     NotApplicable,
+    Rows,
     Section,
     Study,
     Table,
     Term,
     Text,
+    UsersModel,
     prose,
 )
 
@@ -42,10 +46,15 @@ def coefficients(study: Study) -> Section:
     design = linear.design(rows)
     by_name = {term.name: values for term, values in zip(linear.terms, design.T, strict=True) if not term.is_intercept}
     factors = dict(zip(by_name, _inflation(np.column_stack([*by_name.values()])), strict=True))
-    terms = [term for term in linear.terms if term.is_intercept or _may_be_shown(study, term, by_name[term.name])]
+    terms = [term for term in linear.terms if term.is_intercept or _may_be_shown(study, rows, term, by_name[term.name])]
+    # From here on a term goes by the name that may be printed.
+    printed = _printed_names(study, study.model, terms)
+    by_name = {printed[name]: values for name, values in by_name.items() if name in printed}
+    factors = {printed[name]: factor for name, factor in factors.items() if name in printed}
+    terms = [replace(term, name=printed[term.name]) for term in terms]
     where = prose.count(len(rows), "row") + (" of DATA" if len(rows) == len(study.rows) else " sampled from DATA")
     notes = [
-        f"Each coefficient is the change in {_scale(study, linear.link, terms)} for one unit of the term, after any "
+        f"Each coefficient is the change in {_scale(study, linear, terms)} for one unit of the term, after any "
         "scaling that the model applies, with the other terms held fixed.",
         _about_intervals(terms),
         f"The variance inflation factor (VIF) is measured on {where}.",
@@ -53,12 +62,13 @@ def coefficients(study: Study) -> Section:
     if any(np.isnan(factors.get(term.name, 0)) for term in terms):
         notes.append("A term has none if others add up to it exactly, as a full set of dummies does.")
     if withheld := len(linear.terms) - len(terms):
-        notes.append(
-            f"Withheld for naming a key or resting on under {FEWEST_SHOWN} of them: {prose.count(withheld, 'term')}."
-        )
+        notes.append(f"Withheld for resting on under {study.fewest_shown}: {prose.count(withheld, 'term')}.")
     return Section(
         summary=_summary(study, len({term.name for term in linear.terms}), terms, factors),
-        measures=[Measure(_name(study, term), term.value, term.low, term.high, term.features) for term in terms],
+        measures=[
+            Measure(_name(study, term), term.value, term.low, term.high, term.features, role="coefficient")
+            for term in terms
+        ],
         blocks=[
             _table(study, linear.link, terms, by_name, factors, " ".join(notes)),
             Text(
@@ -84,26 +94,51 @@ def _inflation(design: Array) -> Array:
     return np.where(is_free, np.square(axes[kept] / sizes[kept, None]).sum(axis=0), np.nan)
 
 
-def _may_be_shown(study: Study, term: Term, values: Array) -> bool:
-    """A term's name may hold a level, and its coefficient may describe the few rows that have it."""
-    counts = np.unique(values, return_counts=True)[1]
-    is_level = len(counts) <= 3  # A contrast takes three values.
-    if study.model and term.name in study.model.columns and len(counts) == 1:
+def _may_be_shown(study: Study, rows: Rows, term: Term, values: Array) -> bool:
+    """A coefficient may describe the few people who have a level."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) == 1:
+        return study.model is not None and term.name in study.model.columns
+    parts = [values != distinct[counts.argmax()]]
+    if len(distinct) <= 3:  # A dummy takes two values, and a contrast three.
+        parts += [values == each for each in distinct]
+    return all(rows.count_people(part) >= FEWEST_SHOWN for part in parts)
+
+
+def _printed_names(study: Study, model: UsersModel, terms: Sequence[Term]) -> dict[str, str]:
+    """Each term's own name, or a number where it is made from a column whose labels may not be printed."""
+    names = list(dict.fromkeys(term.name for term in terms))
+    printed = dict(zip(names, model.printable(names, study), strict=True))
+    private = {column for column in model.columns if _is_private(study, column)}
+    numbered = {term.name: term.columns for term in terms if private & set(term.columns) and term.name not in private}
+    for number, (name, columns) in enumerate(numbered.items(), 1):
+        printed[name] = f"{' × '.join(columns)}: term {number}"
+    return printed
+
+
+def _is_private(study: Study, column: str) -> bool:
+    """Whether a column is hidden, was never checked, or is a text in which most cells are rare."""
+    if column in study.hidden:
         return True
-    if len(values) - counts.max() < FEWEST_SHOWN or (is_level and counts.min() < FEWEST_SHOWN):
-        return False
-    if not term.features:
-        return not is_level or (study.model is not None and term.name in study.model.columns)
-    levels = [study.rows.levels(column) for name in term.features for column in study.columns_of(name)]
-    return not any(each and all(map(study.is_masked, each)) for each in levels)
+    if column not in study.rows.table:
+        return column != study.exposure
+    masked = [code for code, level in enumerate(study.rows.levels(column)) if study.is_masked(level)]
+    return bool(np.isin(study.rows.values(column), masked).mean() > 0.5)
 
 
 def _name(study: Study, term: Term) -> str:
     return f"{term.name} (class {term.outcome})" if len(study.classes) > 2 else term.name
 
 
-def _scale(study: Study, link: str, terms: Sequence[Term]) -> str:
-    outcome = study.target if study.exposure is None else f"{study.target} per unit of {study.exposure}"
+def _scale(study: Study, linear: Coefficients, terms: Sequence[Term]) -> str:
+    assert study.model
+    link, outcome = linear.link, study.target
+    if linear.predicted:
+        (outcome,) = study.model.printable([linear.predicted], study)
+    elif study.model.wrong_scale:
+        outcome = f"what the model predicts, which seems to be {study.model.wrong_scale.scale} {study.target},"
+    elif study.exposure is not None:
+        outcome = f"{study.target} per unit of {study.exposure}"
     if study.positive is not None and terms:
         outcome = f"{study.target} = {terms[0].outcome}"
     elif study.classes:

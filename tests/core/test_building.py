@@ -81,4 +81,4 @@ def test_rare_levels_and_keys_are_masked_but_stay_distinct():
 def test_a_rare_class_is_masked():
     table = loans(classes=["a", "b", "c"])
     table.loc[:1, "y"] = "zebra"
-    assert study_of(table).classes == ("a", "b", "c", "(rare class 4)")
+    assert study_of(table).classes == ("a", "b", "c", "(rare 1)")

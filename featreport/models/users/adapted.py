@@ -11,17 +11,21 @@ import pandas as pd
 
 from ...data.rows import Array
 from ...errors import InputError
-from ..adapter import Adapter, Objective, Signature
+from ..adapter import Adapter, Levels, Objective, Signature
 
 
 class ModelError(RuntimeError):
     """The user's model failed. The message is fit for a report, and `detail`, which may quote a row, is not."""
 
+    # Whose code raised the error that caused it.
+    source = "It"
+
     @property
     def detail(self) -> str:
         """What the model itself said."""
-        cause = self.__cause__
-        return f"It says: {describe_error(cause)}" if cause else str(self)
+        if self.__cause__ is None:
+            return str(self)
+        return f"{self.source} raised {describe_error(self.__cause__)}"
 
 
 def describe_error(error: BaseException) -> str:
@@ -29,18 +33,21 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).split('Stack trace')[0].strip()}"
 
 
+def name_of(adapter: Adapter, method: str) -> str:
+    """An adapter's method as an error names it, with the package that brought it."""
+    name = f"{type(adapter).__name__}.{method}"
+    return f"{name} (from {adapter.package})" if adapter.package else name
+
+
 @contextmanager
-def guarded() -> Iterator[None]:
-    """Run the model's own code, whose errors may quote a row."""
+def blamed_on(adapter: Adapter, method: str) -> Iterator[None]:
+    """Run a method that sees no row. Any error but a refusal is the adapter's fault."""
     try:
         yield
-    except ModelError:
+    except InputError:
         raise
     except Exception as error:
-        raise ModelError(
-            f"The model raised {type(error).__name__} on some rows, perhaps on values that a shuffle put together. "
-            "Its message may quote a row, so only --strict shows it."
-        ) from error
+        raise InputError(f"The adapter failed: {name_of(adapter, method)} raised {describe_error(error)}") from error
 
 
 def by_priority(adapters: Sequence[Adapter]) -> list[Adapter]:
@@ -50,10 +57,14 @@ def by_priority(adapters: Sequence[Adapter]) -> list[Adapter]:
 
 def adapter_for(model: Any, adapters: Sequence[Adapter]) -> Adapter:
     """The first adapter that recognises a model."""
-    if found := next((each for each in by_priority(adapters) if each.recognises(model)), None):
-        return found
+    for adapter in by_priority(adapters):
+        with blamed_on(adapter, "recognises"):
+            if adapter.recognises(model):
+                return adapter
     name = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
-    raise InputError(f"The model must be a fitted object with predict or predict_proba, unlike {name}.")
+    raise InputError(
+        f"The model must be a fitted object with predict or predict_proba, or have an adapter, unlike {name}."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +82,10 @@ class Adapted:
     def of(cls, model: Any, adapters: Sequence[Adapter]) -> Self:
         """Refuses a model that is not fitted, or is out of scope."""
         adapter = adapter_for(model, adapters)
-        objective, signature = adapter.objective(model), adapter.signature(model)
+        with blamed_on(adapter, "objective"):
+            objective = replace(adapter.objective(model))
+        with blamed_on(adapter, "signature"):
+            signature = replace(adapter.signature(model))
         members = tuple(cls.of(each, adapters) for each in signature.members)
         inner = [each.signature for each in members]
         if members and not signature.steps:
@@ -80,6 +94,11 @@ class Adapted:
             signature = replace(signature, names=witness.names, width=witness.width, underscores=witness.underscores)
         if len({each.objective.power for each in members}) == 1 and not signature.adjusts:
             objective = members[0].objective
+        if members and all(each.objective.other_loss for each in members):
+            objective = replace(objective, other_loss=members[0].objective.other_loss)
+        if len(members) == 1 and inner[0].output == "score" and not signature.adjusts:
+            # A booster's predict_proba may give margins, which its wrapper passes on.
+            signature = replace(signature, output="score")
         parallel = signature.parallel and all(each.parallel for each in inner)
         return cls(model, adapter, replace(signature, parallel=parallel), objective, members, adapters)
 
@@ -110,27 +129,105 @@ class Adapted:
         name = self.final.signature.title
         return name if self.final is self else f"{name} in a {self.signature.title}"
 
-    def levels(self, frame: pd.DataFrame) -> dict[int, pd.CategoricalDtype | list[Any]]:
-        """What `Adapter.levels` says of the model, and of the members that get the same columns."""
-        found = dict(self.adapter.levels(self.model, frame))
-        for member in () if self.signature.steps else self.members:
-            for position, levels in member.levels(frame).items():
-                if not isinstance(found.get(position), pd.CategoricalDtype):
+    @contextmanager
+    def guarded(self, method: str) -> Iterator[None]:
+        """Run a method of the adapter on some rows. Its error may quote one, so the message holds only its type."""
+        try:
+            yield
+        except ModelError:
+            raise
+        except Exception as error:
+            source = name_of(self.adapter, method)
+            cause = ", perhaps on values that a shuffle put together" if method == "predict" else ""
+            failure = ModelError(
+                f"{source} raised {type(error).__name__} on some rows{cause}. "
+                "Its message may quote a row, so only --strict shows it."
+            )
+            failure.source = source
+            raise failure from error
+
+    @contextmanager
+    def named_in_refusals(self) -> Iterator[None]:
+        """A refusal may rest on a mistake in an adapter, so one that is not built in is named."""
+        try:
+            yield
+        except InputError as error:
+            if self.adapter.package == __name__.partition(".")[0]:
+                raise
+            raise InputError(f"{error} The adapter {type(self.adapter).__name__} describes this model.") from error
+
+    def levels(self, frame: pd.DataFrame) -> dict[int, Levels]:
+        """What `Adapter.levels` says of the model, and of its members for the columns that reach them unchanged."""
+        found = self._own_levels(frame)
+        try:
+            inputs = self._through(self.signature.steps, frame)
+        except ModelError:
+            return found  # The steps need the columns in another form.
+        for member in self.members if isinstance(inputs, pd.DataFrame) else ():
+            for place, levels in member.levels(inputs).items():
+                if levels is float:
+                    continue
+                position = place if inputs is frame else _unchanged(inputs.iloc[:, place], frame)
+                if position is not None and not isinstance(found.get(position), pd.CategoricalDtype):
                     found[position] = levels
+        return found
+
+    def check_inputs(self, x: Any, has_training_levels: bool) -> None:
+        """Raise ModelError where the model, or one inside it, would silently number the levels of a column anew."""
+        for position, known in self._own_levels(x).items() if isinstance(x, pd.DataFrame) else ():
+            name = x.columns[position]
+            if known is float and pd.api.types.infer_dtype(x.iloc[:, position]) in ("string", "categorical"):
+                raise ModelError(
+                    f"It knows {name!r} as a number, and the table holds text or categories there. "
+                    "Give that column as the numbers that the model was fitted on."
+                )
+            if isinstance(known, pd.CategoricalDtype) and known.categories is None and not has_training_levels:
+                raise ModelError(
+                    f"It has not recorded the levels of {name!r}. Give its training rows as DATA and the others as "
+                    "--test, or pass a pandas frame with the categories of training."
+                )
+        inputs = self._through(self.signature.steps, x)
+        for member in self.members:
+            member.check_inputs(inputs, has_training_levels)
+
+    def thresholds(self) -> dict[int, list[float]]:
+        """What `Adapter.thresholds` says of the model, and of the members that get the same columns."""
+        with self.guarded("thresholds"):
+            found = {position: list(each) for position, each in self.adapter.thresholds(self.model).items()}
+        for member in () if self.signature.steps else self.members:
+            for position, each in member.thresholds().items():
+                found.setdefault(position, []).extend(each)
         return found
 
     def ask(self, x: Any, method: str | None = None) -> Array:
         """The model's own answer, as rows by outputs."""
-        with guarded():
-            answer = self.adapter.predict(self.model, x, method or self.signature.method)
-            return np.asarray(answer).reshape(len(x), -1)
+        with self.guarded("predict"):
+            answer = np.asarray(self.adapter.predict(self.model, x, method or self.signature.method))
+            if len(answer) != x.shape[0]:
+                raise ValueError(f"it gave {len(answer)} answers for {x.shape[0]} rows")
+            return answer.reshape(len(answer), -1)
 
     def transform(self, x: Any) -> Any:
         """Some rows as `final` gets them."""
-        with guarded():
-            for step in self.steps:
+        return self._through(self.steps, x)
+
+    def _through(self, steps: Sequence[Any], x: Any) -> Any:
+        with self.guarded("predict"):
+            for step in steps:
                 x = step.transform(x)
         return x
+
+    def _own_levels(self, frame: pd.DataFrame) -> dict[int, Levels]:
+        with blamed_on(self.adapter, "levels"):
+            return dict(self.adapter.levels(self.model, frame))
+
+
+def _unchanged(column: pd.Series, frame: pd.DataFrame) -> int | None:
+    """The position in a frame of a column that some steps passed on as it was, perhaps with a prefix to its name."""
+    for position, (name, original) in enumerate(frame.items()):
+        if str(column.name).rpartition("__")[2] == str(name) and np.array_equal(column.isna(), original.isna()):
+            return position if column.dropna().tolist() == original.dropna().tolist() else None
+    return None
 
 
 def outline_of(step: Any) -> str:

@@ -1,27 +1,25 @@
 """Opening a user's fitted model and joining it to the table, and refusing one that does not belong with it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...data.rows import Rows
-from ...data.sampling import draw
 from ...errors import InputError
-from ...reading import TypedTable
+from ...prose import listing
+from ...reading import TypedTable, find_column
+from ...settings import Settings
 from ..adapter import Adapter
-from .adapted import Adapted, ModelError, by_priority, describe_error
-from .decoding import class_decoder, rate_decoder
-from .feed import Feed, possible_feeds
+from .adapted import Adapted, ModelError, blamed_on, by_priority, describe_error, name_of
+from .decoding import Decoder, class_decoder
+from .exposure import check_offset, rate_decoder
+from .feed import Feed, bare_feed
+from .forms import find_feed
 from .lineage import probe_rows
 from .model import UsersModel
 from .scale import find_wrong_scale
 
-# Rows of DATA that tell how the model's outputs are meant. Rates are noisy, and need more.
-TELLING_ROWS = 2000
-RATE_ROWS = 20_000
 START_BYTES = 4096
 
 
@@ -32,19 +30,26 @@ def open_model(path: Path, trusted: bool, adapters: Sequence[Adapter]) -> tuple[
             start = file.read(START_BYTES)
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}.") from None
-    notes: list[str] = []
-    try:
-        for adapter in by_priority(adapters):
-            if adapter.reads(start):
-                return adapter.open(path, trusted, notes), notes
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"Cannot open the model {path.name}. It is damaged, or needs a library or a version that is not "
-            f"installed here. {describe_error(error)}"
-        ) from None
-    raise InputError(f"No adapter reads {path.name}.")
+    adapters = by_priority(adapters)
+    installed = (
+        f"The installed adapters are {listing((type(each).__name__ for each in adapters), len(adapters))}. "
+        "For another library, an adapter can be written: see “Writing an adapter” in the manual."
+    )
+    for adapter in adapters:
+        with blamed_on(adapter, "reads"):
+            if not adapter.reads(start):
+                continue
+        notes: list[str] = []
+        try:
+            return adapter.open(path, trusted, notes), notes
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{name_of(adapter, 'open')} raised {describe_error(error)}. Either the adapter is at fault, or "
+                f"{path.name} is damaged, of another kind, or needs a version that is not installed. {installed}"
+            ) from error
+    raise InputError(f"No adapter reads {path.name}, and it is no pickle that --trust-pickle would open. {installed}")
 
 
 def attach(
@@ -52,76 +57,42 @@ def attach(
     columns: tuple[str, ...],
     tables: Sequence[TypedTable],
     rows: Sequence[Rows],
-    event_named: bool,
+    settings: Settings,
     who: str,
 ) -> tuple[UsersModel, list[str]]:
     """The model as a Predictor, and notes on how it was read. `rows` holds DATA's, then the test rows if any."""
-    data, probes = rows[0], [probe_rows(each) for each in rows]
-    _check_exposure(adapted, rows, who)
-    sample = draw(data, TELLING_ROWS if data.exposure is None else RATE_ROWS, np.random.default_rng(0))
-
-    def joined(feed: Feed) -> UsersModel:
-        raw = adapted.ask(feed.given(feed.frame(sample)))
-        if data.classes:
-            decoder = class_decoder(adapted.signature, raw, sample, event_named)
-        else:
-            decoder = rate_decoder(adapted.objective, raw, sample)
-        predictions = decoder(raw, sample.exposure)
-        wrong_scale = None if data.classes else find_wrong_scale(sample.y, predictions[:, 0])
-        model = UsersModel(
-            adapted, feed, decoder, probes[0], _was_fitted_on_data=len(rows) > 1, wrong_scale=wrong_scale
-        )
-        if probes[-1] is not sample:
-            model.predict(probes[-1])
-        return model
-
-    failures = []
-    for feed in possible_feeds(adapted, columns, tables, rows):
-        try:
-            model = _with_codes_as_written(joined(feed))
-            break
-        except ModelError as error:
-            failures.append(error)
-    else:
-        raise InputError(f"The {who} cannot predict these rows. {failures[0].detail}") from failures[0].__cause__
+    data, names, is_training = rows[0], tables[0].names, len(rows) > 1
+    exposure = settings.exposure and find_column(settings.exposure, names)
+    check_offset(adapted.objective, data, exposure, is_training, told=settings.predicts == "rate")
+    probes = [probe_rows(each) for each in rows]
+    categorical = [find_column(name, names) for name in settings.categorical]
+    try:
+        feed = find_feed(adapted, bare_feed(adapted.signature, columns), tables, rows, probes, categorical)
+        # A total needs every row.
+        decoder = _decoder(adapted, feed, probes[0] if data.exposure is None else data, settings, is_training, who)
+        model = UsersModel(adapted, feed, decoder, probes[0], _was_fitted_on_data=is_training)
+        predictions = [model.predict(each) for each in probes]
+    except ModelError as error:
+        raise InputError(f"The {who} cannot predict these rows. {error.detail}") from error.__cause__
+    if not data.classes:
+        model.wrong_scale = find_wrong_scale(probes[0].y, predictions[0][:, 0])
     # A Pipeline that was fitted on the whole table may name the target among its columns, and drop it.
     if data.target.name in columns and model.uses(data.target.name):
         raise InputError(f"The {who} takes the target {data.target.name!r} as an input. Check --target.")
-    notes = [
-        *model._feed.notes,
-        model._decoder.note,
-        *(note for each in adapted.walk() for note in each.signature.notes),
-    ]
+    notes = [*feed.notes, decoder.note, *(note for each in adapted.walk() for note in each.signature.notes)]
     return model, [f"The {who} {note}." for note in dict.fromkeys(notes) if note]
 
 
-def _with_codes_as_written(model: UsersModel) -> UsersModel:
-    """pandas reads the code 01 as 1. A model that hides its levels, and to which all such are alike, knew the text."""
-    for column in model.columns:
-        feed = model._feed
-        if column in feed.spellings and column not in feed.levels and not model.uses(column):
-            others = {at: each for at, each in feed.spellings.items() if at != column}
-            written = replace(model, _feed=replace(feed, spellings=others))
-            try:
-                written.predict(model._probe)
-            except ModelError:
-                continue
-            model = written if written.uses(column) else model
-    return model
+def _decoder(adapted: Adapted, feed: Feed, rows: Rows, settings: Settings, is_training: bool, who: str) -> Decoder:
+    raw = adapted.ask(feed.given(feed.frame(rows)))
 
+    def read(call: Settings) -> Decoder:
+        if rows.classes:
+            return class_decoder(adapted.signature, raw, rows, call, is_training)
+        return rate_decoder(adapted.objective, raw, rows, call.predicts, is_training)
 
-def _check_exposure(adapted: Adapted, rows: Sequence[Rows], who: str) -> None:
-    objective, exposure = adapted.objective, rows[0].exposure
-    if objective.needs_exposure and exposure is None:
-        raise InputError(
-            f"The {who} was fitted with an exposure or an offset, and predicts wrongly without it. "
-            "Name the column with --exposure: the exposure itself, and not its logarithm."
-        )
-    offsets = objective.offsets
-    if offsets is None or exposure is None or len(rows) == 1 or len(offsets) != len(exposure):
-        return
-    if not np.allclose(np.sort(offsets), np.sort(np.log(exposure)), atol=1e-4):
-        raise InputError(
-            f"The {who}'s offset is not the logarithm of the column that --exposure names, in DATA's rows. "
-            "Give the rows that it was fitted on as DATA, with a column that is the exponential of its offset."
-        )
+    if who == "challenger":
+        # `predicts` speaks of the model, and holds for its challenger only where nothing else tells.
+        with suppress(InputError):
+            return read(settings.model_copy(update={"predicts": None}))
+    return read(settings)

@@ -6,18 +6,21 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy.stats import mannwhitneyu
 
 from ...data.rows import Array, Rows
 from ...data.target import Output, Target, spell
 from ...errors import InputError
 from ...prose import listing, number
-from ...settings import Predicts
-from ..adapter import Objective, Signature
+from ...settings import Predicts, Settings
+from ..adapter import Signature
 from .adapted import Adapted, ModelError
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 # The position of a class that the model never saw.
 ABSENT = -1
+# The chance that training rows seem to prove a direction for points that have none.
+DIRECTION_LEVEL = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Decoder:
         if self.output == "label":
             return self._one_hot(raw[:, 0])
         if raw.dtype.kind not in "fiub" or (self.output == "value" and raw.shape[-1] != 1):
-            raise ModelError(f"The target {self.target.name!r} is a number, and the model does not predict one number.")
+            raise ModelError("It does not give one number for each row, or for each row and class.")
         if not np.isfinite(raw).all():
             raise ModelError("It predicts NaN or infinity for some. If it takes no gaps, fill them or drop their rows.")
         if self.output == "probability" and (raw.min() < -1e-6 or raw.max() > 1 + 1e-6):
@@ -66,7 +69,7 @@ class Decoder:
         """How to read a clone that was fitted on `y`, which may lack a class."""
         if self.exposure_as == "offset" and clone.objective.start:
             return replace(self, slope=1 / clone.objective.start)
-        classes = clone.signature.classes
+        classes = clone.signature.classes_of(self.target.name)
         if classes is None or not self.target.classes:
             return self
         known, seen = list(map(_loosely, classes)), list(map(_loosely, sorted(y.unique())))
@@ -86,60 +89,41 @@ class Decoder:
         return np.asarray(np.eye(self.target.width)[np.array(found)][codes])
 
 
-def class_decoder(signature: Signature, raw: Array, rows: Rows, event_named: bool) -> Decoder:
-    """How to read a classifier, told from its signature and its answers for some rows."""
+def class_decoder(signature: Signature, raw: Array, rows: Rows, settings: Settings, is_training: bool) -> Decoder:
+    """How to read a classifier, told from its signature, from the kind of its answers for some rows, and the call."""
     target, output = rows.target, signature.output
-    is_number = raw.dtype.kind in "fiu"
-    if output == "probability" and is_number and (raw.min() < -1e-6 or raw.max() > 1 + 1e-6):
+    classes = signature.classes_of(target.name)
+    if output == "probability" and raw.dtype.kind in "fiu" and (raw.min() < -1e-6 or raw.max() > 1 + 1e-6):
         output = "score"  # A booster with an objective of the user's own answers so.
     elif output is None and signature.task != "regression":
         output = _kind_of_output(raw, target)
     if output is None:
-        return _points(raw, rows)
-    if output == "label" and signature.classes is None:
-        labels = list(pd.unique(raw.ravel()))
-        if all(find_label(label, target) is not None for label in labels):
+        return _points(raw, rows, settings.predicts, is_training)
+    if classes is None and output == "label":
+        labels = sorted(pd.unique(raw.ravel()), key=str)
+        if not settings.classes and all(find_label(label, target) is not None for label in labels):
             return Decoder(target, output, positions=())
-        classes = [0, 1] if set(map(_loosely, labels)) <= {"0", "1"} else labels
-    else:
-        classes = list(range(max(raw.shape[1], 2)) if signature.classes is None else signature.classes)
-    return Decoder(target, output, classes, _class_positions(classes, target, event_named))
+        numbers = range(len(settings.classes) or 2)
+        classes = numbers if set(map(_loosely, labels)) <= set(map(str, numbers)) else labels
+    elif classes is None:
+        classes = range(max(raw.shape[1], 2))
+        if raw.shape[1] == 1 and settings.predicts:
+            return Decoder(target, output, classes, (0, 1) if settings.predicts == "higher-is-event" else (1, 0))
+    return Decoder(target, output, classes, _class_positions(list(classes), target, settings))
 
 
-def estimator_decoder(output: Output, given: pd.Series, rows: Rows, predicts: Predicts | None) -> Decoder:
+def estimator_decoder(output: Output, given: pd.Series, rows: Rows, settings: Settings) -> Decoder:
     """How to read the clones of an estimator. `given` is the target's column as the user gave it."""
     if not rows.classes:
-        return Decoder(rows.target, exposure_as="count" if predicts == "count" else "rate")
+        return Decoder(rows.target, exposure_as="count" if settings.predicts == "count" else "rate")
+    if settings.classes:
+        numbers = list(range(len(settings.classes)))
+        return Decoder(rows.target, output, numbers, _class_positions(numbers, rows.target, settings))
     labels = given.iloc[np.unique(rows.y, return_index=True)[1]].tolist()
     if len(set(map(type, labels))) > 1:
         labels = list(rows.target.labels)
     classes = sorted(labels)
     return Decoder(rows.target, output, classes, [classes.index(label) for label in labels])
-
-
-def rate_decoder(objective: Objective, raw: Array, rows: Rows) -> Decoder:
-    """How to read a regressor. Few record how they took an exposure, so the reading that fits DATA is chosen."""
-    plain = Decoder(rows.target)
-    if rows.exposure is None:
-        return plain
-    if objective.needs_exposure:
-        return replace(plain, exposure_as="offset", note="gets the exposure as the offset that it was fitted with")
-    choices = [
-        replace(plain, note="is read as predicting the rate per unit of exposure, which fits DATA best"),
-        replace(plain, exposure_as="count", note="is read as predicting the count itself, which fits DATA best"),
-    ]
-    if objective.start:
-        note = "gets the logarithm of the exposure as its base margin, which fits DATA best"
-        choices.append(replace(plain, exposure_as="offset", slope=1 / objective.start, note=note))
-    actual = rows.y @ rows.shares
-    leeway = 0.05 * abs(actual) + 3 * np.linalg.norm((rows.y - actual) * rows.shares)
-
-    def misfit(decoder: Decoder) -> tuple[Any, Any]:
-        # The total comes first: a model that ignores the exposure would gain from a reading that adds it.
-        rates = decoder(raw, rows.exposure)
-        return abs(rates[:, 0] @ rows.shares - actual) > leeway, rows.target.losses(rows.y, rates) @ rows.shares
-
-    return min(choices, key=misfit)
 
 
 def find_label(label: Any, target: Target) -> int | None:
@@ -161,31 +145,63 @@ def _kind_of_output(raw: Array, target: Target) -> Output | None:
     return "probability" if np.nanmin(raw) >= 0 and np.nanmax(raw) <= 1 else None
 
 
-def _points(raw: Array, rows: Rows) -> Decoder:
+def _points(raw: Array, rows: Rows, predicts: Predicts | None, is_training: bool) -> Decoder:
+    """Points in the direction that the call gives, or that the training rows prove by a rank-sum test."""
     points = Decoder(rows.target)(raw)[:, 0]
-    centre, ranks = float(points @ rows.shares), pd.Series(points).rank().to_numpy()
+    if predicts:
+        rises = predicts == "higher-is-event"
+    else:
+        of_events, of_others = points[rows.y == 1], points[rows.y == 0]
+        test = mannwhitneyu(of_events, of_others)
+        if not (is_training and test.pvalue < DIRECTION_LEVEL):
+            raise InputError(
+                f"The model gives points, and has not recorded whether high ones mean {rows.target.labels[1]!r}. "
+                "Say it with --predicts higher-is-event or --predicts lower-is-event."
+            )
+        rises = test.statistic > len(of_events) * len(of_others) / 2
+    centre = float(points @ rows.shares)
     spread = np.sqrt(np.square(points - centre) @ rows.shares) or 1.0
-    rises = (ranks - ranks @ rows.shares) * rows.y @ rows.shares >= 0
     note = (
         f"gives points, which are scored as a margin, in standard deviations of {number(spread)} from their mean. "
-        f"In DATA, “{rows.target.positive}” goes with {'higher' if rises else 'lower'} points"
+        f"{'As --predicts says' if predicts else 'In its training rows'}, "
+        f"“{rows.target.positive}” goes with {'higher' if rises else 'lower'} points"
     )
     return Decoder(rows.target, "score", (0, 1), (0, 1), centre, (1 if rises else -1) / spread, note=note)
 
 
-def _class_positions(labels: list[Any], target: Target, event_named: bool) -> list[int]:
-    codes = [find_label(label, target) for label in labels]
-    if all(codes.count(code) == 1 for code in range(target.width)):
-        return [codes.index(code) for code in range(target.width)]
-    loose = [_loosely(label) for label in labels]
-    coded = sorted(loose) == ["0", "1"] and target.width == 2
-    if coded and event_named:
-        return [loose.index("0"), loose.index("1")]
-    fix = "Say which class the model's 1 stands for with --positive." if coded else "Give the table the model's labels."
+def _class_positions(own: list[Any], target: Target, settings: Settings) -> list[int]:
+    """Where each of the target's classes stands among the model's `own`."""
+    loose = [_loosely(label) for label in own]
+    numbers = list(map(str, range(len(own))))
+    are_numbers = sorted(loose) == sorted(numbers)
+    positions = _matched(own, target)
+    if settings.classes and (are_numbers or positions is None):
+        named = _matched(settings.classes, target)
+        if named is None or len(settings.classes) != len(own):
+            raise InputError(
+                f"--classes must name each of the model's {len(own)} classes, in its order, and among them all those "
+                f"of {target.name!r}: {listing(target.labels)}."
+            )
+        return [loose.index(numbers[place]) for place in named] if are_numbers else named
+    if positions is not None:
+        return positions
+    fix = "Name the table's label for each of the model's, in that order, with --classes."
+    if are_numbers and len(own) == target.width == 2:
+        if settings.positive is not None:
+            return [loose.index("0"), loose.index("1")]
+        fix = "Say which class the model's 1 stands for with --positive, or name its 0 and 1 with --classes."
     raise InputError(
-        f"The model's class labels are {listing(map(spell, labels))}, and those of {target.name!r} are "
+        f"The model's class labels are {listing(map(spell, own))}, and those of {target.name!r} are "
         f"{listing(target.labels)}. {fix}"
     )
+
+
+def _matched(labels: Sequence[Any], target: Target) -> list[int] | None:
+    """Where each of the target's classes stands among some labels, if each is there just once."""
+    codes = [find_label(label, target) for label in labels]
+    if any(codes.count(code) != 1 for code in range(target.width)):
+        return None
+    return [codes.index(code) for code in range(target.width)]
 
 
 def _loosely(label: Any) -> str:

@@ -45,12 +45,14 @@ class Estimator:
     @property
     def adapter(self) -> Adapter:
         """The adapter of the estimator that it ends in."""
-        return adapter_for(self._final, self.adapters)
+        return adapter_for(self._chain[-1], self.adapters)
 
     @property
     def objective(self) -> Objective:
         """That estimator's loss."""
-        return self.adapter.objective(self._final)
+        objective = self.adapter.objective(self._chain[-1])
+        # Behind a transform of the target, the loss is that of another scale.
+        return replace(objective, power=None) if any(hasattr(each, "regressor") for each in self._chain) else objective
 
     @property
     def named_columns(self) -> set[str]:
@@ -68,8 +70,8 @@ class Estimator:
 
     def learner(self, features: Mapping[str, Columns], feed: Feed, decoder: Decoder, rows: Sequence[Rows]) -> Learner:
         """The estimator as the study fits it. `rows` holds DATA's, then the test rows if any."""
-        title = type(self._final).__name__
-        if self._final is not self.template:
+        title = type(self._chain[-1]).__name__
+        if self._chain[-1] is not self.template:
             title += f" in a {type(self.template).__name__}"
         adapter = self._refitting_adapter()
         needs_weights = rows[0].weights if decoder.exposure_as == "rate" else rows[0].counted().weights
@@ -96,12 +98,16 @@ class Estimator:
         raise InputError(f"The estimator {reason}, so no clone of it can be fitted. Give it with --model.")
 
     @property
-    def _final(self) -> Any:
-        """The estimator that a Pipeline or a search ends in."""
-        part = self.template
-        while hasattr(part, "steps") or hasattr(part, "refit"):
-            part = part.steps[-1][1] if hasattr(part, "steps") else part.estimator
-        return part
+    def _chain(self) -> list[Any]:
+        """The estimator, and those inside it down to the one that the rows end in."""
+        chain = [self.template]
+        while True:
+            inner = chain[-1].steps[-1][1] if hasattr(chain[-1], "steps") else None
+            for name in ("estimator", "regressor"):
+                inner = getattr(chain[-1], name, inner)
+            if not hasattr(inner, "predict"):
+                return chain
+            chain.append(inner)
 
 
 def _fit(

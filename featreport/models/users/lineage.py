@@ -66,7 +66,7 @@ class Lineage:
         """For each of those inputs, the columns that it depends on."""
         if not self.adapted.steps:
             return [{column} for column in self.feed.columns]
-        return self.trace(lambda frame: _as_numbers(self.inputs(frame)), self.names)
+        return self.trace(lambda frame: _comparable(self.inputs(frame)), self.names)
 
     def trace(self, compute: Callable[[pd.DataFrame], Array], names: Sequence[str]) -> list[set[str]]:
         """For each column that a function computes, the columns that it depends on."""
@@ -77,6 +77,8 @@ class Lineage:
 
         def moves(changed: Array) -> Array:
             after = compute(swap_values(frame, np.arange(len(frame)), np.flatnonzero(changed), donors))
+            if sparse.issparse(after):
+                return np.asarray((abs(after - before) > 1e-12).sum(axis=0)).ravel() > 0
             return np.asarray(~np.isclose(before, after, rtol=1e-9, atol=1e-12, equal_nan=True).all(axis=0))
 
         # What depends on one column moves with just one half of each halving, and so spells out that column's number.
@@ -96,7 +98,12 @@ class Lineage:
         return sources
 
 
-def _as_numbers(x: Any) -> Array:
+def _comparable(x: Any) -> Any:
+    """The words of a text make too many inputs to hold as a dense matrix."""
+    return x if sparse.issparse(x) else as_numbers(x)
+
+
+def as_numbers(x: Any) -> Array:
     """Numbers that are equal where the values are."""
     frame = pd.DataFrame(x.toarray() if sparse.issparse(x) else x).infer_objects()
     for position, dtype in enumerate(frame.dtypes):

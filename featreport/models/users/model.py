@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.dataset import Dataset
 from ...data.rows import Array, Rows
 from ...errors import NotApplicable
 from ..coefficients import Coefficients, find_coefficients
 from ..fitting import Learner
 from ..predictor import Columns, Predictor, batches
-from .adapted import Adapted, ModelError, guarded, outline_of
+from .adapted import Adapted, ModelError, outline_of
 from .decoding import Decoder
 from .feed import Feed, swap_values
+from .labels import Labels
 from .lineage import Lineage, probe_rows
 from .refitting import Refitter
 from .scale import WrongScale
+from .wrong_inputs import find_wrong_inputs
 
 CHECKED_ROWS = 300
 CHECKED_SETS = 6
@@ -63,7 +66,7 @@ class UsersModel(Predictor):
 
     @property
     def outline(self) -> str:
-        """Its steps, each with the settings that differ from the defaults."""
+        """Its steps, each with the settings that differ from the defaults. A formula may hold labels."""
         final = self._adapted.final
         return ", then ".join(
             [*map(outline_of, self._adapted.steps), final.signature.outline or outline_of(final.model)]
@@ -83,10 +86,17 @@ class UsersModel(Predictor):
     @cached_property
     def coefficients(self) -> Coefficients | None:
         """Its terms if it is linear, and if they give its own predictions."""
-        try:
-            return find_coefficients(self._lineage, self._decoder, self._owner)
-        except ModelError:
-            return None
+        return find_coefficients(self._lineage, self._decoder, self._owner)
+
+    @cached_property
+    def wrong_inputs(self) -> Mapping[str, str]:
+        """The columns that lie outside all that it knows, each with the evidence, in words that follow its name."""
+        return find_wrong_inputs(self)
+
+    @property
+    def other_loss(self) -> str | None:
+        """The name of its objective, if that makes it predict something else than the mean."""
+        return self._adapted.objective.other_loss
 
     def learner(self, columns_of_features: Mapping[str, Columns]) -> Learner:
         """The model as it was before it was fitted. Raises NotApplicable, with the reason, if that is not known."""
@@ -97,7 +107,12 @@ class UsersModel(Predictor):
         fixed = frozenset(self.columns) - set(self._owner) - self._dropped
         refitter = Refitter(adapted.model, adapted.adapter, adapted.adapters, self._feed, self._decoder, fixed)
         fit = partial(fit_clone, refitter, self._owner)
-        return Learner("clone", f"your {self.title}", self.outline, columns_of_features, fit)
+        return Learner("clone", f"your {self.title}", "as you set it up", columns_of_features, fit)
+
+    def printable(self, texts: Sequence[str], study: Dataset) -> list[str]:
+        """Its outline or the names of its terms, without the labels that the study hides."""
+        labels = Labels.of(self.columns, study)
+        return [labels.mask(text) for text in texts]
 
     def unseen_rows(self, rows: Rows) -> dict[str, int]:
         """For each column whose levels the model remembers, how many rows have another."""
@@ -154,7 +169,7 @@ class UsersModel(Predictor):
 
     def _shortcut(self, frame: pd.DataFrame, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
         final = self._adapted.final
-        with guarded():
+        with final.guarded("changes"):
             return final.adapter.changes(final.model, self._feed.given(frame), at, sets, donors)
 
     @cached_property
@@ -167,14 +182,11 @@ class UsersModel(Predictor):
         at = np.union1d(gaps_first, rng.permutation(len(frame))[:CHECKED_ROWS])
         sets = [np.arange(start, frame.shape[1], CHECKED_SETS) for start in range(min(CHECKED_SETS, frame.shape[1]))]
         donors = rng.permutation(at)
-        try:
-            if (found := self._shortcut(frame, at, sets, donors[None])) is None:
-                return False
-            stack = pd.concat([frame.take(at), *(swap_values(frame, at, each, donors) for each in sets)])
-            before, *after = np.split(self._ask(stack.reset_index(drop=True)), len(sets) + 1)
-            wanted = np.array(after)[:, None] - before
-        except ModelError:
+        if (found := self._shortcut(frame, at, sets, donors[None])) is None:
             return False
+        stack = pd.concat([frame.take(at), *(swap_values(frame, at, each, donors) for each in sets)])
+        before, *after = np.split(self._ask(stack.reset_index(drop=True)), len(sets) + 1)
+        wanted = np.array(after)[:, None] - before
         return found.shape == wanted.shape and np.allclose(found, wanted, 0, 1e-9 * np.abs(before).max())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...data.rows import Array, Rows
 from ..adapter import Adapter, Training
-from .adapted import Adapted, ModelError
+from .adapted import Adapted, ModelError, name_of
 from .decoding import Decoder
 from .feed import Feed
 
@@ -55,7 +55,8 @@ class Refitter:
         try:
             clone = Adapted.of(self.adapter.refit(self.model, training), self.adapters)
         except Exception as error:
-            raise ModelError(f"Fitting the model again raised {type(error).__name__}.") from error
+            source = name_of(self.adapter, "refit")
+            raise ModelError(f"Fitting the model again, {source} raised {type(error).__name__}.") from error
         return clone, feed, self.decoder.for_clone(clone, training.y)
 
     def _outcomes(self, rows: Rows) -> pd.Series:

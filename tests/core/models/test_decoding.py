@@ -6,7 +6,7 @@ from simulated import fitted, loans, numbers, run, study_of
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, QuantileRegressor, Ridge
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
@@ -26,12 +26,43 @@ class Scorecard:
 @pytest.mark.parametrize("classes", [[0, 1], ["good", "bad"]])
 def test_points_are_a_margin_in_either_direction(slope, classes):
     table, model = numbers(classes=classes), Scorecard(slope)
-    study = study_of(table, model=model, held_out=True, positive=classes[1])
+    with pytest.raises(InputError, match="--predicts higher-is-event"):
+        study_of(table, model=model, held_out=True, positive=classes[1])
+    direction = "higher-is-event" if slope > 0 else "lower-is-event"
+    told = study_of(table, model=model, held_out=True, positive=classes[1], predicts=direction)
+    study = study_of(numbers(seed=1, classes=classes), test=table, model=model, positive=classes[1])
+    assert told.models.yours.score(told.metric).value == study.models.yours.score(study.metric).value
     trial = study.models.yours
     expected = roc_auc_score(table.y == classes[1], np.sign(slope) * model.predict(table))
     assert trial.score(study.metric).value == pytest.approx(expected)
     assert trial.skill > 0.3
     assert any(f"goes with {'higher' if slope > 0 else 'lower'} points" in each.note for each in study.readings)
+
+
+def test_points_that_say_nothing_of_the_training_rows_have_no_direction():
+    shuffled = numbers(classes=[0, 1]).assign(income=lambda t: t.luck)
+    with pytest.raises(InputError, match="--predicts"):
+        study_of(shuffled, test=numbers(seed=1, classes=[0, 1]), model=Scorecard(40))
+
+
+@pytest.mark.parametrize("names", [["low", "mid", "high"], [2, 0, 1], ["good", "bad"]])
+def test_classes_names_the_models_class_numbers(names):
+    coded, named = numbers(classes=list(range(len(names)))), numbers(classes=names)
+    model = fitted(LogisticRegression(), coded)
+    study = study_of(named, model=model, held_out=True, classes=names)
+    expected = log_loss(coded.y, model.predict_proba(coded.drop(columns="y")))
+    assert study.models.yours.score(study.metric).value == pytest.approx(-expected)
+    with pytest.raises(InputError, match="--classes must name"):
+        study_of(named, model=model, held_out=True, classes=names[1:])
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"predicts": "rate"}, "--exposure"), ({"predicts": "lower-is-event"}, "two"), ({"classes": [1, 2]}, "number")],
+)
+def test_a_reading_that_does_not_suit_the_call_is_refused(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        study_of(numbers(), model=fitted(Ridge(), numbers()), held_out=True, **settings)
 
 
 def test_a_margin_that_names_its_classes_is_never_turned_round():
@@ -64,7 +95,8 @@ def test_a_model_of_a_transformed_target_is_told(transform, scale):
 )
 @pytest.mark.parametrize("spread", [0.05, 1])
 def test_a_weak_or_overfitted_model_is_on_the_right_scale(model, spread):
-    assert study_of(prices(2, spread), model=fitted(model, prices(1, spread)), held_out=True).model.wrong_scale is None
+    study = study_of(prices(2, spread), model=fitted(model, prices(1, spread)), held_out=True, family="gaussian")
+    assert (study.model.wrong_scale, study.model.wrong_inputs) == (None, {})
 
 
 def test_a_failure_on_shuffled_rows_costs_its_section_and_quotes_no_row():

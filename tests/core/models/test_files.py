@@ -89,7 +89,14 @@ def test_another_release_of_scikit_learn_gets_a_plain_message(tmp_path, monkeypa
             open_model(tmp_path / name, True)
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b'{"format": 1}', "damaged"), (None, "Cannot read")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"learner": 1}', "XGBoost.open.*damaged"),
+        (b"\x08\x07onnx", "CatBoost.*can be written"),
+        (None, "Cannot read"),
+    ],
+)
 def test_a_file_that_is_no_model(tmp_path, content, cause):
     if content:
         (tmp_path / "m.json").write_bytes(content)

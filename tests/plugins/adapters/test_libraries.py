@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 import xgboost
 from featreport.plugins.adapters.scikit_learn import ScikitLearn
 from simulated import fitted, loans, numbers, run, study_of
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import (
     GammaRegressor,
@@ -24,7 +24,7 @@ from sklearn.linear_model import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from featreport import Adapter, InputError, hookimpl
+from featreport import Adapter, InputError, ModelError, hookimpl
 from featreport.models.adapter import import_library
 
 LIGHT = {"n_estimators": 20, "verbose": -1, "n_jobs": 1}
@@ -34,7 +34,7 @@ X = ["age", "power"]
 
 def policies(seed=0, rows=1500):
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame(rng.normal(size=(rows, 2)), columns=X).assign(years=rng.uniform(0.1, 1.9, rows))
+    table = pd.DataFrame(rng.normal(size=(rows, 2)), columns=X).assign(years=rng.uniform(0.1, 1.3, rows))
     return table.assign(y=rng.poisson(table.years * np.exp(1 + 0.4 * table.age)))
 
 
@@ -104,6 +104,63 @@ def test_an_offset_must_be_named_and_be_the_exposure():
     stripped.remove_data()
     with pytest.raises(InputError, match="--exposure"):
         study_of(t, model=stripped, held_out=True)
+
+
+def test_an_offset_is_proved_by_the_models_own_rows_or_declared():
+    t, new = policies(rows=200).assign(prior=lambda t: np.exp(t.power)), policies(1, 200)
+    call, poisson = {"held_out": True, "exposure": "years"}, sm.families.Poisson()
+    assert study_of(new, model=smf.glm("y ~ age", t, family=poisson, offset=np.log(t.years)).fit(), **call).model
+    for given in ({"offset": np.log(t.years * t.prior)}, {"offset": np.log(t.prior), "exposure": t.years}):
+        with pytest.raises(InputError, match="offset is not the logarithm"):
+            study_of(new, model=smf.glm("y ~ age", t, family=poisson, **given).fit(), **call)
+    without_table = sm.GLM(t.y, t[X], poisson, offset=np.log(t.years)).fit()
+    with pytest.raises(InputError, match="--predicts rate"):
+        study_of(new, model=without_table, **call)
+    assert study_of(new, model=without_table, predicts="rate", **call).model
+
+
+def test_a_rate_or_a_count_is_asked_where_the_training_rows_cannot_prove_it():
+    t = policies().assign(years=lambda t: t.years / t.years.mean())
+    model = xgboost.XGBRegressor(n_estimators=5, max_depth=1).fit(t[["power"]] > 9, t.y)
+    for call in ({"held_out": True}, {"test": policies(1)}):
+        with pytest.raises(InputError, match="--predicts count"):
+            study_of(t, model=model, exposure="years", **call)
+        for predicts, per in (("rate", 1), ("count", t.years)):
+            study = study_of(t, model=model, exposure="years", predicts=predicts, **call)
+            assert study.model.predict(study.rows)[:, 0] == pytest.approx(np.asarray(model.predict(t[["power"]]) / per))
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (lightgbm.LGBMRegressor(**LIGHT, objective="quantile"), "quantile"),
+        (lightgbm.LGBMRegressor(**LIGHT, objective="mape"), "mape"),
+        (xgboost.XGBRegressor(n_estimators=2, objective="reg:absoluteerror"), "reg:absoluteerror"),
+        (catboost.CatBoostRegressor(**CAT, loss_function="Expectile:alpha=0.9"), "Expectile"),
+        (TransformedTargetRegressor(HistGradientBoostingRegressor(loss="quantile", quantile=0.9)), "quantile"),
+    ],
+)
+def test_an_objective_that_misses_the_mean_is_refused_by_its_name(model, name):
+    with pytest.raises(InputError, match=f"objective {name}"):
+        study_of(amounts(), estimator=model)
+    with pytest.raises(InputError, match=f"objective {name}"):
+        study_of(amounts(), model=fitted(model, amounts()), held_out=True)
+    study = study_of(amounts(), model=model, held_out=True, family="gaussian")
+    assert any(name in each.note for each in study.readings)
+
+
+def test_the_terms_of_part_of_a_model_are_not_passed_off_as_the_whole():
+    t = policies(rows=300).assign(y=lambda t: t.y * (t.power < 0.5))
+    model = sm.ZeroInflatedPoisson.from_formula("y ~ age", t).fit(disp=0, maxiter=200)
+    assert study_of(t, model=model, held_out=True).model.coefficients is None
+
+
+@pytest.mark.parametrize("method", ["recognises", "objective", "signature", "levels", "predict", "linear", "changes"])
+def test_an_error_in_an_adapter_names_it(method):
+    broken = type("Broken", (ScikitLearn,), {"priority": 1, method: lambda *arguments: 1 / 0})
+    call = {"model": fitted(LinearRegression(), numbers()), "held_out": True, "plugins": [plugin_of(broken())]}
+    with pytest.raises((InputError, ModelError), match=f"Broken.{method}.*ZeroDivisionError"):
+        run(numbers(), "coefficients", "permutation", **call)
 
 
 def test_a_file_keeps_the_tweedie_power(tmp_path):

@@ -55,11 +55,11 @@ def test_with_exposure_the_measures_are_mean_counts():
     table = pd.DataFrame({"x": rng.normal(size=2000), "years": rng.uniform(0.1, 1, 2000)})
     table["y"] = rng.poisson(table.years * np.exp(0.5 * table.x))
     model = PoissonRegressor(alpha=0).fit(table[["x"]], table.y / table.years, sample_weight=table.years)
-    section = calibrated(model, table, exposure="years")
+    section = calibrated(model, table, exposure="years", predicts="rate")
     assert measures(section)["actual"].value == pytest.approx(table.y.mean())
     assert measures(section)["expected"].value == pytest.approx((model.predict(table[["x"]]) * table.years).mean())
     assert not section.findings
-    assert calibrated(model, table.assign(years=table.years * 1.3), exposure="years").findings
+    assert calibrated(model, table.assign(years=table.years * 1.3), exposure="years", predicts="rate").findings
 
 
 def test_gini_ks_the_training_score_and_the_stability_index(scorecard):

@@ -1,0 +1,211 @@
+"""Which form of the table's cells a model was fitted on.
+
+A file can be read in several ways: `01` as text or as 1, `NA` as a level or as a gap, a labelled code as its label or
+its number, a date as text or as a date. What the model records decides, and then what the call says. Where two readings
+remain and give different predictions, the run is refused. The target plays no part.
+"""
+
+import io
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...data.rows import Array, Rows
+from ...data.target import spell
+from ...errors import InputError
+from ...prose import listing
+from ...reading import TypedTable
+from .adapted import Adapted, ModelError
+from .feed import Conversions, Feed, as_category, category_casts, sorted_levels
+
+# The cells that a reading changes, each with what it becomes.
+Spelling = Mapping[Any, Any]
+AS_WRITTEN: Spelling = {}
+MADE_UP_LEVEL = "a level that no model knows"
+
+
+@dataclass(frozen=True, eq=False)
+class Forms:
+    """A model, and the forms in which it may take some `rows`: DATA's, then the test rows if any."""
+
+    adapted: Adapted
+    bare: Feed
+    native: Mapping[str, pd.CategoricalDtype]
+    rows: Sequence[Rows]
+    probes: Sequence[Rows]
+    is_file: bool
+
+    def feed(self, spellings: Mapping[str, Spelling], as_categories: bool) -> Feed:
+        """The feed with some columns spelled otherwise, and with its text as pandas categories if so asked."""
+        feed = replace(self.bare, spellings={column: each for column, each in spellings.items() if each})
+        casts, notes = self._native_casts(feed)
+        if as_categories:
+            casts = {**category_casts(feed, self.rows), **casts}
+            notes += ("got its text as pandas categories",)
+        return replace(feed, casts=casts, notes=notes)
+
+    def answers(self, feed: Feed) -> Array:
+        """What the model says of the probe rows. Raises ModelError if it does not take them in this form."""
+        frames = [feed.given(feed.frame(each)) for each in self.probes]
+        self.adapted.check_inputs(frames[0], has_training_levels=len(self.rows) > 1 or not feed.notes)
+        return np.concatenate([self.adapted.ask(each) for each in frames])
+
+    def _native_casts(self, feed: Feed) -> tuple[Conversions, tuple[str, ...]]:
+        """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
+        dtypes = {}
+        unrecorded: list[str] = []
+        frame = feed.named(self.rows[0])
+        for column, dtype in self.native.items():
+            if dtype.categories is None:
+                levels = sorted_levels(frame[column])
+                dtype = pd.CategoricalDtype(levels)
+                are_codes = not self.is_file or levels == list(range(len(levels)))
+                if pd.api.types.is_numeric_dtype(frame[column]) and are_codes:
+                    continue
+                if not isinstance(frame[column].dtype, pd.CategoricalDtype):
+                    unrecorded.append(repr(column))
+            dtypes[column] = dtype
+        casts = {column: partial(as_category, dtype) for column, dtype in dtypes.items()}
+        if not unrecorded:
+            return casts, ()
+        return casts, (f"has not recorded the levels of {listing(unrecorded)}, and got DATA's in sorted order",)
+
+
+def find_feed(
+    adapted: Adapted,
+    bare: Feed,
+    tables: Sequence[TypedTable],
+    rows: Sequence[Rows],
+    probes: Sequence[Rows],
+    categorical: Collection[str],
+) -> Feed:
+    """The one form in which the model takes its columns. Raises ModelError if it takes none."""
+    known = {bare.columns[position]: each for position, each in adapted.levels(bare.frame(probes[0])).items()}
+    native = {column: each for column, each in known.items() if isinstance(each, pd.CategoricalDtype)}
+    levels = {column: each for column, each in known.items() if isinstance(each, list)}
+    levels |= {column: list(each.categories) for column, each in native.items() if each.categories is not None}
+    forms = Forms(adapted, replace(bare, levels=levels), native, rows, probes, tables[0].spelled)
+
+    readings = {column: _readings(column, tables, levels.get(column)) for column in bare.columns}
+    chosen, as_categories = _first_that_runs(forms, readings, tables[0])
+    for column, spellings in readings.items():
+        if len(spellings) > 1 and _prefers_other(forms, chosen, as_categories, column, spellings, categorical):
+            chosen[column] = _other(spellings, chosen[column])
+    return forms.feed(chosen, as_categories)
+
+
+def _first_that_runs(
+    forms: Forms, readings: Mapping[str, list[Spelling]], table: TypedTable
+) -> tuple[dict[str, Spelling], bool]:
+    """A starting point, from which each column's other reading can be tried."""
+    tried, failures = [], []
+    has_text = bool(category_casts(forms.bare, forms.probes))
+    for of_dates, of_others, as_categories in product((0, -1), (0, -1), (False, True) if has_text else (False,)):
+        chosen = {
+            column: spellings[of_dates if table.kinds.get(column) == "date" else of_others]
+            for column, spellings in readings.items()
+        }
+        if (chosen, as_categories) not in tried:
+            tried.append((chosen, as_categories))
+            try:
+                forms.answers(forms.feed(chosen, as_categories))
+            except ModelError as error:
+                failures.append(error)
+            else:
+                return chosen, as_categories
+    raise failures[0]
+
+
+def _prefers_other(
+    forms: Forms,
+    chosen: Mapping[str, Spelling],
+    as_categories: bool,
+    column: str,
+    spellings: list[Spelling],
+    categorical: Collection[str],
+) -> bool:
+    """Whether the model was fitted on a column's other reading. Refuses where nothing tells."""
+
+    def answers(spelling: Spelling) -> Array | None:
+        try:
+            return forms.answers(forms.feed({**chosen, column: spelling}, as_categories))
+        except ModelError:
+            return None
+
+    other = _other(spellings, chosen[column])
+    first, second = answers(chosen[column]), answers(other)
+    if first is None or second is None or not _differ(first, second).any():
+        return False
+    # A model treats all levels that it does not know alike, which shows the reading that it has never met.
+    disputed = _differ(first, second)
+    unknown = answers(dict.fromkeys([*chosen[column], *other], MADE_UP_LEVEL))
+    if unknown is not None:
+        knows_first, knows_second = (_differ(each, unknown)[disputed].any() for each in (first, second))
+        if knows_first != knows_second:
+            return bool(knows_second)
+    if column in categorical:
+        return other is AS_WRITTEN
+    raise InputError(
+        f"The model has not recorded how {column!r} was read, and it predicts differently for the file's text and for "
+        "the numbers, gaps or dates that this text stands for. If it was fitted on the text, name the column with "
+        "--categorical. Otherwise give the table as a pandas frame or a Parquet file, with the types of training."
+    )
+
+
+def _other(spellings: list[Spelling], one: Spelling) -> Spelling:
+    return spellings[1] if one is spellings[0] else spellings[0]
+
+
+def _differ(first: Array, second: Array) -> Array:
+    """The rows in which two sets of answers differ."""
+    if first.dtype.kind == "f" and second.dtype.kind == "f":
+        return np.asarray(~np.isclose(first, second, rtol=1e-9, atol=0, equal_nan=True).all(axis=1))
+    return np.asarray((first != second).any(axis=1))
+
+
+def _readings(column: str, tables: Sequence[TypedTable], levels: list[Any] | None) -> list[Spelling]:
+    """The one or two ways in which a column may have been read. Recorded levels settle it, cell by cell."""
+    files = [table for table in tables if table.spelled or column in getattr(table, "codes", {})]
+    if not files:
+        return [AS_WRITTEN]
+    written = pd.concat([_cells(table, column) for table in files], ignore_index=True)
+    if levels is None and pd.api.types.is_numeric_dtype(written):
+        return [AS_WRITTEN]
+    if all(column in getattr(table, "codes", {}) for table in files):
+        # The files store whole numbers as floats, which CatBoost refuses as levels.
+        codes = pd.concat([table.codes[column] for table in files], ignore_index=True)
+        meant = _paired(written, codes.convert_dtypes().astype(object))
+    elif files[0].kinds.get(column) == "date":
+        days = pd.concat([table.tidy[column] for table in files], ignore_index=True)
+        meant = _paired(written, pd.to_datetime(days, unit="D").dt.round("ms"))
+    else:
+        meant = _as_pandas_reads(written)
+    if levels is not None:
+        known = {spell(level): level for level in levels if not pd.isna(level)}
+        meant = {cell: known.get(spell(cell), known.get(spell(value), value)) for cell, value in meant.items()}
+    changed = {cell: value for cell, value in meant.items() if value != cell}
+    if levels is not None or not changed:
+        return [changed]
+    return [AS_WRITTEN, changed]
+
+
+def _cells(table: TypedTable, column: str) -> pd.Series:
+    return table.own.iloc[:, table.names.index(column)]
+
+
+def _paired(cells: pd.Series, values: pd.Series) -> dict[Any, Any]:
+    """Each cell's value, or nothing if some cell has two, as a label that two codes share has."""
+    pairs = pd.DataFrame({"cell": cells, "value": values}).dropna(subset="cell").drop_duplicates()
+    return dict(zip(pairs["cell"], pairs["value"], strict=True)) if pairs["cell"].is_unique else {}
+
+
+def _as_pandas_reads(cells: pd.Series) -> dict[Any, Any]:
+    distinct = list(cells.dropna().unique())
+    text = io.StringIO(pd.Series(distinct, dtype=object).to_csv(index=False))
+    values = pd.read_csv(text, skip_blank_lines=False, low_memory=False).iloc[:, 0].tolist()
+    return dict(zip(distinct, values, strict=True))
