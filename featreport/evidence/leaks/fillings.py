@@ -40,17 +40,16 @@ def find_fillings(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
 def _spike_at_centre(values: Array) -> float | None:
     """A class's commonest value, if it is a spike at the mean or the median."""
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < FEWEST_VALUES or counts.argmax() in (
-        0,
-        len(distinct) - 1,
-    ):  # A floor or a cap piles rows up too.
+    if len(distinct) < FEWEST_VALUES:
         return None
-    commonest = distinct[counts.argmax()]
-    others = values[values != commonest]
+    second, first = 1 + np.argsort(counts[1:-1])[-2:]  # A floor or a cap piles rows up too, so the ends are left out.
+    commonest, others = distinct[first], values[values != distinct[first]]
+    # Among list prices, several values stand out.
+    if counts[first] < 2 * counts[second] or _spike_p_value(values, commonest) > SPIKE_LEVEL:
+        return None
     # It may have been rounded, or worked out from more or fewer rows than these.
-    allowed = last_digit(np.array([commonest])) + 3 * others.std() / np.sqrt(len(others))
-    is_central = min(abs(commonest - others.mean()), abs(commonest - np.median(others))) <= allowed
-    return commonest if is_central and _spike_p_value(values, commonest) < SPIKE_LEVEL else None
+    allowed = last_digit(distinct[[first]]) + 2 * others.std() / np.sqrt(len(others))
+    return commonest if min(abs(commonest - others.mean()), abs(commonest - np.median(others))) <= allowed else None
 
 
 def _spike_p_value(values: Array, value: float) -> float:

@@ -18,10 +18,11 @@ from ...data.rows import Array
 FEWEST_LEVELS = 3
 # The test's level allows for thousands of columns, each tried on several scales and targets.
 TEST_LEVEL = 1e-7
-# The most that chi-square may be for each degree of freedom, where chance gives 1. Smoothing bends the line, both on
-# the target's scale and in log odds. On any other scale, a fit must be all but exact.
-MISFIT_IF_SMOOTHED = 0.4
-MISFIT_IF_EXACT = 1e-4
+# The most that chi-square may be for each degree of freedom, where chance gives 1. On the target's scale, smoothing
+# bends the line. Off it, a fit must be all but exact, and less so for log odds, to whose counts tools add 0 to 1.
+MISFIT_ON_SCALE = 0.4
+MISFIT_OF_MEANS = 1e-4
+MISFIT_OF_LOG_ODDS = 0.02
 
 
 def repeats_beyond_rounding(values: Array) -> bool:
@@ -90,7 +91,7 @@ class Levels:
         if not on_scale and (not len(steps) or np.ptp(steps) < 0.2 * steps.max()):
             return False  # In a designed experiment, even doses give means that lie closer to a line than by chance.
         return any(
-            squares < freedom * (MISFIT_IF_SMOOTHED if on_scale else limit) and chdtr(freedom, squares) < TEST_LEVEL
+            squares < freedom * (MISFIT_ON_SCALE if on_scale else limit) and chdtr(freedom, squares) < TEST_LEVEL
             for squares, freedom, limit in self._lines()
         )
 
@@ -100,10 +101,10 @@ class Levels:
         variance = np.square(self.y - self.means[self.codes]).sum() / max(spare, 1)
         if spare < 10 or not variance:
             return []
-        scales = [(self.means, self.counts / variance, MISFIT_IF_EXACT)]
+        scales = [(self.means, self.counts / variance, MISFIT_OF_MEANS)]
         if self._is_binary():  # A level of one class has no log odds, and so no weight.
             rates = (self.means * self.counts + 0.5) / (self.counts + 1)
-            scales.append((logit(rates), self.counts * rates * (1 - rates) * (self.means % 1 > 0), MISFIT_IF_SMOOTHED))
+            scales.append((logit(rates), self.counts * rates * (1 - rates) * (self.means % 1 > 0), MISFIT_OF_LOG_ODDS))
         lines = []
         for response, weights, limit in scales:
             freedom = int(np.count_nonzero(weights)) - 2
@@ -122,7 +123,8 @@ class Levels:
         if len(added) < 5 or np.quantile(added, 0.1) <= 0:
             return False
         multiples = added / np.quantile(added, 0.1, method="higher")
-        return bool(np.mean(np.abs(multiples - multiples.round()) < 0.01) >= 0.8)
+        are_whole = (np.abs(multiples - multiples.round()) < 0.01) & (multiples.round() <= self.counts[moved])
+        return bool(are_whole.mean() >= 0.8)
 
     def _is_the_median(self) -> bool:
         """Whether four in five levels have their value as their median, to within 1% of the target's spread."""

@@ -101,12 +101,13 @@ def _windows(y: Array, groups: Array, probes: Array) -> Array:
 def _matching_window(values: Array, windows: Array) -> str | None:
     """In words, the window with the row in it that gives these values, if one does."""
     known = values[~np.isnan(values)]
-    if len(known) < FEWEST_MATCHES:
+    counts = np.unique(known, return_counts=True)[1]
+    if len(counts) < 3:  # Even two rows of two classes have three sums.
         return None
     # Where rounding is as coarse as the column's spread, it would let any window match.
     tolerance = min(0.51 * last_digit(known), known.std() / 4)
     matches = np.count_nonzero(np.abs(windows - values) <= tolerance, axis=-1)
-    rival = max(matches[:, WITH_THE_ROW:].max(), matches[..., 0].max(), np.unique(known, return_counts=True)[1].max())
+    rival = max(matches[:, WITH_THE_ROW:].max(), matches[..., 0].max(), counts.max())
     best = matches[:, :WITH_THE_ROW].max(axis=1)
     if best.max() - rival < max(FEWEST_MATCHES, KAPPA * (len(known) - rival)):
         return None

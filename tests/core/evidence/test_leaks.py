@@ -259,6 +259,11 @@ def test_gaps_filled_by_class_are_a_leak_and_gaps_filled_alike_are_not(how, deci
     assert not leaks(table.fillna({"level": round(table.level.agg(how), decimals)}), task="classification")
 
 
+def test_a_skewed_amount_beside_a_rare_class_is_no_encoding():
+    rng = np.random.default_rng(0)
+    assert not leaks(pd.DataFrame({"length": rng.lognormal(5, 1, 2000).round(), "y": rng.random(2000) < 0.03}))
+
+
 def test_round_numbers_at_the_centre_of_each_class_are_no_fillings():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=2000)
