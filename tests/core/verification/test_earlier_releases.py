@@ -23,19 +23,19 @@ COMPUTED = {}
 
 @pytest.fixture(params=REPORTS)
 def name(request, monkeypatch):
-    """A report's name. Its run and its typesetting are slow, and so are done once."""
+    """A report's name. Running it again and typesetting its record are slow, and so each is done once."""
 
-    def once(function):
-        def remembered(*args, **keywords):
-            key = request.param, function.__name__
+    def once(function, key_of):
+        def remembered(first, **keywords):
+            key = key_of(first)
             if key not in COMPUTED:
-                COMPUTED[key] = function(*args, **keywords)
+                COMPUTED[key] = function(first, **keywords)
             return COMPUTED[key]
 
         return remembered
 
-    monkeypatch.setattr(verifying, "analyze", once(featreport.analyze))
-    monkeypatch.setattr(Renderer, "pdf", once(Renderer.pdf))
+    monkeypatch.setattr(verifying, "analyze", once(featreport.analyze, lambda cells: request.param))
+    monkeypatch.setattr(Renderer, "pdf", once(Renderer.pdf, lambda self: json.dumps(self.document.record.plain)))
     return request.param
 
 
