@@ -13,6 +13,7 @@ from featreport.plugins.selection.engine.design_effects import calibrate
 from featreport.plugins.selection.engine.frame import ModelFrame
 from featreport.plugins.selection.engine.problem import Problem
 from featreport.plugins.selection.engine.search import Plan, Search
+from featreport.plugins.selection.options import FAMILIES
 
 ROWS = 2000
 NUMBERS = 10
@@ -25,16 +26,16 @@ def frame_of(kind: str, rng: np.random.Generator) -> ModelFrame:
     table = pd.DataFrame(rng.normal(size=(count, NUMBERS))[groups]).add_prefix("noise")
     table["levels"] = pd.Categorical(rng.integers(5, size=count).astype(str)[groups])
     table.insert(0, "real", real := rng.normal(size=ROWS))
-    design = Design.of(table, {name: [name] for name in table}, MOST_LEVELS)
+    design = Design.of(table, {name: [name] for name in table}, MOST_LEVELS, curves=False)
     if "groups" in kind:
         signal = real + rng.normal(size=count)[groups] + rng.logistic(size=ROWS)
         family, y = ("binomial", (signal > 0) * 1.0) if "classes" in kind else ("gaussian", signal)
-        return ModelFrame.of(design, family, y, groups=groups)
+        return ModelFrame.of(design, FAMILIES[family](), y, groups=groups)
     years = rng.uniform(0.1, 2, ROWS)
     mean = years * np.exp(0.5 * real) * (0.1 if "sparse" in kind else 2)
     counts = rng.poisson(mean * (rng.gamma(1, size=ROWS) if "negative binomial" in kind else 1))
     family, y = ("tweedie", rng.gamma(counts)) if "Tweedie" in kind else ("poisson", counts)
-    return ModelFrame.of(design, family, y / years, years, exposure=years)
+    return ModelFrame.of(design, FAMILIES[family](), y / years, years, exposure=years)
 
 
 def main(tables: int) -> None:
@@ -47,10 +48,10 @@ def main(tables: int) -> None:
             frame = frame_of(kind, rng)
             calibrated, problem = calibrate(frame)
             fair, plain = (
-                np.isin(range(1, NUMBERS + 2), Search(each, Plan("backward")).run())
+                np.isin(range(1, NUMBERS + 2), Search(each, Plan("backward")).run().model.chosen)
                 for each in (problem, Problem.of(replace(frame, groups=None)))
             )
-            found.append([fair[:-1].mean(), fair[-1], plain[:-1].mean(), calibrated.is_quasi])
+            found.append([fair[:-1].mean(), fair[-1], plain[:-1].mean(), calibrated.family.is_quasi])
         print(f"{kind:26}", *(f"{share:7.1%}" for share in np.mean(found, axis=0)), flush=True)
 
 

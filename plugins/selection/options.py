@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field
 
-from featreport import Array, InputError, NotApplicable, Target, Tweedie
+from featreport import Array, InputError, NotApplicable, Target
+from featreport import Tweedie as TweedieTarget
 
-from .engine.frame import FamilyName
+from .engine.families import Family, Gaussian
+from .engine.log_link import Gamma, Poisson, QuasiPoisson, Tweedie
+from .engine.logistic import Binomial, Multinomial
 from .engine.model import CriterionName
+
+# Each `Target.family` needs an entry here.
+FAMILIES = {each.name: each for each in (Gaussian, Binomial, Multinomial, Poisson, QuasiPoisson, Gamma, Tweedie)}
 
 FamilyOption = Literal["auto", "gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "gamma", "tweedie"]
 Missing = Literal["fill", "drop"]
@@ -26,32 +31,24 @@ class SearchOptions:
     curves: bool
 
 
-def family_for(target: Target, y: Array, asked: FamilyOption) -> tuple[FamilyName, float | None]:
-    """The family of the searches, and its power if it is the target's own Tweedie family."""
-    if target.classes:
-        implied: FamilyName = "binomial" if len(target.classes) == 2 else "multinomial"
-        if asked not in ("auto", "multinomial", implied):
-            raise InputError(
-                f"family={asked} does not suit {target.name!r}, which is read as {len(target.classes)} classes. "
-                "Leave selection.family unset, or give --task regression if the target is an amount."
+def family_for(target: Target, y: Array, asked: FamilyOption) -> Family:
+    """The target's own family, unless another that suits it is asked for."""
+    own = FAMILIES[target.family]
+    family = FAMILIES.get(asked, own)()
+    # The binomial model is the multinomial one for two classes.
+    if own is Binomial and asked == "multinomial":
+        family = own()
+    if family.task != own.task or (own is Multinomial and asked == "binomial"):
+        raise InputError(
+            f"family={asked} does not suit {target.name!r}, which is read as a target for {own.title}. "
+            "Leave selection.family unset, or give --task if the target was misread."
+        )
+    family.check(target.name, y)
+    if isinstance(target, TweedieTarget) and family.name == target.family == "tweedie":
+        if not 1 < target.power < 2:
+            raise NotApplicable(
+                f"The searches fit Tweedie powers from 1 to 2, and that of {target.name} is {target.power:g}. "
+                f"Give --set selection.family={'gamma' if target.power > 2 else 'gaussian'} for the nearest family."
             )
-        return implied, None
-    family: FamilyName = target.family if asked == "auto" else asked  # type: ignore[assignment]
-    if family in ("binomial", "multinomial"):
-        raise InputError(
-            f"family={family} needs classes, and {target.name!r} is read as a number. "
-            "Leave selection.family unset, or give --task classification."
-        )
-    if family != "gaussian" and (wrong := np.count_nonzero(y <= 0 if family == "gamma" else y < 0)):
-        need, found = ("above 0", "0 or less") if family == "gamma" else ("of 0 or more", "negative")
-        raise InputError(
-            f"family={family} needs a target {need}, and {target.name!r} is {found} in {wrong:,} of {len(y):,} rows. "
-            "Leave those rows out, or choose another family."
-        )
-    power = target.power if isinstance(target, Tweedie) and family == target.family == "tweedie" else None
-    if power and not 1 < power < 2:
-        raise NotApplicable(
-            f"The searches fit Tweedie powers from 1 to 2, and that of {target.name} is {power:g}. "
-            f"Give --set selection.family={'gamma' if power > 2 else 'gaussian'} for the nearest family."
-        )
-    return family, power
+        return Tweedie(target.power)
+    return family

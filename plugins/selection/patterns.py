@@ -1,4 +1,4 @@
-"""Tables of what the subsamples' choices have in common: whole models, and features that take turns."""
+"""Tables of what the subsamples' choices have in common: whole models, and features that stand in for each other."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from .engine.arrays import Flags
 
 SHOWN_MODELS = 3
 SHOWN_PAIRS = 8
+# The level of the test, before Bonferroni's correction.
 FALSE_ALARM = 0.05
 # Stand-ins carry something that the model wants, so one or the other is nearly always there.
 EITHER = 0.8
@@ -23,11 +24,11 @@ def commonest_models(chosen: Flags, names: Sequence[str], on_all_rows: tuple[int
     if not common:
         return Text("No two subsamples chose the same set of features.", label="Commonest models.")
 
-    def beyond(one: Sequence[int], other: Sequence[int]) -> str:
+    def only_in(one: Sequence[int], other: Sequence[int]) -> str:
         return prose.listing(names[feature] for feature in one if feature not in other) or "nothing"
 
     rows: list[list[Cell]] = [
-        [count / len(chosen), len(model), beyond(model, on_all_rows), beyond(on_all_rows, model)]
+        [count / len(chosen), len(model), only_in(model, on_all_rows), only_in(on_all_rows, model)]
         for model, count in common
     ]
     columns = [Column("Subsamples", "percent", 0), Column("Features", "count"), Column("Adds"), Column("Leaves out")]
@@ -44,17 +45,18 @@ def stand_ins(chosen: Flags, names: Sequence[str], study: Study) -> Block:
 
     total, counts = len(chosen), chosen.sum(axis=0)
     varies = (counts > 0) & (counts < total)
+    # The pairs that are chosen often enough to cover that share of the subsamples between them.
     first, second = np.nonzero(np.triu(np.outer(varies, varies) & (counts[:, None] + counts >= EITHER * total), 1))
     both = np.sum(chosen[:, first] & chosen[:, second], axis=0)
-    shares = np.column_stack([counts[first] - both, counts[second] - both, both]) / total
-    chances = hypergeom.cdf(both, total, counts[first], counts[second])
-    found = np.flatnonzero((chances * len(chances) < FALSE_ALARM) & (shares.sum(axis=1) >= EITHER - 1e-9))
-    limit = "A feature that always loses to its twin does not show here."
+    times = np.column_stack([counts[first] - both, counts[second] - both, both])
+    p_values = hypergeom.cdf(both, total, counts[first], counts[second]) * len(both)
     rows: list[list[Cell]] = []
-    for place in found[np.argsort(chances[found], kind="stable")]:
-        # Unrelated features take turns too, when each belongs to one of two rival sets.
-        if study.associations.groups(pair := (names[first[place]], names[second[place]])):
-            rows.append([*pair, study.associations.between(*pair), *shares[place].tolist()])
+    for place in np.argsort(p_values, kind="stable")[: np.sum(p_values < FALSE_ALARM)]:
+        pair = names[first[place]], names[second[place]]
+        # Unrelated features alternate too, when each belongs to one of two rival sets.
+        if times[place].sum() >= EITHER * total and study.associations.groups(pair):
+            rows.append([*pair, study.associations.between(*pair), *(times[place] / total).tolist()])
+    limit = "A feature that always loses to its twin does not show here."
     if not rows:
         said = "No two strongly associated features take turns more often than chance allows."
         return Text(f"{said} {limit}", label="Stand-ins.")

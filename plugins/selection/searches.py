@@ -1,5 +1,6 @@
 """From a Study to searches and final models, each worked out once for all the sections of a run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,30 +11,31 @@ from featreport import FEWEST_SHOWN, NotApplicable, Rows, Study, prose
 from .engine.arrays import Ints
 from .engine.design import Design
 from .engine.design_effects import calibrate
+from .engine.families import Gaussian
 from .engine.final import FinalModel
 from .engine.frame import ModelFrame
 from .engine.problem import Problem
-from .engine.search import Direction, Plan, Rule, Search, SearchPath
+from .engine.search import Direction, Plan, Rule, Search
 from .options import SearchOptions, family_for
 
 # Each Newton step costs the square of this for every row, and a search takes thousands of steps.
 MOST_COEFFICIENTS = 1500
-# Repeated rows count as groups once a row has this many fellows on average. Fewer move no criterion by much.
-FEWEST_FELLOWS = 0.1
+# Repeated rows count as groups once a row has this many repeats on average. A design effect is at most 1 plus that.
+FEWEST_REPEATS = 0.1
 
 
 @dataclass(frozen=True)
 class Searches:
-    """The rows and model that the options ask for. `classes` names the codes of `frame.y`, the reference first.
+    """The rows and model that the options ask for.
 
     Rows with equal `units` belong together. They are the frame's groups too, unless they only look alike.
     """
 
     study: Study
     options: SearchOptions
+    rows: Rows
     frame: ModelFrame
     problem: Problem
-    classes: tuple[str, ...]
     units: Ints | None
 
     @classmethod
@@ -45,28 +47,37 @@ class Searches:
         return self.frame.design.features
 
     @property
+    def classes(self) -> list[str]:
+        """The names of the model's classes, the reference first. A number has none."""
+        return [self.study.classes[code] for code in self.frame.classes]
+
+    @property
     def keep(self) -> tuple[int, ...]:
         return tuple(place for place, name in enumerate(self.features) if name in self.options.keep)
+
+    def names(self, features: Iterable[int]) -> list[str]:
+        return [self.features[feature] for feature in features]
 
     def plan(self, direction: Direction, rule: Rule = "alternating") -> Plan:
         return Plan(direction, self.options.criterion, rule if direction == "stepwise" else "alternating", self.keep)
 
-    def path(self, plan: Plan) -> SearchPath:
-        return self.study.shared((_key(self.options), plan), lambda: self._search(plan).path())
+    def finished(self, plan: Plan) -> Search:
+        return self.study.shared((_key(self.options), plan), lambda: self._start(plan).run())
 
     def final(self, chosen: tuple[int, ...]) -> FinalModel:
         criterion, is_forced = self.options.criterion, bool(chosen) and chosen == self.keep
         return self.study.shared(
             (_key(self.options), criterion, chosen, is_forced),
-            lambda: FinalModel.of(self.frame, self.problem, chosen, criterion, is_forced, self.study.map),
+            lambda: FinalModel(self.frame, self.problem.model(chosen, criterion), is_forced, self.study.map),
         )
 
-    def _search(self, plan: Plan) -> Search:
+    def _start(self, plan: Plan) -> Search:
+        """Forward and stepwise selection, under either rule, share their steps until a drop first helps."""
         if plan.direction == "backward":
             return Search(self.problem, plan)
-        forward = self.plan("forward")
-        key = _key(self.options), "first drop", forward
-        return self.study.shared(key, lambda: Search(self.problem, forward).run_to_first_drop()).branch(plan)
+        stepwise = self.plan("stepwise")
+        key = _key(self.options), "until a drop", stepwise
+        return self.study.shared(key, lambda: Search(self.problem, stepwise).run(until_drop=True)).branch(plan)
 
 
 def _key(options: SearchOptions) -> tuple[object, ...]:
@@ -77,14 +88,14 @@ def _rows(study: Study) -> Rows:
     """All rows, in the user's groups or else in those of rows that repeat."""
     if study.rows.units is None and study.repeats:
         sizes = np.bincount(study.repeats.units)
-        if sizes @ (sizes - 1) >= FEWEST_FELLOWS * len(study.rows):
+        if sizes @ (sizes - 1) >= FEWEST_REPEATS * len(study.rows):
             return study.rows.with_units(study.repeats.units)
     return study.rows
 
 
-def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem, tuple[str, ...], Ints | None]:
+def _prepare(study: Study, options: SearchOptions) -> tuple[Rows, ModelFrame, Problem, Ints | None]:
     rows, columns = _rows(study), {feature: study.columns_of(feature) for feature in study.features}
-    family, power = family_for(rows.target, rows.y, options.family)
+    family = family_for(rows.target, rows.y, options.family)
     if options.missing == "drop":
         complete = rows.table[[name for names in columns.values() for name in names]].notna().all(axis=1)
         rows = rows.take(np.flatnonzero(complete))
@@ -93,21 +104,18 @@ def _prepare(study: Study, options: SearchOptions) -> tuple[ModelFrame, Problem,
                 f"missing=drop leaves {prose.count(len(rows), 'row')} without a gap: too few, or too much alike, "
                 "for a model. Use missing=fill, or leave out the features with the most gaps."
             )
-    y, classes = rows.y.astype(float), []
-    if study.classes:
-        counts = np.bincount(rows.y)
-        order = np.arange(2) if family == "binomial" else np.argsort(-counts, kind="stable")
-        y, classes = np.argsort(order)[rows.y].astype(float), [study.classes[code] for code in order if counts[code]]
-    design = Design.of(rows.table, columns, options.levels, options.curves)
-    size = design.width * max(len(classes) - 1, 1)
-    if family != "gaussian" and min(size, len(rows)) > MOST_COEFFICIENTS:
-        raise NotApplicable(
-            f"The {family} model of all features has {size:,} coefficients, and an exact search is practical up to "
-            f"{MOST_COEFFICIENTS:,}. Name fewer features with --features, or lower selection.levels."
-        )
-    units = None if rows.units is None else rows.unit_codes()
-    units = None if units is None or units.max() + 1 == len(units) else units
+    units = None
+    if rows.units is not None and len(np.unique(rows.units)) < len(rows):
+        units = rows.unit_codes()
     # Shared values, as of towns, are too weak a sign to depart from the plain criterion unasked.
     only_look_alike = study.repeats and not (study.repeats.copies or study.repeats.key)
-    frame = ModelFrame.of(design, family, y, rows.weights, None if only_look_alike else units, rows.exposure, power)
-    return *calibrate(frame, keep_poisson=options.family == "poisson"), tuple(classes), units
+    design = Design.of(rows.table, columns, options.levels, options.curves)
+    groups = None if only_look_alike else units
+    frame = ModelFrame.of(design, family, rows.y.astype(float), rows.weights, groups, rows.exposure)
+    size = design.width * max(len(frame.classes) - 1, 1)
+    if not isinstance(family, Gaussian) and min(size, len(rows)) > MOST_COEFFICIENTS:
+        raise NotApplicable(
+            f"The {family.name} model of all features has {size:,} coefficients, and an exact search is practical up "
+            f"to {MOST_COEFFICIENTS:,}. Name fewer features with --features, or lower selection.levels."
+        )
+    return rows, *calibrate(frame, keep_poisson=options.family == "poisson"), units

@@ -19,9 +19,10 @@ from featreport import (
 )
 
 from . import coefficients, curves, findings, wording
+from .engine.dispersion import CLEARLY_OVERDISPERSED
 from .engine.final import FinalModel
 from .engine.model import TIE
-from .engine.search import Plan, SearchPath
+from .engine.search import Plan, Search
 from .searches import Searches
 
 SHOWN_STEPS = 16
@@ -34,45 +35,56 @@ def search_section(searches: Searches, plan: Plan, how: str, caution: str) -> Se
 
     Whatever searches that agree have in common is in blocks of its own, which a page prints only once.
     """
-    path = searches.path(plan)
-    final, names, criterion = searches.final(path.chosen), searches.features, wording.criterion(searches)
-    kept, estimates = [names[feature] for feature in path.chosen], coefficients.estimates(searches, final)
+    search = searches.finished(plan)
+    final, criterion = searches.final(search.model.chosen), wording.criterion(searches)
+    kept, estimates = searches.names(final.chosen), coefficients.estimates(searches, final)
     blocks: list[Block] = [
-        Text(f"{how.format(criterion=criterion)} {_ending(searches, plan, path)} {caution}"),
+        Text(" ".join([how.format(criterion=criterion), *_ending(searches, search), caution])),
         wording.model_text(searches),
-        *([_steps(searches, path)] if path.moves else []),
-        *([Text(f"{prose.listing(kept, len(kept))}.", label="Kept.")] if len(kept) > LISTED else []),
-        *([_costs(searches, final)] if final.drop_costs else []),
+    ]
+    if search.moves:
+        blocks.append(_steps(searches, search))
+    if len(kept) > LISTED:
+        blocks.append(Text(f"{prose.listing(kept, len(kept))}.", label="Kept."))
+    if final.drop_costs:
+        blocks.append(_costs(searches, final))
+    blocks += [
         coefficients.coefficient_table(searches, final, estimates),
         *curves.shapes(searches, final),
         Text(" ".join(_cautions(searches, final)), label="When it misleads.", style="note"),
     ]
-    steps = [Step(move.action, names[move.feature], move.value) for move in path.moves]
+    steps = [Step(move.action, searches.features[move.feature], move.value) for move in search.moves]
     return Section(
-        summary=_summary(searches, plan, path),
-        selection=Selection(plan.criterion, path.value, kept, steps),
-        measures=[Measure(plan.criterion, path.value), *coefficients.measures(searches, estimates)],
+        summary=_summary(searches, search, kept),
+        selection=Selection(plan.criterion, search.model.value, kept, steps),
+        measures=[Measure(plan.criterion, search.model.value), *coefficients.measures(searches, estimates)],
         findings=findings.separation(searches, final) + findings.few_rows(searches),
         blocks=blocks,
     )
 
 
-def _summary(searches: Searches, plan: Plan, path: SearchPath) -> str:
-    names, criterion = searches.features, wording.criterion(searches)
-    chosen = [names[feature] for feature in path.chosen]
-    left_out = [name for name in names if name not in chosen]
-    if not chosen or not left_out:
-        result = "every feature" if chosen else "no feature"
-    else:
-        result = f"{len(chosen):,} of {len(names):,} features"
-        if len(chosen) <= LISTED:
-            result += f": {prose.listing(map(searches.study.label, chosen), LISTED)}"
-        elif len(left_out) <= LISTED:
-            result += f": all but {prose.listing(map(searches.study.label, left_out), LISTED)}"
-    start, end = wording.value(path.start_value), wording.value(path.value)
-    change = f"is {end}" if start == end else f"falls from {start} to {end} in {prose.count(len(path.moves), 'step')}"
-    said = f"{prose.capital(wording.search(plan))} keeps {result}. {prose.capital(criterion)} {change}."
-    if plan.direction == "stepwise" and all(move.action == "add" for move in path.moves):
+def _kept(searches: Searches, kept: list[str]) -> str:
+    """The chosen features, or those that were left out if only that list is short."""
+    left_out = [name for name in searches.features if name not in kept]
+    if not kept:
+        return "no feature"
+    if not left_out:
+        return "every feature"
+    said = f"{len(kept):,} of {len(searches.features):,} features"
+    for lead_in, names in ((": ", kept), (": all but ", left_out)):
+        if len(names) <= LISTED:
+            return said + lead_in + prose.listing(map(searches.study.label, names), LISTED)
+    return said
+
+
+def _summary(searches: Searches, search: Search, kept: list[str]) -> str:
+    result, criterion = _kept(searches, kept), wording.criterion(searches)
+    start, end = wording.value(search.start.value), wording.value(search.model.value)
+    change = f"is {end}"
+    if start != end:
+        change = f"falls from {start} to {end} in {prose.count(len(search.moves), 'step')}"
+    said = f"{prose.capital(wording.search(search.plan))} keeps {result}. {prose.capital(criterion)} {change}."
+    if search.plan.direction == "stepwise" and all(move.action == "add" for move in search.moves):
         said += " It drops nothing, so its steps and its model are those of forward selection."
     return said
 
@@ -85,10 +97,10 @@ def _costs(searches: Searches, final: FinalModel) -> Bars:
     return Bars(ranking, top=SHOWN_COSTS, caption="Cost of dropping each chosen feature", note=note)
 
 
-def _steps(searches: Searches, path: SearchPath) -> Table:
-    rows: list[list[Cell]] = [[0, "start", "", path.start_coefficients, path.start_value, ""]]
-    value, size = path.start_value, path.start_coefficients
-    for number, move in enumerate(path.moves, 1):
+def _steps(searches: Searches, search: Search) -> Table:
+    value, size = search.start.value, search.start.coefficients
+    rows: list[list[Cell]] = [[0, "start", "", size, value, ""]]
+    for number, move in enumerate(search.moves, 1):
         action = move.action if move.coefficients != size else "drop (adds nothing new)"
         change = round(move.value - value, 6)
         rows.append([number, action, searches.features[move.feature], move.coefficients, move.value, change])
@@ -98,28 +110,28 @@ def _steps(searches: Searches, path: SearchPath) -> Table:
     return Table("The steps, with the model after each", columns, rows, top=SHOWN_STEPS)
 
 
-def _ending(searches: Searches, plan: Plan, path: SearchPath) -> str:
-    criterion, names, said = wording.criterion(searches), searches.features, []
-    if refused := path.refused:
-        move, rise = f"to {refused.action} {names[refused.feature]}", refused.value - path.value
+def _ending(searches: Searches, search: Search) -> Iterator[str]:
+    """Why the search ended."""
+    criterion, refused = wording.criterion(searches), search.refused
+    if refused:
+        rise = refused.value - search.model.value
         effect = f"raise {criterion} by {prose.number(rise)}" if rise > TIE else f"leave {criterion} as it is"
-        said.append(f"The best move left, {move}, would {effect}.")
-    elif not path.capped and not path.separated:
-        said.append(f"No feature is left that it could {'drop' if plan.direction == 'backward' else 'usefully add'}.")
-    if path.separated:
-        said.append(
-            "No more was added, because the model leaves too few rows in doubt to compare larger ones on: the "
+        yield f"The best move left, to {refused.action} {searches.features[refused.feature]}, would {effect}."
+    elif not search.is_capped and not search.is_separated:
+        yield f"No feature is left that it could {'drop' if search.plan.direction == 'backward' else 'usefully add'}."
+    if search.is_separated:
+        yield (
+            "No more was added, because the model leaves too few uncertain rows to compare larger ones on: the "
             "separation is complete, or nearly so. Its last steps may well fit noise."
         )
-    if path.capped:
-        said.append(
-            f"There are too few rows to fit all features, so no model may have over {len(searches.frame.y) // 2:,} "
+    if search.is_capped:
+        yield (
+            f"There are too few rows to fit all features, so no model may have over {search.most_coefficients:,} "
             "coefficients, half the number of rows. That limit barred further features."
         )
-    if path.failed:
-        failed = prose.listing(names[feature] for feature in path.failed)
-        said.append(f"At some step a move of {failed} was passed over, because its fit did not converge.")
-    return " ".join(said)
+    if search.failed:
+        failed = prose.listing(searches.names(sorted(search.failed)))
+        yield f"At some step a move of {failed} was passed over, because its fit did not converge."
 
 
 def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
@@ -145,7 +157,7 @@ def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
         )
     if searches.study.time or searches.study.ordering:
         yield "The criterion does not allow for the rows' order in time, so it keeps unrelated trends too readily."
-    if final.is_overdispersed:
+    if final.dispersion > CLEARLY_OVERDISPERSED:
         yield (
             f"The counts vary {prose.number(final.dispersion, 2)} times as much as a Poisson model allows, "
             "so the criterion keeps noise too readily. Give --set selection.family=quasipoisson to allow for that."

@@ -17,10 +17,12 @@ from featreport import InputError, NotApplicable, read_target, type_frame
 from .engine.arrays import Flags, Floats
 from .engine.design import MOST_LEVELS, Design
 from .engine.design_effects import calibrate
-from .engine.frame import FamilyName, ModelFrame
+from .engine.families import Family
+from .engine.frame import ModelFrame
+from .engine.log_link import Tweedie
 from .engine.model import CriterionName
 from .engine.search import Direction, Plan, Rule, Search
-from .options import FamilyOption, family_for
+from .options import FAMILIES, FamilyOption, family_for
 
 TASK_FLAGS = "--task regression or --task classification"
 
@@ -68,22 +70,24 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             table = pd.DataFrame(numbers).add_prefix("x")
         check_consistent_length(table, y)
         family, target = _target(y, self.family, exposure is not None)
+        if self.family == "tweedie":
+            family = Tweedie(self.power)
         if exposure is not None:
             exposure = _exposure(exposure, len(target))
             target = target / exposure
         design = Design.of(table, {name: [name] for name in table.columns}, self.levels, self.curves)
-        frame = ModelFrame.of(design, family, target, weights=exposure, exposure=exposure, power=self.power)
+        frame = ModelFrame.of(design, family, target, weights=exposure, exposure=exposure)
         plan = Plan(self.direction, self.criterion, self.rule, self._kept(design.features))
         try:
             # On matrices this small, several BLAS threads only get in each other's way.
             with threadpool_limits(1, "blas"):
                 frame, problem = calibrate(frame, keep_poisson=self.family == "poisson")
-                path = Search(problem, plan).path()
+                search = Search(problem, plan).run()
         except NotApplicable as reason:
             raise InputError(str(reason)) from None
-        self.support_ = np.isin(np.arange(len(design.features)), path.chosen)
-        self.family_, self.value_ = frame.family, path.value
-        self.steps_ = [(move.action, design.features[move.feature], move.value) for move in path.moves]
+        self.support_ = np.isin(np.arange(len(design.features)), search.model.chosen)
+        self.family_, self.value_ = frame.family.name, search.model.value
+        self.steps_ = [(move.action, design.features[move.feature], move.value) for move in search.moves]
         return self
 
     def transform(self, X: Any) -> Any:  # noqa: N803
@@ -123,28 +127,27 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tuple(sorted({places[key] for key in keep}))
 
 
-def _target(y: Any, asked: FamilyOption, has_exposure: bool) -> tuple[FamilyName, Floats]:
+def _target(y: Any, asked: FamilyOption, has_exposure: bool) -> tuple[Family, Floats]:
     """The family and the encoded target, read as `analyze` reads them."""
     column = pd.Series(column_or_1d(y, warn=True), name="y").infer_objects()
-    if column.isna().any() or column.isin([np.inf, -np.inf]).any():
-        raise InputError("y holds NaN or infinity. Leave out the rows without a target.")
+    table = type_frame(column.to_frame())
+    if table.tidy["y"].isna().any() or column.isin([np.inf, -np.inf]).any():
+        raise InputError("y holds NaN, infinity, or text that stands for a gap. Leave out the rows without a target.")
     if column.nunique() < 2:
         raise InputError(
             f"y has only one class or value in {len(column)} sample(s), so there is nothing to select for."
         )
-    asked = "poisson" if asked == "auto" and has_exposure else asked
-    task: Any = None if asked == "auto" else "classification" if asked.endswith("nomial") else "regression"
+    if asked == "auto" and has_exposure:
+        asked = "poisson"
+    task: Any = FAMILIES[asked].task if asked in FAMILIES else None
     if has_exposure and task == "classification":
         raise InputError(f"An exposure is for a number, and family={asked} is for classes.")
-    table = type_frame(column.to_frame())
-    if table.tidy["y"].isna().any():
-        raise InputError("y holds text that stands for a gap. Leave out the rows without a target.")
     try:
         target = read_target("y", table.tidy["y"], table.kinds["y"], task)
     except InputError as error:
         raise InputError(str(error).replace(TASK_FLAGS, "family, such as 'gaussian' or 'multinomial'")) from None
     values = target.encode(table.tidy["y"]).astype(float)
-    return family_for(target, values, asked)[0], values
+    return family_for(target, values, asked), values
 
 
 def _exposure(exposure: Any, rows: int) -> Floats:

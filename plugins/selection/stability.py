@@ -30,10 +30,11 @@ from .engine.search import Direction, Plan, Rule
 from .noise import Noise
 from .options import FamilyOption, Levels, Missing, SearchOptions
 from .searches import Searches
-from .subsamples import FEWEST, PARTS, USUAL_COUNT, Choices, repeat
+from .subsamples import FEWEST_COUNT, PARTS, USUAL_COUNT, Choices, repeat
 
+# The strict end of the thresholds that Meinshausen and Bühlmann suggest, 0.6 to 0.9.
 FIRM = 0.9
-LEAST_SETTLED = 6
+SHOWN_ROWS = 6
 CAUTION = (
     "A subsample has less evidence than the whole table, so a real but weak feature is often missed, and twins split "
     "their frequency. A stable choice is not a cause: a leak is selected every time."
@@ -51,21 +52,24 @@ def stability(
     missing: Missing = "fill",
     levels: Levels = MOST_LEVELS,
     curves: bool = False,
-    subsamples: Annotated[int, Field(ge=FEWEST, le=10_000)] | None = None,
+    subsamples: Annotated[int, Field(ge=FEWEST_COUNT, le=10_000)] | None = None,
     top: Annotated[int, Field(ge=1)] = 20,
 ) -> Section:
     """Repeat the selection on subsamples, and set how often each feature is chosen beside the rate of pure noise."""
     searches = Searches.of(study, SearchOptions(criterion, family, keep, missing, levels, curves))
     plan, names = searches.plan(direction, rule), searches.features
-    chosen = searches.path(plan).chosen
-    choices = repeat(searches, plan, subsamples, study.sample_size)
-    frequency, noise = choices.chosen.mean(axis=0), Noise.of(searches, choices, chosen)
+    model = searches.finished(plan).model
+    chosen = model.chosen
+    choices = repeat(searches, plan, subsamples)
+    frequency, noise = choices.frequency, Noise.of(searches, choices, model)
 
     def ranked(name: str, values: Floats) -> Ranking:
-        model = f"{wording.search(plan)} by {wording.criterion(searches)}, {wording.model(searches)}"
+        source = f"{wording.search(plan)} by {wording.criterion(searches)}, {wording.model(searches)}"
         drawn = f"{len(choices.chosen):,} subsamples of about {choices.rows:,} rows"
-        return Ranking(name, dict(zip(names, values.tolist(), strict=True)), "Share of subsamples", model, drawn)
+        return Ranking(name, dict(zip(names, values.tolist(), strict=True)), "Share of subsamples", source, drawn)
 
+    free = [feature for feature in chosen if feature not in plan.keep]
+    firm = int(np.sum(frequency[free] >= FIRM))
     ranking = ranked("frequency", frequency)
     bars = Bars(
         ranking,
@@ -76,9 +80,9 @@ def stability(
         legend=("This feature", "Pure noise, on average"),
     )
     return Section(
-        summary=_summary(searches, plan, chosen, choices, noise),
+        summary=_summary(searches, plan, free, firm, choices, noise),
         rankings=[ranking],
-        measures=[Measure("firm", sum(1 for feature in set(chosen) - set(plan.keep) if frequency[feature] >= FIRM))],
+        measures=[Measure("firm", firm)],
         findings=findings.few_rows(searches),
         blocks=[
             Text(" ".join(_method(searches, plan, choices, subsamples is None))),
@@ -92,32 +96,34 @@ def stability(
     )
 
 
-def _summary(searches: Searches, plan: Plan, chosen: tuple[int, ...], choices: Choices, noise: Noise) -> str:
-    frequency, count = choices.chosen.mean(axis=0), len(choices.chosen)
-    free = [feature for feature in chosen if feature not in plan.keep]
+def _summary(searches: Searches, plan: Plan, free: list[int], firm: int, choices: Choices, noise: Noise) -> str:
+    """The search chose the `free` features on all rows, unforced, and so many of them are `firm`."""
+    frequency, count = choices.frequency, len(choices.chosen)
     if not free:
         return (
             f"On all rows, {wording.search(plan)} chooses no feature of its own accord, "
             f"and on {count:,} subsamples it keeps {prose.number(frequency.sum(), 2)} on average."
         )
-    firm = sum(frequency[free] >= FIRM)
     said = (
         f"Of the {prose.count(len(free), 'feature')} that {wording.search(plan)} chooses on all rows, "
         f"{firm or 'none'} {'are' if firm > 1 else 'is'} chosen again in at least {FIRM:.0%} of {count:,} subsamples."
     )
-    if lucky := [searches.features[feature] for feature in free if frequency[feature] <= noise.reach[feature]]:
+    if lucky := [searches.features[feature] for feature in free if frequency[feature] <= noise.lucky[feature]]:
         said += f" The choice of {prose.listing(lucky)} may be luck: a column of random numbers can be chosen as often."
     return said
 
 
 def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
-    frame, manner = searches.frame, " and in proportion from each class" if searches.frame.has_classes else ""
+    manner = ""
     if searches.units is not None:
         manner = f" as whole {wording.groups(searches)}"
+    elif searches.classes:
+        manner = " and in proportion from each class"
     yield (
         f"Would other rows have led to the same choice? {prose.capital(wording.search(plan))} by "
         f"{wording.criterion(searches)} ({wording.model(searches)}) is repeated on {choices.drawn:,} random "
-        f"subsamples, each about {choices.rows:,} of the {len(frame.y):,} rows, drawn without replacement{manner}."
+        f"subsamples, each about {choices.rows:,} of the {searches.frame.rows:,} rows, "
+        f"drawn without replacement{manner}."
     )
     if choices.in_parts:
         yield f"For speed the table is dealt into up to {PARTS} random parts, and a subsample is half of them."
@@ -137,13 +143,14 @@ def _against_noise(
     searches: Searches, plan: Plan, chosen: tuple[int, ...], frequency: Floats, noise: Noise, top: int
 ) -> Table:
     rows: list[list[Cell]] = []
-    doubt = np.abs(frequency - np.isin(np.arange(len(frequency)), chosen))
-    for feature in np.argsort(-doubt, kind="stable").tolist():
-        share, reach = float(frequency[feature]), float(noise.reach[feature])
-        status = "forced in" if feature in plan.keep else "chosen" if feature in chosen else "left out"
-        beyond = "" if feature in plan.keep else "yes" if share > reach else "no"
-        size, average = int(noise.coefficients[feature]), round(float(noise.average[feature]), 6)
-        rows.append([searches.features[feature], status, size, share, average, reach, beyond])
+    disagreement = np.abs(frequency - np.isin(np.arange(len(frequency)), chosen))
+    for feature in np.argsort(-disagreement, kind="stable").tolist():
+        share, lucky = frequency[feature].item(), noise.lucky[feature].item()
+        status, is_above = "chosen" if feature in chosen else "left out", "yes" if share > lucky else "no"
+        if feature in plan.keep:
+            status, is_above = "forced in", ""
+        size, average = noise.coefficients[feature].item(), noise.average[feature].round(6).item()
+        rows.append([searches.features[feature], status, size, share, average, lucky, is_above])
     columns = [Column("Feature", "name"), Column("On all rows"), Column("Coefficients", "count")]
     columns += [Column(title, "percent", 0) for title in ("Selected", "Average noise", "Lucky noise")]
     note = (
@@ -152,9 +159,9 @@ def _against_noise(
         "about one noise feature in 20 passes the lucky rate."
     )
     caption = "Each frequency beside that of pure noise, the least settled choices first"
-    return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=min(top, LEAST_SETTLED))
+    return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=min(top, SHOWN_ROWS))
 
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("stability", "Stability of the selection", stability, kind="selection", position=430, concurrent=True)
+    yield Method("stability", "Stability of the selection", stability, kind="selection", position=430)

@@ -1,47 +1,47 @@
-"""Drawing subsamples without replacement, and repeating a search on each."""
+"""Repeating a search on random halves of the rows, as in stability selection (Meinshausen and Bühlmann, 2010).
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+How many subsamples there are follows from the table's size alone, never from the clock. The budgets below were set so
+that the section takes a few seconds on the tables of `benchmarks/run.py`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from featreport import NotApplicable, prose
 
-from .engine.arrays import Flags, Floats, Ints, row_blocks
-from .engine.design_effects import pose
+from .engine.arrays import Flags, Floats, Ints
+from .engine.design_effects import calibrated_problem
 from .engine.frame import ModelFrame
 from .engine.newton import NoConvergence
 from .engine.problem import Problem
 from .engine.search import Plan, Search
-from .engine.subspace import Subspace, triangle
+from .engine.subspace import Subspace, triangular_factor
 from .searches import Searches
 
 USUAL_COUNT = 100
-FEWEST = 10
-# For least squares, the cells that all subsamples together may hold, with each search's fixed work counted as cells.
-CELL_BUDGET = 30_000_000
-CELLS_PER_SEARCH = 100_000
-CELLS_PER_WIDE_FEATURE = 8_000
-# For other families, the multiplications that they may take, and the most that the fewest subsamples may.
-LEAST_BUDGET = 1e10
-BUDGET_PER_ROW = 6e6
-FULL_BUDGET = 3.6e10
-MOST_WORK = 1.5e11
-WORK_PER_STEP = 1e7
-# A large least-squares table is dealt into parts that are compressed once; a subsample is half of the parts.
+FEWEST_COUNT = 10
+# The cells (rows × coefficients) that all subsamples together may hold. Each counts extra rows for its fixed work.
+LEAST_SQUARES_CELLS = 30_000_000
+NEWTON_CELLS = 3_000_000
+EXTRA_ROWS = 2_000
+# With more coefficients, a half of the rows is usually near separation, where every search by Newton's method is slow.
+MOST_COEFFICIENTS = 250
+# A large least-squares table is dealt into parts that are compressed once. A subsample is then half of the parts.
 PARTS = 64
 PARTS_FROM_ROWS = 40_000
 # However large the table, a subsample holds half of the groups or of the events, up to so many.
 ENOUGH_GROUPS = 50
 ENOUGH_EVENTS = 500
+# Two for each half.
 FEWEST_UNITS = 4
-PER_TASK = 5
 
 
 @dataclass(frozen=True)
 class Choices:
-    """`chosen` has a line for each subsample that could be searched. `rows` is their usual size."""
+    """`chosen` is the subsamples that could be searched × features. `rows` is their usual size."""
 
     chosen: Flags
     drawn: int
@@ -49,89 +49,71 @@ class Choices:
     in_parts: bool
     is_capped: bool
 
+    @property
+    def frequency(self) -> Floats:
+        return np.asarray(self.chosen.mean(axis=0))
 
-def repeat(searches: Searches, plan: Plan, count: int | None, most_rows: int) -> Choices:
-    """Search `count` subsamples, or as many as the budget of work allows. Plain least squares ignores `most_rows`."""
-    frame, study = searches.frame, searches.study
-    units = np.arange(len(frame.y)) if searches.units is None else searches.units
+
+def repeat(searches: Searches, plan: Plan, count: int | None) -> Choices:
+    """Search `count` subsamples, or as many as suit the table's size. Rows with one unit are drawn together."""
+    frame, problem, study = searches.frame, searches.problem, searches.study
+    units = np.arange(frame.rows) if searches.units is None else searches.units
     unit_count, width = int(units.max()) + 1, frame.design.width
     if unit_count < FEWEST_UNITS:
         raise NotApplicable(f"Subsamples need at least {FEWEST_UNITS} groups or rows, and there are {unit_count}.")
     rng = study.rng("stability")
-    is_plain = frame.family == "gaussian" and not frame.is_design_based
+    is_plain = not problem.likelihood and not problem.effects
+    share = 0.5 if is_plain else _share(frame, unit_count, study.sample_size)
     in_parts = is_plain and len(units) > max(PARTS_FROM_ROWS, 2 * PARTS * width)
     if in_parts:
         units = rng.permutation(unit_count)[units] % PARTS
-    share = 0.5 if is_plain else _share(frame, unit_count, most_rows)
-    if count is None and searches.problem.glm:
-        count = _count_by_work(searches, plan, share)
-    count = count or _count_by_cells(searches, PARTS // 2 * width if in_parts else share * len(units))
-    strata = _strata(frame, units)
-    draws = [_draw(strata, share, rng) for _ in range(count)]
-    sizes = np.bincount(units)
-    if in_parts:
-        members = np.split(np.argsort(units.astype(np.uint8), kind="stable"), np.cumsum(sizes)[:-1])
-        parts = study.map(partial(_compress, frame), members)
-        search = partial(_search_parts, parts, sizes, frame.design.owner, len(searches.features), plan)
+        parts = study.map(partial(_compress, frame, units), range(PARTS))
+        problem_of = partial(_problem_of_parts, problem, parts, np.bincount(units))
+        count = count or _usual_count(problem, share * PARTS * width)
     else:
-        search = partial(_search_rows, frame, units, plan)
-    tasks = [draws[start : start + PER_TASK] for start in range(0, count, PER_TASK)]
-    found = [each for task in study.map(search, tasks) for each in task if each is not None]
+        problem_of = partial(_problem_of_rows, frame, units)
+        count = count or _usual_count(problem, share * len(units))
+    strata, sizes = _strata(frame, units), np.bincount(units)
+    draws = [_draw(strata, share, rng) for _ in range(count)]
+    found = [chosen for chosen in study.map(partial(_search, problem_of, plan), draws) if chosen is not None]
     rows = int(np.median([sizes[draw].sum() for draw in draws]))
     if len(found) <= count / 2:
         raise NotApplicable(
             f"The search could be run on only {len(found):,} of {prose.count(count, 'subsample')} of about "
             f"{prose.count(rows, 'row')}: the rest have too few rows for its first model, or a constant target."
         )
-    chosen = np.zeros((len(found), len(searches.features)), bool)
-    for line, features in zip(chosen, found, strict=True):
-        line[list(features)] = True
-    return Choices(chosen, count, rows, in_parts, share < 0.5)
+    return Choices(np.array(found), count, rows, in_parts, share < 0.5)
 
 
 def _share(frame: ModelFrame, units: int, most_rows: int) -> float:
-    needs = [most_rows / len(frame.y), ENOUGH_GROUPS / units]
-    if frame.events < len(frame.y):
+    """Half of the rows, or `most_rows` if that is fewer and still holds enough groups and events."""
+    needs = [most_rows / frame.rows, ENOUGH_GROUPS / units]
+    if frame.events < frame.rows:
         needs.append(ENOUGH_EVENTS / frame.events)
     return min(0.5, max(needs))
 
 
-def _count_by_cells(searches: Searches, rows: float) -> int:
-    width, problem = searches.frame.design.width, searches.problem
-    cells = rows * width + CELLS_PER_SEARCH + CELLS_PER_WIDE_FEATURE * np.sum(np.diff(problem.empty.edges) > 1)
-    # With more columns than rows a search runs on to its limit, and turns every cell at each step.
-    cells *= max(1, min(rows, width / rows) / 8)
-    if problem.effects:
-        return _within(CELL_BUDGET / (3 * cells), FEWEST)
-    return _within(CELL_BUDGET / cells, 2 * FEWEST)
-
-
-def _count_by_work(searches: Searches, plan: Plan, share: float) -> int:
-    """A subsample takes about the work of the search on all rows, less its share of the rows."""
-    path, design = searches.path(plan), searches.frame.design
-    setup = design.rows * design.width * (design.width + 100) * (6 if searches.problem.effects else 2)
-    blocks = len(row_blocks(design.rows, design.width * searches.problem.equations))
-    work = (
-        path.work[0] * max(share, 1 / blocks) + share * (path.work[1] + setup) + WORK_PER_STEP * (len(path.moves) + 5)
-    )
-    if FEWEST * work > MOST_WORK:
+def _usual_count(problem: Problem, rows: float) -> int:
+    coefficients = len(problem.empty.owner) * problem.equations
+    if problem.likelihood and min(coefficients, rows) > MOST_COEFFICIENTS:
         raise NotApplicable(
-            f"Even {FEWEST} subsamples would be slow, because one search on this table takes so many fits by "
-            f"iteration. To run them all the same, give --set stability.subsamples={FEWEST}."
+            f"The model of all features has {coefficients:,} coefficients, and above {MOST_COEFFICIENTS} even "
+            f"{FEWEST_COUNT} subsamples are slow to search. To run them all the same, give "
+            f"--set stability.subsamples={FEWEST_COUNT}."
         )
-    return _within(min(LEAST_BUDGET + BUDGET_PER_ROW * design.rows, FULL_BUDGET) / work, FEWEST)
-
-
-def _within(count: float, fewest: int) -> int:
-    return int(np.clip(count // PER_TASK * PER_TASK, fewest, USUAL_COUNT))
+    budget = NEWTON_CELLS if problem.likelihood else LEAST_SQUARES_CELLS
+    # Design effects take two more factorisations of each subsample.
+    cells = (rows + EXTRA_ROWS) * coefficients * (3 if problem.effects else 1)
+    return int(np.clip(budget / cells // 5 * 5, FEWEST_COUNT, USUAL_COUNT))
 
 
 def _strata(frame: ModelFrame, units: Ints) -> list[Ints]:
     """The units, sorted by the rarest class that each holds."""
     rarest = np.zeros(units.max() + 1, np.intp)
-    if frame.has_classes:
+    if frame.classes:
         classes = frame.y.astype(np.intp)
-        np.maximum.at(rarest, units, np.argsort(np.argsort(-np.bincount(classes), kind="stable"))[classes])
+        rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
+        np.maximum.at(rarest, units, rarity[classes])
     return [np.flatnonzero(rarest == stratum) for stratum in np.unique(rarest)]
 
 
@@ -142,29 +124,27 @@ def _draw(strata: Sequence[Ints], share: float, rng: np.random.Generator) -> Int
     return np.sort(np.concatenate([rng.choice(members, take, replace=False) for members, take in takes]))
 
 
-def _compress(frame: ModelFrame, rows: Ints) -> Floats:
-    return frame.take(rows).compress()
+def _compress(frame: ModelFrame, units: Ints, part: int) -> Floats:
+    rows = frame.take(np.flatnonzero(units == part))
+    return rows.compress(rows.weights)
 
 
-def _search_rows(frame: ModelFrame, units: Ints, plan: Plan, draws: Sequence[Ints]) -> list[tuple[int, ...] | None]:
-    found: list[tuple[int, ...] | None] = []
-    for draw in draws:
-        sample = frame.take(np.flatnonzero(np.isin(units, draw, kind="table")))
-        try:
-            found.append(Search(pose(sample), plan).run() if np.ptp(sample.y) else None)
-        except (NotApplicable, NoConvergence):
-            found.append(None)
-    return found
+def _problem_of_rows(frame: ModelFrame, units: Ints, draw: Ints) -> Problem:
+    sample = frame.take(np.flatnonzero(np.isin(units, draw, kind="table")))
+    if not np.ptp(sample.y):
+        raise NotApplicable("The target is constant.")
+    return calibrated_problem(sample)
 
 
-def _search_parts(
-    parts: Sequence[Floats], sizes: Ints, owner: Ints, features: int, plan: Plan, draws: Sequence[Ints]
-) -> list[tuple[int, ...] | None]:
-    found: list[tuple[int, ...] | None] = []
-    for draw in draws:
-        compressed = triangle([np.vstack([parts[part] for part in draw]).T])
-        try:
-            found.append(Search(Problem(Subspace(compressed, owner, features), int(sizes[draw].sum())), plan).run())
-        except NotApplicable:
-            found.append(None)
-    return found
+def _problem_of_parts(whole: Problem, parts: Sequence[Floats], sizes: Ints, draw: Ints) -> Problem:
+    compressed = triangular_factor([np.vstack([parts[part] for part in draw]).T])
+    empty = Subspace(compressed, whole.empty.owner, len(whole.features))
+    return Problem(empty, replace(whole.loss_of, rows=int(sizes[draw].sum())))
+
+
+def _search(problem_of: Callable[[Ints], Problem], plan: Plan, draw: Ints) -> Flags | None:
+    """Which features are chosen on one subsample, or None if it cannot be searched."""
+    try:
+        return Search(problem_of(draw), plan).run().model.fit.subspace.chosen
+    except (NotApplicable, NoConvergence):
+        return None

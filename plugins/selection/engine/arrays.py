@@ -7,9 +7,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+# Eight megabytes of floats.
 BLOCK_CELLS = 2**20
 
 
 def row_blocks(rows: int, width: int, least: int = 4096) -> list[slice]:
+    """Slices of at least `least` rows. A narrow table counts as 32 wide, for the working arrays that go with it."""
     size = max(BLOCK_CELLS // max(width, 32), least)
-    return [slice(start, start + size) for start in range(0, rows, size)]
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

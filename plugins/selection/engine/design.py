@@ -1,63 +1,59 @@
-"""Features as the columns of a linear model. The matrix is built a block of rows at a time."""
+"""Features as the columns of a linear model: the one place where selection builds a design matrix.
+
+Numbers are fitted as they were given. Centring and scaling change the arithmetic alone, and no model's fit.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, cast
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from featreport import FEWEST_SHOWN
+from featreport import FEWEST_SHOWN, Array, prose
 
 from .arrays import Flags, Floats, Ints
 
+# The default of the option `levels`.
 MOST_LEVELS = 100
+# The extremes and the quartiles, as for R's ns(x, df=4).
 CURVE_KNOTS = 5
 
 
 @dataclass(frozen=True)
-class DesignLevel:
-    """One level of a category: a named one, the gaps, or the rare ones pooled."""
-
-    kind: Literal["named", "gap", "pooled"]
-    name: str
-    rows: int
-
-
-@dataclass(frozen=True)
 class Category:
-    """A dummy for every level but the first, which is the commonest."""
+    """A dummy for every level but the first, which is the commonest. `pooled` levels were merged into the last."""
 
     name: str
-    values: Ints
-    levels: tuple[DesignLevel, ...]
+    values: Array
+    levels: list[str]
     pooled: int
 
     @classmethod
     def of(cls, name: str, column: pd.Series, most_levels: int) -> Self:
-        codes = column.cat.codes.to_numpy(np.intp) + 1
-        names = ["", *column.cat.categories]
-        counts = np.bincount(codes, minlength=len(names))
-        present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        own = present
-        if len(present) > most_levels:
-            own = present[: most_levels - 1]
-            own = own[counts[own] >= FEWEST_SHOWN]
-        levels = [DesignLevel("named" if code else "gap", names[code], int(counts[code])) for code in own]
-        if pooled := len(present) - len(own):
-            levels.append(DesignLevel("pooled", "", len(codes) - int(counts[own].sum())))
-        places = np.full(len(names), len(own))
-        places[own] = np.arange(len(own))
-        return cls(name, places[codes], tuple(levels), pooled)
+        codes, names = column.cat.codes.to_numpy(np.intp) + 1, ["a gap", *column.cat.categories]
+        counts = np.bincount(codes)
+        present = int(np.count_nonzero(counts))
+        kept = np.argsort(-counts, kind="stable")[:present]
+        if present > most_levels:
+            kept = kept[: most_levels - 1]
+            kept = kept[counts[kept] >= FEWEST_SHOWN]
+        levels, pooled = [names[code] for code in kept], present - len(kept)
+        if pooled:
+            levels.append(prose.count(pooled, "pooled level"))
+        places = np.full(len(names), len(kept))
+        places[kept] = np.arange(len(kept))
+        return cls(name, places[codes], levels, pooled)
 
     @property
     def width(self) -> int:
         return len(self.levels) - 1
 
     def rare_rows(self) -> Flags:
-        return np.array([level.rows < FEWEST_SHOWN for level in self.levels])[self.values]
+        return _in_rare_level(self.values)
 
-    def write(self, out: Floats, rows: slice | Ints) -> None:
+    def write(self, out: Floats, rows: slice) -> None:
+        """Fill in this part's columns for some rows."""
         np.equal(self.values[rows], np.arange(1, len(self.levels))[:, None], out=out)
 
 
@@ -65,11 +61,11 @@ class Category:
 class Quantity:
     """A number or a date, centred and scaled. Gaps are filled with the median, and get an indicator.
 
-    A `curve` turns the scaled values into the lines of a natural cubic spline, which are zero at the median.
+    A `curve` turns the scaled values into the `slopes` columns of a natural cubic spline, which are zero at the median.
     """
 
     name: str
-    values: Floats
+    values: Array
     centre: float
     scale: float
     gaps: int
@@ -79,18 +75,16 @@ class Quantity:
     @classmethod
     def of(cls, name: str, column: pd.Series, curves: bool) -> Self:
         values = column.to_numpy(np.float64)
-        gaps = np.isnan(values)
-        if gaps.all():
-            return cls(name, values, 0.0, np.inf, len(values))
-        known = values[~gaps] if gaps.any() else values
-        # Otherwise the centre only keeps the arithmetic accurate, so a rough median will do.
-        centre = float(np.median(known if gaps.any() or curves else known[:: len(known) // 200 + 1]))
-        spread = float(known.max() - known.min())
-        varies = spread > 4 * np.spacing(abs(centre))
-        line = cls(name, values, centre, spread if varies else np.inf, len(values) - len(known))
-        if curves and len(knots := _knots((known - centre) / line.scale)) > 2:
-            return replace(line, curve=_natural_spline(knots), slopes=len(knots) - 1)
-        return line
+        known = values[~np.isnan(values)]
+        gaps = len(values) - len(known)
+        if not len(known):
+            return cls(name, values, 0.0, np.inf, gaps)
+        # Gaps and curves are set against the centre. Otherwise it only keeps the arithmetic accurate.
+        centre = float(np.median(known)) if gaps or curves else _rough_median(known)
+        scale = _usual_distance(known, centre)
+        if curves and len(knots := _knots((known - centre) / scale)) > 2:
+            return cls(name, values, centre, scale, gaps, _natural_spline(knots), len(knots) - 1)
+        return cls(name, values, centre, scale, gaps)
 
     @property
     def width(self) -> int:
@@ -98,9 +92,9 @@ class Quantity:
 
     def rare_rows(self) -> Flags:
         """Rows with a gap and rows without one are the levels of a number."""
-        return np.where(np.isnan(self.values), self.gaps, len(self.values) - self.gaps) < FEWEST_SHOWN
+        return _in_rare_level(np.isnan(self.values).astype(int))
 
-    def write(self, out: Floats, rows: slice | Ints) -> None:
+    def write(self, out: Floats, rows: slice) -> None:
         np.subtract(self.values[rows], self.centre, out=out[0])
         out[0] /= self.scale
         if self.gaps:
@@ -111,73 +105,92 @@ class Quantity:
             out[: self.slopes] = self.curve(out[0]).T
 
 
+Part = Category | Quantity
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each column of the table is a part, whose columns in the design begin at its place in `starts`.
+
+    Column 0 is the intercept. Every other column belongs to one feature, whose number is its `owner`.
+    """
+
+    features: tuple[str, ...]
+    parts: list[Part]
+    starts: list[int]
+    owner: Ints
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, columns: Mapping[str, Sequence[str]], most_levels: int, curves: bool) -> Self:
+        """`columns` names each feature's columns in `table`, which holds floats and Categoricals."""
+        parts: list[Part] = []
+        starts, owner = [], [-1]
+        for feature, names in enumerate(columns.values()):
+            for name in names:
+                column = table[name]
+                if isinstance(column.dtype, pd.CategoricalDtype):
+                    parts.append(Category.of(name, column, most_levels))
+                else:
+                    parts.append(Quantity.of(name, column, curves))
+                starts.append(len(owner))
+                owner += [feature] * parts[-1].width
+        return cls(tuple(columns), parts, starts, np.array(owner))
+
+    @property
+    def width(self) -> int:
+        return len(self.owner)
+
+    def parts_of(self, *features: int) -> list[tuple[Part, int]]:
+        """The parts of some features, in their order, each with its first column."""
+        placed = [(part, start) for part, start in zip(self.parts, self.starts, strict=True) if part.width]
+        return [(part, start) for feature in features for part, start in placed if self.owner[start] == feature]
+
+    def matrix(self, rows: slice, spare: int = 0) -> Floats:
+        """Some rows of the design, as columns × rows, with `spare` unset columns for the caller."""
+        out = np.empty((self.width + spare, rows.stop - rows.start))
+        out[0] = 1
+        for part, start in zip(self.parts, self.starts, strict=True):
+            part.write(out[start : start + part.width], rows)
+        return out
+
+    def take(self, rows: Ints) -> Self:
+        """The same columns on some of the rows."""
+        return replace(self, parts=[replace(part, values=part.values[rows]) for part in self.parts])
+
+
+def _in_rare_level(codes: Ints) -> Flags:
+    return np.bincount(codes)[codes] < FEWEST_SHOWN
+
+
+def _rough_median(values: Floats) -> float:
+    """The middle one of at most 200 evenly spaced values."""
+    sample = np.sort(values[:: len(values) // 200 + 1])
+    return float(sample[len(sample) // 2])
+
+
+def _usual_distance(values: Floats, centre: float) -> float:
+    """A scale that a wild value does not change. It is infinite for a constant, whose column is then zero."""
+    distances = np.abs(values - centre)
+    largest = float(distances.max())
+    if largest <= 4 * np.spacing(abs(centre)):
+        return np.inf
+    # The limit keeps the squares of scaled values finite.
+    return max(_rough_median(distances[distances > 0]), 1e-30 * largest)
+
+
 def _knots(values: Floats) -> Floats:
-    """The extremes and the quartiles, as for R's ns(x, df=4). Where ties merge them, those of the distinct values."""
+    """Evenly spaced quantiles. Where ties merge them, those of the distinct values."""
     shares = np.linspace(0, 1, CURVE_KNOTS)
-    if len(knots := np.unique(np.quantile(values, shares))) < CURVE_KNOTS:
-        knots = np.unique(np.quantile(np.unique(values), shares, method="nearest"))
+    knots = np.unique(np.quantile(values, shares))
+    if len(knots) < CURVE_KNOTS:
+        return np.unique(np.quantile(np.unique(values), shares, method="nearest"))
     return knots
 
 
 def _natural_spline(knots: Floats) -> Callable[[Floats], Floats]:
     from scipy.interpolate import CubicSpline
 
-    # Each line is 1 at a knot of its own. That of the knot nearest the median is left to the intercept.
+    # Each column is 1 at a knot of its own. That of the knot nearest the median is left to the intercept.
     heights = np.delete(np.eye(len(knots)), np.abs(knots).argmin(), axis=1)
     heights -= CubicSpline(knots, heights, bc_type="natural")(0)
-    return cast(Callable[[Floats], Floats], CubicSpline(knots, heights, bc_type="natural"))
-
-
-Part = Category | Quantity
-
-
-@dataclass(frozen=True)
-class Design:
-    """Column 0 is the intercept. Every other column belongs to one feature, whose number is its `owner`."""
-
-    features: tuple[str, ...]
-    parts: tuple[Part, ...]
-    owner: Ints
-    rows: int
-
-    @classmethod
-    def of(
-        cls, table: pd.DataFrame, columns: Mapping[str, Sequence[str]], most_levels: int, curves: bool = False
-    ) -> Self:
-        """`columns` names each feature's columns in `table`, which holds floats and Categoricals."""
-        parts: list[Part] = []
-        owner = [-1]
-        for feature, names in enumerate(columns.values()):
-            for name in names:
-                column = table[name]
-                is_category = isinstance(column.dtype, pd.CategoricalDtype)
-                parts.append(
-                    Category.of(name, column, most_levels) if is_category else Quantity.of(name, column, curves)
-                )
-                owner += [feature] * parts[-1].width
-        return cls(tuple(columns), tuple(parts), np.array(owner), len(table))
-
-    @property
-    def width(self) -> int:
-        return len(self.owner)
-
-    def placed(self) -> list[tuple[Part, int]]:
-        """Each part with its first column."""
-        starts = np.cumsum([1, *(part.width for part in self.parts)])
-        return list(zip(self.parts, starts.tolist(), strict=False))
-
-    def parts_of(self, feature: int) -> list[Part]:
-        return [part for part, start in self.placed() if part.width and self.owner[start] == feature]
-
-    def matrix(self, rows: slice | Ints = slice(None), spare: int = 0) -> Floats:
-        """The design with a line for each of its columns, and `spare` unset lines for the caller."""
-        out = np.empty((self.width + spare, len(range(self.rows)[rows] if isinstance(rows, slice) else rows)))
-        out[0] = 1
-        for part, start in self.placed():
-            part.write(out[start : start + part.width], rows)
-        return out
-
-    def take(self, rows: Ints) -> Self:
-        """The same columns on some of the rows."""
-        parts = tuple(replace(part, values=part.values[rows]) for part in self.parts)  # type: ignore[arg-type]
-        return replace(self, parts=parts, rows=len(rows))
+    return CubicSpline(knots, heights, bc_type="natural")  # type: ignore[no-any-return]

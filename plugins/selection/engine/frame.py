@@ -1,49 +1,35 @@
 """The rows that a search runs on: a design, its target and family, and how the rows are weighted and grouped."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from .arrays import Floats, Ints, row_blocks
 from .design import Design
-from .subspace import triangle
-
-FamilyName = Literal["gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "gamma", "tweedie"]
-POWERS = {"poisson": 1.0, "quasipoisson": 1.0, "tweedie": 1.5, "gamma": 2.0}
-# How far a rate times its exposure may lie from a whole number, since files round their rates.
-ROUNDING = 0.02
-LARGEST_LEAST_COUNT = 20_000
+from .families import Family, Response
+from .model import Fit
+from .subspace import triangular_factor
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """Each row's error under a model of some `rank`, and its variance there, with a line for each equation."""
+    """Each row's error under a model of some `rank`, and its variance there: equations × rows."""
 
     errors: Floats
     variances: Floats
     rank: int
 
 
-@dataclass(frozen=True)
-class ModelFrame:
-    """`y` holds codes of classes, or amounts scaled so that the target's predictor is `centre` + `unit` × that of `y`.
+@dataclass(frozen=True, kw_only=True)
+class ModelFrame(Response):
+    """Rows with equal `groups` belong together. `pilot` holds the residuals that the criterion is calibrated by.
 
-    Only the Poisson family has an `exposure`, such that `y` times it is the count. For the others it is in `weights`.
-    Rows with equal `groups` belong together. `pilot` holds the residuals that the criterion is calibrated by, and
     `overdispersion` is the dispersion for which Poisson counts became quasi-Poisson.
     """
 
     design: Design
-    family: FamilyName
-    y: Floats
-    weights: Floats | None = None
     groups: Ints | None = None
-    exposure: Floats | None = None
-    power: float = 0.0
-    centre: float = 0.0
-    unit: float = 1.0
     pilot: Residuals | None = None
     overdispersion: float | None = None
 
@@ -51,59 +37,31 @@ class ModelFrame:
     def of(
         cls,
         design: Design,
-        family: FamilyName,
+        family: Family,
         y: Floats,
         weights: Floats | None = None,
         groups: Ints | None = None,
         exposure: Floats | None = None,
-        power: float | None = None,
     ) -> Self:
-        """With `exposure`, `y` is a rate and `weights` include the exposure. `power` is that of a Tweedie family."""
-        frame = cls(design, family, y, _relative(weights), groups)
-        if family == "gaussian":
-            centre, unit = float(y.mean()), float(np.ptp(y))
-            return replace(frame, y=(y - centre) / unit, centre=centre, unit=unit)
-        if frame.has_classes:
-            return frame
-        mean = float(np.average(y, weights=weights))
-        power = power if power and family == "tweedie" else POWERS[family]
-        frame = replace(frame, y=y / mean, power=power, centre=float(np.log(mean)))
-        if family != "poisson":
-            return frame
-        exposure = _implied_exposure(y, weights) if exposure is None else exposure
-        if exposure is None or not _are_whole(y * exposure):
-            return replace(frame, family="quasipoisson")
-        own = (1 if weights is None else weights) / exposure
-        return replace(
-            frame, y=np.rint(y * exposure) / exposure / mean, weights=_relative(own), exposure=exposure * mean
-        )
-
-    @property
-    def has_classes(self) -> bool:
-        return self.family in ("binomial", "multinomial")
-
-    @property
-    def is_quasi(self) -> bool:
-        """Whether the family has no likelihood here, so that its deviance is divided by a dispersion."""
-        return self.family in ("quasipoisson", "tweedie")
+        """With `exposure`, `y` is a rate and `weights` include the exposure, as in the core's `Rows`."""
+        ones = np.ones(len(y))
+        weights = ones if weights is None else weights
+        frame = cls(design=design, family=family, y=y, weights=weights, exposure=ones, groups=groups)
+        frame = family.standardise(frame, exposure)
+        return replace(frame, weights=frame.weights / frame.weights.mean())
 
     @property
     def is_design_based(self) -> bool:
         """Whether each coefficient has a design effect of its own. A dispersion allows for weights already."""
-        return self.groups is not None or (self.weights is not None and not self.is_quasi)
+        return self.groups is not None or (self.is_weighted and not self.family.is_quasi)
 
     @property
     def events(self) -> int:
-        """The rows that limit what the table can tell: those of the smallest class, or those above zero."""
-        if self.has_classes:
-            return int(np.unique(self.y, return_counts=True)[1].min())
-        return int(np.count_nonzero(self.y)) if self.power else len(self.y)
+        return self.family.events(self.y)
 
     @property
-    def prior_weights(self) -> Floats:
-        """What each row's deviance is multiplied by."""
-        weights = np.ones(len(self.y)) if self.weights is None else self.weights
-        return weights if self.exposure is None else weights * self.exposure
+    def group_count(self) -> int:
+        return self.rows if self.groups is None else int(self.groups.max()) + 1
 
     def take(self, rows: Ints) -> Self:
         pilot = self.pilot and Residuals(self.pilot.errors[:, rows], self.pilot.variances[:, rows], self.pilot.rank)
@@ -111,42 +69,42 @@ class ModelFrame:
             self,
             design=self.design.take(rows),
             y=self.y[rows],
-            weights=None if self.weights is None else self.weights[rows] / self.weights[rows].mean(),
+            weights=self.weights[rows] / self.weights[rows].mean(),
             groups=None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1],
-            exposure=None if self.exposure is None else self.exposure[rows],
+            exposure=self.exposure[rows],
             pilot=pilot,
         )
 
-    def blocks(self, weights: Floats | None) -> Iterator[Floats]:
-        """Blocks of the design with the target as their last line, scaled by the roots of some weights."""
-        for rows in row_blocks(self.design.rows, self.design.width, least=16 * self.design.width):
-            block = self.design.matrix(rows, spare=1)
-            block[-1] = self.y[rows]
-            if weights is not None:
-                block *= np.sqrt(weights[rows])
-            yield block
+    def compress(self, weights: Floats) -> Floats:
+        """A triangle whose columns have the same weighted inner products as those of the design and the target."""
 
-    def compress(self) -> Floats:
-        return triangle(self.blocks(self.weights))
+        def block(rows: slice) -> Floats:
+            columns = self.design.matrix(rows, spare=1)
+            columns[-1] = self.y[rows]
+            columns *= np.sqrt(weights[rows])
+            return columns
 
+        # Each block adds a square of its width to the factorisation, so it should be much taller than that.
+        return triangular_factor(map(block, row_blocks(self.rows, self.design.width, least=16 * self.design.width)))
 
-def _relative(weights: Floats | None) -> Floats | None:
-    return None if weights is None or np.ptp(weights) <= 1e-9 * weights.min() else weights / weights.mean()
+    def times(self, matrix: Floats) -> Floats:
+        """A matrix times the design."""
+        return np.hstack([matrix @ self.design.matrix(rows) for rows in row_blocks(self.rows, self.design.width)])
 
+    def group_sums(self, values: Floats) -> Floats:
+        """Several values for each row, summed within groups."""
+        if self.groups is None:
+            return values
+        return np.array([np.bincount(self.groups, each) for each in values])
 
-def _are_whole(values: Floats, tolerance: float = ROUNDING) -> bool:
-    whole = np.rint(values)
-    return bool(np.all((np.abs(values - whole) <= tolerance) & ((whole > 0) == (values > 0))))
+    def evaluate(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
+        """Half of each row's deviance under a fit, the family's means, and the errors."""
+        outcomes = self.family.outcomes(self.y)
+        halves, means = self.family.evaluate(outcomes, self.times(fit.subspace.padded(fit.coefficients).T))
+        return halves, means, self.family.errors(outcomes, means)
 
-
-def _implied_exposure(y: Floats, weights: Floats | None) -> Floats | None:
-    """Counts have an exposure of 1. Rates have their weights, in the unit that makes whole counts, if one does."""
-    if _are_whole(y, 0):
-        return np.ones(len(y))
-    if weights is None:
-        return None
-    totals = np.unique((y * weights)[y > 0])
-    units = np.arange(1, LARGEST_LEAST_COUNT) / totals[0]
-    for total in totals[np.linspace(0, len(totals) - 1, 30).astype(int)]:
-        units = units[np.abs(units * total - np.rint(units * total)) <= ROUNDING]
-    return weights * units[0] if len(units) else None
+    def residuals(self, fit: Fit) -> Residuals:
+        """The variances include the dispersion that the family's own likelihood allows for."""
+        halves, means, errors = self.evaluate(fit)
+        dispersion = self.family.dispersion(2 * np.average(halves, weights=self.weights))
+        return Residuals(errors, dispersion * self.family.variances(means), fit.subspace.rank)

@@ -1,19 +1,20 @@
-"""The one search behind every direction and family."""
+"""The one greedy search behind every direction and family. Each step takes the move that lowers the criterion most."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from featreport import NotApplicable, prose
 
-from .arrays import Flags, Ints
+from .arrays import Ints
+from .glm import GLMFit
 from .model import CriterionName, ScoredModel
 from .newton import NoConvergence
 from .problem import Problem
-from .separation import leaves_nothing_to_compare
+from .separation import is_nearly_separated
 
 Direction = Literal["backward", "forward", "stepwise"]
 Rule = Literal["alternating", "competitive"]
@@ -31,7 +32,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class SearchMove:
+class Move:
     """A move, with the criterion and the number of coefficients after it."""
 
     action: Literal["add", "drop"]
@@ -40,112 +41,88 @@ class SearchMove:
     coefficients: int
 
     @classmethod
-    def to(cls, feature: int, model: ScoredModel) -> "SearchMove":
+    def to(cls, feature: int, model: ScoredModel) -> Self:
         return cls("add" if model.fit.subspace.chosen[feature] else "drop", feature, model.value, model.coefficients)
 
 
-@dataclass(frozen=True)
-class SearchPath:
-    """A finished search. `capped` says that the limit on coefficients barred a feature at the end, and
-    `separated` that the last model left nothing to compare, so that no more was added.
-    """
-
-    start_value: float
-    start_coefficients: int
-    moves: Sequence[SearchMove]
-    chosen: tuple[int, ...]
-    value: float
-    refused: SearchMove | None
-    capped: bool
-    separated: bool
-    failed: tuple[int, ...]
-    work: Ints
-
-
 class Search:
-    """Runs a plan on a problem, from the first model to the last."""
+    """Runs a plan on a problem. `failed` holds the features whose fit, at some step, did not converge."""
 
     def __init__(self, problem: Problem, plan: Plan) -> None:
         self.plan = plan
-        self.free = np.ones(problem.features, bool)
-        self.free[list(plan.keep)] = False
-        self.most_coefficients = np.inf if problem.is_estimable() else problem.rows // 2
-        self.model = _first_model(problem, plan)
-        self.start = self.model.value, self.model.coefficients
-        self.moves: list[SearchMove] = []
+        self.is_free = ~np.isin(problem.features, plan.keep)
+        # Near as many coefficients as rows, any feature seems to help, so such a search stops half way.
+        self.most_coefficients = np.inf if problem.has_rows_for(problem.features) else problem.rows // 2
+        self.start = self.model = _first_model(problem, plan)
+        self.moves: list[Move] = []
         self.failed: set[int] = set()
-        self._best_moves: dict[tuple[bool, bool], tuple[int, ScoredModel] | None] = {}
 
-    def run_to_first_drop(self) -> Self:
-        """Take the steps that forward selection has in common with stepwise selection under either rule."""
-        while self._best(add=True, drop=False) and not self._best(add=False, drop=True):
-            self._step(add=True, drop=False)
+    @property
+    def is_capped(self) -> bool:
+        """Whether the limit on coefficients bars a feature that the search might add."""
+        return bool(np.any(self._sizes_after_adds()[1] > self.most_coefficients))
+
+    @property
+    def is_separated(self) -> bool:
+        """Whether the search adds no more because its model is all but completely separated."""
+        return self.plan.direction != "backward" and is_nearly_separated(self.model.fit)
+
+    def run(self, until_drop: bool = False) -> Self:
+        """Search to the end, or stop before the first drop."""
+        while best := self._next_move():
+            move = Move.to(*best)
+            if until_drop and move.action == "drop":
+                break
+            self.model = best[1]
+            self.moves.append(move)
         return self
+
+    @cached_property
+    def refused(self) -> Move | None:
+        """At the end, the best move that is left."""
+        best = self.model.best_move(np.union1d(self._drops(), self._adds()), np.inf, self.failed)
+        return best and Move.to(*best)
 
     def branch(self, plan: Plan) -> Self:
         """A search that goes on from here by another plan, and leaves this one as it is."""
         other = copy(self)
         other.plan, other.moves, other.failed = plan, self.moves.copy(), self.failed.copy()
-        other.model = replace(self.model, fit=self.model.fit.copy())
-        other._best_moves = {allowed: None for allowed, best in self._best_moves.items() if not best}
+        if isinstance(self.model.fit, GLMFit):
+            other.model = replace(self.model, fit=self.model.fit.copy())
         return other
 
-    def run(self) -> tuple[int, ...]:
-        """Search to the end, and return the chosen features."""
-        if self.plan.direction == "stepwise" and self.plan.rule == "alternating":
-            while self._step(add=False, drop=True) or self._step(add=True, drop=False):
-                pass
-        else:
-            while self._step(*self._allowed()):
-                pass
-        return tuple(self.model.chosen.tolist())
+    def _next_move(self) -> tuple[int, ScoredModel] | None:
+        model, drops, failed = self.model, self._drops(), self.failed
+        # A feature that adds no rank goes first, the later column first, as in R's step().
+        redundant = drops[model.fit.subspace.rank_changes(drops) == 0]
+        if best := model.best_move(redundant[-1:], np.inf, failed):
+            return best
+        if self.plan.rule == "competitive":
+            return model.best_move(np.union1d(drops, self._adds()), model.value, failed)
+        return model.best_move(drops, model.value, failed) or model.best_move(self._adds(), model.value, failed)
 
-    def path(self) -> SearchPath:
-        """Search to the end, and say why it ended."""
-        chosen, (add, drop), work = self.run(), self._allowed(), self.model.fit.work
-        best = self.model.best_move(self._candidates(add, drop), np.inf, self.failed)
-        capped = add and bool(self._too_large(np.flatnonzero(~self.model.fit.subspace.chosen)).any())
-        separated = add and leaves_nothing_to_compare(self.model.fit)
-        refused, failed = best and SearchMove.to(*best), tuple(sorted(self.failed))
-        return SearchPath(*self.start, self.moves, chosen, self.model.value, refused, capped, separated, failed, work)
+    def _drops(self) -> Ints:
+        return np.flatnonzero(self.is_free & self.model.fit.subspace.chosen & (self.plan.direction != "forward"))
 
-    def _allowed(self) -> tuple[bool, bool]:
-        """Whether the search may add, and whether it may drop."""
-        return self.plan.direction != "backward", self.plan.direction != "forward"
+    def _adds(self) -> Ints:
+        if self.plan.direction == "backward" or self.is_separated:
+            return np.empty(0, np.intp)
+        features, sizes = self._sizes_after_adds()
+        return features[sizes <= self.most_coefficients]
 
-    def _too_large(self, features: Ints) -> Flags:
-        added = self.model.fit.subspace.rank_changes(features) * self.model.criterion.equations
-        return (added > 0) & (self.model.coefficients + added > self.most_coefficients)
-
-    def _candidates(self, add: bool, drop: bool) -> Ints:
-        subspace, add = self.model.fit.subspace, add and not leaves_nothing_to_compare(self.model.fit)
-        features = np.flatnonzero(self.free & np.where(subspace.chosen, drop, add))
-        if add:
-            features = features[subspace.chosen[features] | (subspace.rank_changes(features) > 0)]
-        return features[~self._too_large(features)] if self.most_coefficients < np.inf else features
-
-    def _best(self, add: bool, drop: bool) -> tuple[int, ScoredModel] | None:
-        if (add, drop) not in self._best_moves:
-            model, features = self.model, self._candidates(add, drop)
-            idle = features[model.fit.subspace.rank_changes(features) == 0] if drop else features[:0]
-            best = model.best_move(idle[-1:], np.inf, self.failed) or model.best_move(
-                features, model.value, self.failed
-            )
-            self._best_moves[add, drop] = best
-        return self._best_moves[add, drop]
-
-    def _step(self, add: bool, drop: bool) -> bool:
-        if best := self._best(add, drop):
-            self.model, self._best_moves = best[1], {}
-            self.moves.append(SearchMove.to(*best))
-        return best is not None
+    def _sizes_after_adds(self) -> tuple[Ints, Ints]:
+        """The features that would add rank, and the model's number of coefficients with each."""
+        subspace = self.model.fit.subspace
+        features, widths = np.unique(subspace.owner[subspace.new_columns()], return_counts=True)
+        return features, (subspace.rank + widths) * self.model.criterion.equations
 
 
 def _first_model(problem: Problem, plan: Plan) -> ScoredModel:
-    features = range(problem.features) if plan.direction == "backward" else plan.keep
-    start = f"The search would start from the {'full model' if plan.direction == 'backward' else 'kept features'}"
+    features, start = plan.keep, "The search would start from the kept features"
+    if plan.direction == "backward":
+        features, start = tuple(problem.features), "The search would start from the full model"
     # AICc divides by n − k − 1.
-    if problem.subspace(features).rank * problem.equations >= problem.rows - (plan.criterion == "aicc"):
+    if not problem.has_rows_for(features, spare=plan.criterion == "aicc"):
         size = (1 + int(np.isin(problem.empty.owner, features).sum())) * problem.equations
         raise NotApplicable(
             f"{start}, with {prose.count(size, 'coefficient')}: "
@@ -155,9 +132,9 @@ def _first_model(problem: Problem, plan: Plan) -> ScoredModel:
         model = problem.model(features, plan.criterion, plan.rows)
     except NoConvergence:
         raise NotApplicable(f"{start}, whose fit does not converge.") from None
-    if len(features) > len(plan.keep) and leaves_nothing_to_compare(model.fit):
+    if len(features) > len(plan.keep) and is_nearly_separated(model.fit):
         raise NotApplicable(
-            f"{start}, whose {model.coefficients:,} coefficients leave too few rows in doubt to compare models on: "
+            f"{start}, whose {model.coefficients:,} coefficients leave too few uncertain rows to compare models on: "
             "the separation is complete, or nearly so, and the criterion would only count coefficients."
         )
     return model

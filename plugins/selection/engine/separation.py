@@ -1,34 +1,37 @@
-"""Separation: coefficients that grow without limit, because they rule out outcomes that never occur.
+"""Separation (Albert and Anderson, 1984): coefficients that grow without limit, to rule out outcomes that never occur.
 
 A tiny probability proves nothing: a strong feature gives those, and has a finite estimate. An outcome is ruled out
 only if some direction of the coefficients lowers its odds against the row's own outcome, and raises no others.
-Flags and margins have a line for each class (for counts, one line: any count but zero) and a column for each row.
+Flags and margins are classes × rows. Counts have one outcome that can be ruled out: any count but zero.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints
+from .arrays import Flags, Floats
+from .families import Family
 from .glm import GLMFit
-from .likelihoods import RULED_OUT, LogitLikelihood
+from .likelihood import NEGLIGIBLE
+from .logistic import Multinomial
 from .model import Fit
+from .subspace import TOLERANCE
 
-# An outcome with less weighted probability than this may be one that the fit has ruled out.
-DOUBTFUL = 100 * RULED_OUT
 # A search through separated models this small is quick, and usually ends at the features that separate.
 FEW_COEFFICIENTS = 100
 CERTAIN = 0.999
-DOUBTS_PER_COEFFICIENT = 1.5
+# Up to 2 rows for each coefficient, even random labels can usually be separated (Cover, 1965). This is safely below.
+ROWS_PER_COEFFICIENT = 1.5
 # Smaller shares of the largest margin, or of the largest move of a coefficient, are rounding.
 NO_MARGIN = 1e-8
 NO_MOVE = 1e-6
+# The linear programme takes on so many of the worst outcomes at a time, which keeps it small.
 OUTCOMES_PER_ROUND = 500
 
 
 @dataclass(frozen=True)
 class Separation:
-    """`directions` is laid out like the design's coefficients, with a last axis for each way in which they are free.
+    """`directions` is the design's columns × equations × the ways in which the coefficients can grow.
 
     Some outcome is ruled out on `rows` rows, and on `settled` of those only one is left.
     """
@@ -39,78 +42,86 @@ class Separation:
 
     @property
     def unbounded(self) -> Flags:
-        return np.asarray(self.directions.any(axis=2))
+        """For each column of the design, whether a coefficient of it has no finite value."""
+        return np.asarray(self.directions.any(axis=(1, 2)))
 
 
-def leaves_nothing_to_compare(fit: Fit) -> bool:
-    """Whether a large model of classes is completely separated, or so nearly that any move would be."""
-    if not isinstance(fit, GLMFit) or fit.coefficients.size <= FEW_COEFFICIENTS:
+def is_nearly_separated(fit: Fit) -> bool:
+    """Whether a large model of classes is completely separated, or so nearly that it would be after any add."""
+    if not isinstance(fit, GLMFit) or not isinstance(fit.likelihood.family, Multinomial):
         return False
-    if not isinstance(fit.glm.likelihood, LogitLikelihood):
+    if fit.coefficients.size <= FEW_COEFFICIENTS:
         return False
-    in_doubt = fit.means.max(axis=0) < CERTAIN
-    return bool(in_doubt.mean() < 0.5 and in_doubt.sum() < DOUBTS_PER_COEFFICIENT * fit.coefficients.size)
+    uncertain = np.hstack(fit.point.means).max(axis=0) < CERTAIN
+    return bool(uncertain.mean() < 0.5 and uncertain.sum() < ROWS_PER_COEFFICIENT * fit.coefficients.size)
 
 
-def find_separation(fit: GLMFit) -> Separation | None:
-    likelihood, subspace = fit.glm.likelihood, fit.subspace
-    has_classes = isinstance(likelihood, LogitLikelihood)
-    seen = np.vstack([1 - likelihood.y.sum(axis=0), likelihood.y]) > 0 if has_classes else likelihood.y > 0
-    possible = seen | (fit.means[: len(seen)] * likelihood.weights.clip(max=1) > DOUBTFUL)
+def find_separation(fit: Fit) -> Separation | None:
+    """Suspect every outcome that the fit makes negligible, and clear them until one direction rules out the rest."""
+    if not isinstance(fit, GLMFit):
+        return None
+    family, basis, means = fit.likelihood.family, fit.subspace.basis, np.hstack(fit.point.means)
+    x_blocks, outcome_blocks, weight_blocks = zip(*fit.likelihood.blocks, strict=True)
+    outcomes, weights = np.hstack(outcome_blocks), np.hstack(weight_blocks)
+    possible = (outcomes > 0) | (means[: len(outcomes)] * weights.clip(max=1) > NEGLIGIBLE)
     if possible.all():
         return None
-    turn, relative = subspace.whitening(), replace(likelihood, weights=likelihood.weights / likelihood.weights.mean())
-    x = np.hstack([turn @ block for block, _ in fit.columns.passing(0)])
-    outcomes = _Outcomes(x, seen.argmax(axis=0) if has_classes else None)
-    fitted = np.linalg.solve(turn.T, fit.coefficients).ravel()
+    x = np.hstack([block[basis] for block in x_blocks])
+    # Scaling a row changes no separation, and keeps one wild value from hiding the rest of its column.
+    orthonormal, triangle = np.linalg.qr((x / np.abs(x).max(axis=0)).T)
+    rows, fitted = _Rows(family, orthonormal.T, outcomes), (triangle @ fit.coefficients).ravel()
     while True:
-        even = possible / np.maximum(possible.sum(axis=0), 1)
-        sizes, axes = np.linalg.eigh(relative.information(even if has_classes else even.repeat(2, axis=0), x))
-        free = axes[:, sizes < 1e-13]
+        free = rows.free_directions(possible)
         if not free.size:
             return None
-        # An outcome that a few arbitrary free directions leave alone is one that all of them leave alone.
-        probes = np.random.default_rng(0).normal(size=(3, free.shape[1])) @ free.T
-        moves = sum(np.abs(outcomes.margins(probe)) for probe in probes)
-        possible |= moves <= NO_MARGIN * np.max(moves)
-        held = outcomes.held(~possible, free, free @ (free.T @ fitted))
-        if not held.any():
+        possible |= rows.unmoved_by(free)
+        cleared = rows.not_ruled_out(~possible, free, free @ (free.T @ fitted))
+        if not cleared.any():
             break
-        possible |= held
-    found = (subspace.duals.T @ free.reshape(subspace.rank, -1)).reshape(subspace.rank, likelihood.equations, -1)
-    reach = np.linalg.norm(found, axis=2, keepdims=True)
-    directions = np.zeros((len(subspace.owner), *found.shape[1:]))
-    directions[subspace.basis] = found * (reach > NO_MOVE * reach.max()) / subspace.lengths[subspace.basis, None, None]
-    return Separation(directions, int((~possible).any(axis=0).sum()), int((possible.sum(axis=0) <= has_classes).sum()))
+        possible |= cleared
+    found = np.linalg.solve(triangle, free.reshape(len(basis), -1)).reshape(*fit.coefficients.shape, -1)
+    moves = np.linalg.norm(found, axis=2) * np.linalg.norm(triangle, axis=0)[:, None]
+    directions = fit.subspace.padded(found * (moves > NO_MOVE * moves.max())[..., None])
+    affected = ~possible.all(axis=0)
+    settled = affected & (possible == (outcomes > 0)).all(axis=0)
+    return Separation(directions, int(affected.sum()), int(settled.sum()))
 
 
 @dataclass(frozen=True)
-class _Outcomes:
-    """The model's columns, made orthonormal, and each row's class. Counts have no classes."""
+class _Rows:
+    """The model's columns, made orthonormal, and each row's outcome. A direction is a flat array of coefficients."""
 
+    family: Family
     x: Floats
-    classes: Ints | None
+    outcomes: Floats
 
     def margins(self, direction: Floats) -> Floats:
-        """How far a direction lowers each outcome against the row's own."""
-        linear = direction.reshape(len(self.x), -1).T @ self.x
-        if self.classes is None:
-            return -linear
-        linear = np.vstack([np.zeros(linear.shape[1]), linear])
-        return np.asarray(np.take_along_axis(linear, self.classes[None], axis=0) - linear)
+        return self.family.margins(self.outcomes, direction.reshape(len(self.x), -1).T @ self.x)
 
-    def held(self, doubted: Flags, free: Floats, direction: Floats) -> Flags:
-        """Some doubted outcomes that no free direction rules out, or none if one direction rules out them all.
+    def free_directions(self, possible: Flags) -> Floats:
+        """The directions that change no odds among the possible outcomes: the null space of their information."""
+        equally_likely = possible / np.maximum(possible.sum(axis=0), 1)
+        sizes, axes = np.linalg.eigh(self.family.information(self.x, np.ones(self.x.shape[1]), equally_likely))
+        return np.asarray(axes[:, sizes < TOLERANCE**2])
 
-        The fit's own direction usually does. If not, a linear programme seeks one for the outcomes that it misses.
+    def unmoved_by(self, free: Floats) -> Flags:
+        """The outcomes that no free direction moves. One that three random mixtures leave alone, all leave alone."""
+        mixtures = np.random.default_rng(0).normal(size=(3, free.shape[1])) @ free.T
+        moves = np.sum([np.abs(self.margins(mixture)) for mixture in mixtures], axis=0)
+        return np.asarray(moves <= NO_MARGIN * moves.max())
+
+    def not_ruled_out(self, suspected: Flags, free: Floats, direction: Floats) -> Flags:
+        """Some suspected outcomes that no free direction rules out, or none if one direction rules out them all.
+
+        The fit's own `direction` usually does. If not, a linear programme seeks one for the outcomes that it misses.
         """
         from scipy import sparse
         from scipy.optimize import linprog
 
-        tried, held = np.zeros_like(doubted), np.zeros_like(doubted)
-        while not held.any():
+        tried, cleared = np.zeros_like(suspected), np.zeros_like(suspected)
+        while not cleared.any():
             margins = self.margins(direction)
-            missed = np.flatnonzero(doubted & ~tried & (margins <= NO_MARGIN * np.abs(margins).max()))
+            missed = np.flatnonzero(suspected & ~tried & (margins <= NO_MARGIN * np.abs(margins).max()))
             if not len(missed):
                 break
             tried.flat[missed[np.argsort(margins.flat[missed], kind="stable")[:OUTCOMES_PER_ROUND]]] = True
@@ -122,12 +133,12 @@ class _Outcomes:
             best = linprog(np.repeat([0, -1], [size, count]), limits, np.zeros(count), bounds=bounds)
             if not best.success:
                 return tried
-            direction, held[tried] = free @ best.x[:size], best.x[size:] < 0.5
-        return held
+            direction, cleared[tried] = free @ best.x[:size], best.x[size:] < 0.5
+        return cleared
 
-    def _slopes(self, outcomes: Flags, free: Floats) -> Floats:
-        """The margin of each of these outcomes along each free direction, scaled to a length of 1."""
-        lines, rows = np.nonzero(outcomes)
-        some = _Outcomes(self.x[:, rows], None if self.classes is None else self.classes[rows])
-        slopes = np.column_stack([some.margins(direction)[lines, np.arange(len(rows))] for direction in free.T])
+    def _slopes(self, marked: Flags, free: Floats) -> Floats:
+        """The margin of each marked outcome along each free direction, scaled to a length of 1."""
+        rows = marked.any(axis=0)
+        some = _Rows(self.family, self.x[:, rows], self.outcomes[:, rows])
+        slopes = np.column_stack([some.margins(direction)[marked[:, rows]] for direction in free.T])
         return np.asarray(slopes / np.linalg.norm(slopes, axis=1, keepdims=True))

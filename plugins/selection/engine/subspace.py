@@ -1,4 +1,10 @@
-"""What a set of features spans, worked out in the small space of coefficients instead of on the rows."""
+"""What a set of features spans, worked out in the small space of coefficients instead of on the rows.
+
+The design X is factorised once as QR. The columns of R have the same inner products as those of X, so every
+least-squares question about X can be put to R. As features come and go, Householder reflections keep R rotated so that
+the chosen columns lie in its first `rank` coordinates. What any column has in the other coordinates is then its
+residual on the chosen ones.
+"""
 
 from collections.abc import Iterable
 from copy import copy
@@ -12,26 +18,28 @@ from .arrays import Flags, Floats, Ints
 
 # A column adds rank if the others leave more than this share of its length. R's lm has the same tolerance.
 TOLERANCE = 1e-7
+# A Hessian squares the columns' condition number, so beyond this it keeps under half of its digits.
+ILL_CONDITIONED = 1e4
 
 
-def triangle(blocks: Iterable[Floats]) -> Floats:
-    """R of the QR factorisation of a tall matrix, given as transposed blocks of its rows, which are overwritten."""
-    found: Floats | None = None
-    for block in blocks:
-        upper = _upper(block.T)
-        found = upper if found is None else _upper(np.vstack([found, upper]))
-    assert found is not None
-    return found
+def triangular_factor(blocks: Iterable[Floats]) -> Floats:
+    """R of the QR factorisation of a tall matrix. Its blocks of rows come as columns × rows, and are overwritten."""
+    factors = (_upper_triangle(block.T) for block in blocks)
+    factor = next(factors)
+    for another in factors:
+        factor = _upper_triangle(np.vstack([factor, another]))
+    return factor
 
 
-def _upper(tall: Floats) -> Floats:
-    packed = lapack.dgeqrt(min(32 if tall.shape[1] > 100 else 8, *tall.shape), tall, overwrite_a=True)[0]
+def _upper_triangle(tall: Floats) -> Floats:
+    panel = 32 if tall.shape[1] > 100 else 8
+    packed = lapack.dgeqrt(min(panel, *tall.shape), tall, overwrite_a=True)[0]
     return np.asarray(np.triu(packed[: tall.shape[1]]))
 
 
 def _independent(columns: Floats) -> tuple[Floats, Ints]:
     """An orthonormal basis, and the columns that add rank when taken in order."""
-    kept = np.flatnonzero(np.einsum("ij,ij->j", columns, columns) > TOLERANCE**2)
+    kept = np.arange(columns.shape[1])
     while len(kept):
         packed, factors, *_ = lapack.dgeqrf(columns[:, kept])
         small = np.abs(packed.diagonal()) <= TOLERANCE
@@ -41,159 +49,178 @@ def _independent(columns: Floats) -> tuple[Floats, Ints]:
     return columns[:, :0], kept
 
 
-def _mirror(vector: Floats, axis: int) -> Floats:
-    """The unit normal of the reflection that turns a vector onto an axis."""
+def _householder(vector: Floats, axis: int) -> Floats:
+    """The unit normal of the reflection that takes a vector onto an axis."""
     normal = vector.copy()
     normal[axis] += np.copysign(np.sqrt(vector @ vector), vector[axis])
     return np.asarray(normal / np.sqrt(normal @ normal))
 
 
-def _reflect(rows: Floats, normal: Floats) -> None:
-    blas.dger(-2.0, normal @ rows, normal, a=rows.T, overwrite_a=True)
+def _reflect(matrix: Floats, normal: Floats) -> None:
+    """Reflect each column, in place."""
+    blas.dger(-2.0, normal @ matrix, normal, a=matrix.T, overwrite_a=True)
+
+
+def _squared_lengths(columns: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->j", columns, columns))
 
 
 class Subspace:
-    """The compressed design, turned so that the chosen features fill its first `rank` rows.
+    """The span of the chosen features. It starts with the intercept alone.
 
-    Columns of `compressed` past those that `owner` describes, such as the target, are turned along: see `carried`.
-    `basis` lists the chosen columns that add rank, and `duals` is the transposed inverse of their square.
+    `rotated` is R with each of the design's columns scaled to a length of 1. `basis` lists the chosen columns that add
+    rank, which form a square B in its first rows. `dual_basis` is the transposed inverse of B: each of its columns is
+    the direction that one column of the basis spans and no other does.
     """
 
     def __init__(self, compressed: Floats, owner: Ints, features: int) -> None:
         self.owner = owner
+        # Feature i has the columns from edges[i] up to edges[i + 1].
         self.edges = np.searchsorted(owner, np.arange(features + 1))
         lengths = np.linalg.norm(compressed[:, : len(owner)], axis=0)
         self.lengths = np.where(lengths > 0, lengths, 1)
-        self.turned = np.array(compressed, order="C")
-        self.turned[:, : len(owner)] /= self.lengths
+        self.rotated = np.array(compressed, order="C")
+        self.rotated[:, : len(owner)] /= self.lengths
         self.chosen: Flags = np.zeros(features, bool)
         self.basis: list[int] = []
-        self.duals: Floats = np.empty((0, 0))
-        self._admit(0)
+        self.dual_basis: Floats = np.empty((0, 0))
+        self._add_column(0)
 
     @property
     def rank(self) -> int:
         return len(self.basis)
 
     @property
-    def carried(self) -> Floats:
-        return self.turned[:, len(self.owner) :]
+    def targets(self) -> Floats:
+        """The columns that follow the design's, such as the target. They are rotated along with it."""
+        return self.rotated[:, len(self.owner) :]
 
-    def moved(self, *features: int) -> Self:
+    @property
+    def is_ill_conditioned(self) -> bool:
+        return bool(np.abs(self.dual_basis).max() > ILL_CONDITIONED)
+
+    def toggled(self, *features: int) -> Self:
         """The span with each of these features dropped if it was chosen, and added if not."""
         new = copy(self)
-        vars(new).pop("_gains", None)
-        vars(new).pop("_losses", None)
-        new.turned, new.chosen, new.basis = self.turned.copy(), self.chosen.copy(), self.basis.copy()
+        for cached in ("_gains", "_losses"):
+            vars(new).pop(cached, None)
+        new.rotated, new.chosen, new.basis = self.rotated.copy(), self.chosen.copy(), self.basis.copy()
         for feature in features:
             columns: Iterable[int] = range(self.edges[feature], self.edges[feature + 1])
             new.chosen[feature] ^= True
             if not new.chosen[feature]:
-                for column in [column for column in columns if column in new.basis]:
-                    new._release(column)
-                columns = new.aliased().tolist()
+                for column in columns:
+                    new._drop_column(column)
+                # Columns that the feature made redundant may now add rank.
+                columns = new._aliased().tolist()
             for column in columns:
-                new._admit(column)
+                new._add_column(column)
         return new
-
-    def aliased(self) -> Ints:
-        """The chosen columns that add no rank."""
-        spare = np.append(self.chosen, False)[self.owner]
-        spare[self.basis] = False
-        return np.flatnonzero(spare)
 
     def whitening(self) -> Floats:
         """The matrix that turns the basis columns of the design into orthonormal ones."""
-        return np.asarray(self.duals / self.lengths[self.basis])
+        return np.asarray(self.dual_basis / self.lengths[self.basis])
 
-    def rank_changes(self, features: Ints) -> Ints:
-        """How the rank would change with each feature's move."""
-        return np.rint(self.changes(features)).astype(np.intp)
-
-    def changes(self, features: Ints, probes: Floats | None = None) -> Floats:
-        """How each feature's move would change the squared length of the probes' projection onto the span.
-
-        Probes are columns in the coordinates of `turned`. The default, all axes, measures the rank.
-        """
-        change = np.zeros(len(self.chosen))
-        chosen = self.chosen[features]
-        if chosen.any():
-            change -= self._measure(*self._losses, None if probes is None else probes[: self.rank])
-        if not chosen.all():
-            change += self._measure(*self._gains, None if probes is None else probes[self.rank :])
-        return change[features]
+    def padded(self, values: Floats, columns: Ints | list[int] | None = None) -> Floats:
+        """Values for the basis, or for other columns, among zeros for the rest of the design."""
+        padded = np.zeros((len(self.owner), *values.shape[1:]))
+        padded[self.basis if columns is None else columns] = values
+        return padded
 
     def new_columns(self) -> Ints:
         """The columns that would join the basis if their feature alone were added."""
         return self._gains[0]
 
-    def _measure(self, columns: Ints, directions: Floats, probes: Floats | None) -> Floats:
-        along = directions if probes is None else probes.T @ directions
-        return np.bincount(self.owner[columns], np.einsum("ij,ij->j", along, along), len(self.chosen)).astype(float)
+    def rank_changes(self, features: Ints) -> Ints:
+        """How the rank would change with each feature's move."""
+        return np.asarray(self._changes(features)[0].round(), np.intp)
+
+    def explained_changes(self, features: Ints) -> Floats:
+        """How each feature's move would change the sum of squares of the `targets` that the span explains."""
+        return np.asarray(self._changes(features)[1])
+
+    def _changes(self, features: Ints) -> Floats:
+        chosen, changes = self.chosen[features], np.zeros((2, len(self.chosen)))
+        if chosen.any():
+            changes -= self._losses
+        if not chosen.all():
+            changes += self._gains[1]
+        return changes[:, features]
+
+    def _measure(self, columns: Ints, directions: Floats, targets: Floats) -> Floats:
+        """For each feature, the rank of its columns' directions, and the sum of squares that they explain."""
+        sizes = _squared_lengths(directions), _squared_lengths(targets.T @ directions)
+        return np.array([np.bincount(self.owner[columns], each, len(self.chosen)) for each in sizes])
 
     @cached_property
     def _gains(self) -> tuple[Ints, Floats]:
-        """Those columns, and for each feature an orthonormal basis of what it would add."""
-        rest = self.turned[self.rank :, : len(self.owner)]
-        lengths = np.sqrt(np.einsum("ij,ij->j", rest, rest))
-        columns = np.flatnonzero((lengths > TOLERANCE) & ~np.append(self.chosen, True)[self.owner])
-        directions = rest.T[columns].T / lengths[columns]
-        live = np.ones(len(columns), bool)
-        edges = np.searchsorted(columns, self.edges)
-        widths = np.diff(edges)
-        # Features of one width are taken together, and only those with a column that adds nothing one by one.
-        for width in np.unique(widths[widths > 1]):
-            places = edges[:-1][widths == width, None] + np.arange(width)
-            if width <= len(rest):
-                bases, triangles = np.linalg.qr(rest.T[columns[places]].mT)
-                directions.T[places] = bases.mT
-                places = places[(np.abs(np.einsum("fii->fi", triangles)) <= TOLERANCE).any(axis=1)]
-            for own in places:
-                basis, kept = _independent(rest[:, columns[own]])
-                directions[:, own[kept]] = basis
-                live[own] = False
-                live[own[kept]] = True
-        return (columns, directions) if live.all() else (columns[live], directions[:, live])
+        """The new columns, and the measures of what each feature would add to the span."""
+        residuals = self.rotated[self.rank :, : len(self.owner)]
+        lengths = np.sqrt(_squared_lengths(residuals))
+        columns = np.flatnonzero((lengths > TOLERANCE) & ~self.chosen[self.owner])
+        directions = residuals[:, columns] / lengths[columns]
+        adds_rank = np.ones(len(columns), bool)
+        for own in self._wide_features(columns):
+            basis, kept = _independent(residuals[:, columns[own]])
+            directions[:, own.start + kept] = basis
+            adds_rank[own] = False
+            adds_rank[own.start + kept] = True
+        columns = columns[adds_rank]
+        return columns, self._measure(columns, directions[:, adds_rank], self.targets[self.rank :])
 
     @cached_property
-    def _losses(self) -> tuple[Ints, Floats]:
-        """The basis columns, and for each feature a square root of the projection onto what it alone spans."""
+    def _losses(self) -> Floats:
+        """The measures of what each chosen feature spans, and no other does."""
         order = np.argsort(self.basis)[1:]
-        columns, directions = np.array(self.basis)[order], self.duals[:, order]
-        directions /= np.sqrt(np.einsum("ij,ij->j", directions, directions))
-        edges = np.searchsorted(columns, self.edges)
-        for feature in np.flatnonzero(np.diff(edges) > 1):
-            own = slice(edges[feature], edges[feature + 1])
+        columns, directions = np.array(self.basis)[order], self.dual_basis[:, order]
+        directions /= np.sqrt(_squared_lengths(directions))
+        for own in self._wide_features(columns):
             directions[:, own] = lapack.dorgqr(*lapack.dgeqrf(directions[:, own])[:2])[0]
-        if len(aliased := self.aliased()):
-            # Another feature's aliased columns step in for part of what a feature spans.
-            overlap = directions.T @ self.turned[: self.rank, aliased]
-            overlap[self.owner[columns][:, None] == self.owner[aliased]] = 0
-            for feature in np.unique(self.owner[columns[(np.abs(overlap) > TOLERANCE).any(axis=1)]]):
-                own = slice(edges[feature], edges[feature + 1])
-                covered, _ = _independent(overlap[own])
-                directions[:, own] -= directions[:, own] @ covered @ covered.T
-        return columns, directions
+        # What another feature's aliased columns would span in a feature's place is not lost with it.
+        aliased, owners = self._aliased(), self.owner[columns]
+        overlap = directions.T @ self.rotated[: self.rank, aliased]
+        overlap[owners[:, None] == self.owner[aliased]] = 0
+        overlaps = np.abs(overlap) > TOLERANCE
+        for feature in set(owners[overlaps.any(axis=1)]):
+            is_own = owners == feature
+            covered, _ = _independent(overlap[is_own][:, overlaps[is_own].any(axis=0)])
+            directions[:, is_own] -= directions[:, is_own] @ covered @ covered.T
+        return self._measure(columns, directions, self.targets[: self.rank])
 
-    def _admit(self, column: int) -> None:
+    def _wide_features(self, columns: Ints) -> list[slice]:
+        """Where each feature that has several of these sorted columns lies among them."""
+        edges = np.searchsorted(columns, self.edges)
+        return [slice(edges[feature], edges[feature + 1]) for feature in np.flatnonzero(np.diff(edges) > 1)]
+
+    def _aliased(self) -> Ints:
+        """The chosen columns that add no rank."""
+        is_aliased = self.chosen[self.owner]
+        is_aliased[self.basis] = False
+        return np.flatnonzero(is_aliased)
+
+    def _add_column(self, column: int) -> None:
+        """Reflect the column's residual onto the next coordinate, and border the dual basis to match."""
         rank = self.rank
-        rest = self.turned[rank:, column]
-        if rest @ rest <= TOLERANCE**2:
+        residual = self.rotated[rank:, column]
+        if residual @ residual <= TOLERANCE**2:
             return
-        _reflect(self.turned[rank:], _mirror(rest, 0))
-        pivot = self.turned[rank, column]
-        duals = np.zeros((rank + 1, rank + 1))
-        duals[:rank, :rank] = self.duals
-        duals[rank, :rank] = self.turned[:rank, column] @ self.duals / -pivot
-        duals[rank, rank] = 1 / pivot
-        self.duals = duals
+        _reflect(self.rotated[rank:], _householder(residual, 0))
+        pivot = self.rotated[rank, column]
+        dual_basis = np.zeros((rank + 1, rank + 1))
+        dual_basis[:rank, :rank] = self.dual_basis
+        dual_basis[rank, :rank] = self.rotated[:rank, column] @ self.dual_basis / -pivot
+        dual_basis[rank, rank] = 1 / pivot
+        self.dual_basis = dual_basis
         self.basis.append(column)
 
-    def _release(self, column: int) -> None:
+    def _drop_column(self, column: int) -> None:
+        """Reflect the direction that the column alone spans onto the span's last coordinate, and give that up."""
+        if column not in self.basis:
+            return
         place = self.basis.index(column)
-        normal = _mirror(self.duals[:, place], -1)
-        duals = np.ascontiguousarray(np.delete(self.duals, place, axis=1))
-        _reflect(self.turned[: self.rank], normal)
-        _reflect(duals, normal)
-        self.duals = duals[:-1]
+        normal = _householder(self.dual_basis[:, place], -1)
+        dual_basis = np.ascontiguousarray(np.delete(self.dual_basis, place, axis=1))
+        _reflect(self.rotated[: self.rank], normal)
+        _reflect(dual_basis, normal)
+        self.dual_basis = dual_basis[:-1]
         del self.basis[place]

@@ -1,19 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from featreport.plugins.selection.engine.design import Design
-from featreport.plugins.selection.engine.design_effects import calibrate
+from featreport.plugins.selection.engine.design_effects import calibrate, calibrated_problem
 from featreport.plugins.selection.engine.frame import ModelFrame
 from featreport.plugins.selection.engine.search import Plan, Search
+from featreport.plugins.selection.options import FAMILIES
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
 KINDS = {"gaussian": families.Gaussian, "binomial": families.Binomial, "poisson": families.Poisson}
 
 
+def design_of(table):
+    return Design.of(table, {name: [name] for name in table}, 100, False)
+
+
 def posed(table, y, family, weights=None, groups=None, exposure=None):
-    design = Design.of(table, {name: [name] for name in table}, 100)
-    return calibrate(ModelFrame.of(design, family, y * 1.0, weights, groups, exposure))[1]
+    design = design_of(table)
+    return calibrate(ModelFrame.of(design, FAMILIES[family](), y * 1.0, weights, groups, exposure))[1]
 
 
 def weighted(family, rows=1500):
@@ -48,7 +55,7 @@ def test_the_penalty_is_the_trace_of_the_sandwich_at_the_pilot(family):
 def test_each_weighted_step_is_the_best_of_all_refits(family):
     table, y, weights = weighted(family)
     problem, chosen = posed(table, y, family, weights), set()
-    path = Search(problem, Plan("stepwise", rule="competitive")).path()
+    path = Search(problem, Plan("stepwise", rule="competitive")).run()
     for move in [*path.moves, path.refused]:
         assert move.value == pytest.approx(min(problem.model(chosen ^ {other}, "aic").value for other in range(5)))
         chosen ^= {move.feature}
@@ -66,7 +73,7 @@ def test_noise_is_kept_about_as_often_as_without_weights(kind):
             weights = np.where(y > 0, 1.0, 20.0)
         family = {"uneven": "gaussian", "uneven classes": "multinomial", "case-control": "binomial"}[kind]
         y = {"gaussian": y, "binomial": y > 0, "multinomial": np.digitize(y, [-1, 1])}[family]
-        chosen = Search(posed(table, y, family, weights), Plan("backward")).run()
+        chosen = Search(posed(table, y, family, weights), Plan("backward")).run().model.chosen
         numbers += [feature in chosen for feature in range(1, 11)]
         many_levels.append(11 in chosen)
     assert 0.08 < np.mean(numbers) < 0.25
@@ -75,13 +82,13 @@ def test_noise_is_kept_about_as_often_as_without_weights(kind):
 
 def test_separation_does_not_waive_the_penalty():
     table, _, weights = weighted("binomial")
-    assert Search(posed(table, table.a.to_numpy() > 0, "binomial", weights), Plan("forward")).run() == (0,)
+    assert Search(posed(table, table.a.to_numpy() > 0, "binomial", weights), Plan("forward")).run().model.chosen == (0,)
 
 
 def noise_kept(problem, signal=1):
-    chosen = Search(problem, Plan("backward")).run()
+    chosen = Search(problem, Plan("backward")).run().model.chosen
     assert set(range(signal)) <= set(chosen)
-    return [feature in chosen for feature in range(signal, problem.features)]
+    return [feature in chosen for feature in problem.features[signal:]]
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "gamma"])
@@ -127,12 +134,12 @@ def test_the_quasi_criterion_keeps_noise_as_often_as_aic_should_and_sound_counts
         counts = rng.poisson(mean * (rng.gamma(1, size=1000) if kind == "negative binomial" else 1))
         y = {"batches": counts + rng.poisson(2 * counts), "tweedie": rng.gamma(counts, mean**0.5)}.get(kind, counts)
         design, family = (
-            Design.of(table, {name: [name] for name in table}, 100),
+            design_of(table),
             kind if kind == "tweedie" else "poisson",
         )
-        frame, problem = calibrate(ModelFrame.of(design, family, y / years, years, exposure=years))
+        frame, problem = calibrate(ModelFrame.of(design, FAMILIES[family](), y / years, years, exposure=years))
         kept += noise_kept(problem)
-        plain.append(frame.family == "poisson")
+        plain.append(frame.family.name == "poisson")
     assert 0.09 < np.mean(kept) < 0.23
     assert set(plain) == {kind == "poisson"}
 
@@ -140,6 +147,19 @@ def test_the_quasi_criterion_keeps_noise_as_often_as_aic_should_and_sound_counts
 def test_features_of_equal_strength_in_a_small_table_are_not_taken_for_dispersion():
     cells = pd.DataFrame(np.indices((4, 3, 3)).reshape(3, -1).T.astype(str), columns=list("abc"))
     mean = 200 * np.exp(0.5 * (cells == "1").sum(axis=1))
-    design = Design.of(cells.astype("category"), {name: [name] for name in cells}, 100)
-    frame, problem = calibrate(ModelFrame.of(design, "poisson", np.random.default_rng(0).poisson(mean) * 1.0))
-    assert (frame.family, Search(problem, Plan("forward")).run()) == ("poisson", (0, 1, 2))
+    design = Design.of(cells.astype("category"), {name: [name] for name in cells}, 100, False)
+    frame, problem = calibrate(
+        ModelFrame.of(design, FAMILIES["poisson"](), np.random.default_rng(0).poisson(mean) * 1.0)
+    )
+    assert (frame.family.name, Search(problem, Plan("forward")).run().model.chosen) == ("poisson", (0, 1, 2))
+
+
+def test_a_level_that_a_subsample_lacks_adds_no_penalty():
+    table, y, weights = weighted("gaussian")
+    table["shop"] = pd.Categorical(np.where(np.arange(1500) < 100, "new", np.tile(["a", "b"], 750)))
+    rest, penalties = np.arange(100, 1500), []
+    frame, _ = calibrate(ModelFrame.of(design_of(table), FAMILIES["gaussian"](), y, weights))
+    for design in (frame.design.take(rest), design_of(table.iloc[rest])):
+        problem = calibrated_problem(replace(frame.take(rest), design=design))
+        penalties.append(problem.model([0, 6], "aic").effective_rank)
+    assert penalties[0] == pytest.approx(penalties[1])

@@ -96,7 +96,7 @@ def test_overdispersed_counts_get_the_quasi_criterion_unless_poisson_is_asked_fo
 
 def test_gamma_for_the_searches_alone_refuses_a_zero():
     table, rng = policies(0, 200)
-    with pytest.raises(featreport.InputError, match="family=gamma needs a target above 0"):
+    with pytest.raises(featreport.InputError, match=r"gamma family needs a target above 0.*family=tweedie"):
         run(table.assign(y=rng.poisson(table.rate)), {"family": "gamma"}, task="regression")
 
 

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from featreport.plugins.selection.engine import glm
 from featreport.plugins.selection.engine.design import Design
 from featreport.plugins.selection.engine.frame import ModelFrame
-from featreport.plugins.selection.engine.newton import NoConvergence
+from featreport.plugins.selection.engine.logistic import Binomial
 from featreport.plugins.selection.engine.problem import Problem
 from featreport.plugins.selection.engine.search import Plan, Search
+from featreport.plugins.selection.options import FAMILIES as FAMILY_CLASSES
 from scipy.stats import gamma
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -106,10 +106,10 @@ def refitter(table, y, family):
 
 def posed(table, y, family):
     """Without calibration, so that a Tweedie family's dispersion is 1."""
-    design, exposure = Design.of(table, {name: [name] for name in table}, 100), years(len(y))
+    design, exposure = Design.of(table, {name: [name] for name in table}, 100, False), years(len(y))
     if family == "poisson":
-        return Problem.of(ModelFrame.of(design, family, y / exposure, exposure, exposure=exposure))
-    return Problem.of(ModelFrame.of(design, family, y))
+        return Problem.of(ModelFrame.of(design, FAMILY_CLASSES[family](), y / exposure, exposure, exposure=exposure))
+    return Problem.of(ModelFrame.of(design, FAMILY_CLASSES[family](), y))
 
 
 def check_path(path, plan, refit, features, rows):
@@ -129,7 +129,7 @@ def check_path(path, plan, refit, features, rows):
 
     everything = set(range(features))
     chosen = set(everything) if plan.direction == "backward" else set()
-    assert path.start_value == pytest.approx(value(chosen), abs=CLOSE)
+    assert path.start.value == pytest.approx(value(chosen), abs=CLOSE)
     for move in path.moves:
         idle = [other for other in chosen if refit(frozenset(chosen - {other}))[1] == refit(frozenset(chosen))[1]]
         if idle and plan.direction != "forward":
@@ -144,10 +144,10 @@ def check_path(path, plan, refit, features, rows):
                 assert lowest(chosen) > value(chosen) - CLOSE
         chosen ^= {move.feature}
         assert (move.value, move.coefficients) == (pytest.approx(value(chosen), abs=CLOSE), refit(frozenset(chosen))[1])
-    assert set(path.chosen) == chosen
+    assert set(path.model.chosen) == chosen
     left = {"backward": chosen, "forward": everything - chosen, "stepwise": everything}[plan.direction]
     real = [other for other in left if refit(frozenset(chosen ^ {other}))[1] != refit(frozenset(chosen))[1]]
-    assert lowest(real) > path.value - CLOSE
+    assert lowest(real) > path.model.value - CLOSE
     assert (path.refused.value if path.refused else np.inf) == pytest.approx(lowest(real), abs=CLOSE)
     assert not path.failed
 
@@ -161,19 +161,18 @@ def test_each_step_is_what_refitting_every_candidate_chooses(family, seed):
         plan = Plan(direction, ["aic", "aicc", "bic"][seed % 3], rule)
         search = Search(problem, plan)
         if direction != "backward" and seed % 2:
-            search = Search(problem, Plan("forward", plan.criterion)).run_to_first_drop().branch(plan)
-        check_path(search.path(), plan, refit, table.shape[1], len(y))
+            search = Search(problem, Plan("stepwise", plan.criterion)).run(until_drop=True).branch(plan)
+        check_path(search.run(), plan, refit, table.shape[1], len(y))
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_branch_takes_the_same_work_whatever_ran_before_it(seed):
+def test_a_branch_gives_the_same_numbers_whatever_ran_before_it(seed):
     table, y = awkward(seed, "binomial")
     problem = posed(table, y, "binomial")
-    trunks = [Search(problem, Plan("forward")).run_to_first_drop() for _ in range(2)]
-    trunks[1].branch(Plan("forward")).path()
-    alone, after = (trunk.branch(Plan("stepwise")).path() for trunk in trunks)
+    trunks = [Search(problem, Plan("stepwise")).run(until_drop=True) for _ in range(2)]
+    trunks[1].branch(Plan("forward")).run()
+    alone, after = (trunk.branch(Plan("stepwise")).run() for trunk in trunks)
     assert (alone.moves, alone.refused) == (after.moves, after.refused)
-    assert alone.work.tolist() == after.work.tolist() != [0, 0]
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
@@ -183,7 +182,7 @@ def test_no_bound_lies_above_the_fitted_loss(family, seed):
     problem, features = posed(table, y, family), np.arange(table.shape[1])
     chosen = set(features[np.random.default_rng(seed).random(len(features)) < 0.5])
     fit = problem.fit(chosen)
-    losses = np.array([problem.fit(chosen ^ {feature}).loss for feature in features])
+    losses = np.array([problem.model(chosen ^ {feature}, "aic").loss for feature in features])
     estimates = fit.estimates(features)
     # A bound is worked out only where the estimate lies above its ceiling.
     for room in (30, 3, 0.1):
@@ -191,30 +190,39 @@ def test_no_bound_lies_above_the_fitted_loss(family, seed):
         assert (floors <= losses + 1e-6).all()
 
 
-def test_bounds_spare_most_fits(monkeypatch):
+def test_bounds_rule_out_every_clearly_worse_move_without_a_fit():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(3000, 30))).add_prefix("x")
+    table, features = pd.DataFrame(rng.normal(size=(3000, 30))).add_prefix("x"), np.arange(30)
     y = (table.x0 + table.x1 + rng.logistic(size=3000) > 0).to_numpy(float)
-    fits, maximise = [], glm.maximise
-    monkeypatch.setattr(glm, "maximise", lambda *given: fits.append(1) or maximise(*given))
-    path = Search(posed(table, y, "binomial"), Plan("backward")).path()
-    assert len(path.moves) < len(fits) < 2 * len(path.moves)
+    problem = posed(table, y, "binomial")
+    for chosen in ({0, 1, 2, 3}, set(features)):
+        fit = problem.fit(chosen)
+        losses = np.array([problem.model(chosen ^ {feature}, "aic").loss for feature in features])
+        room = 0.1 + 0.5 * np.abs(losses - fit.deviance)
+        assert (fit.floors(features, fit.estimates(features), losses - room) > losses - room).all()
 
 
-def test_a_fit_that_does_not_converge_never_wins(monkeypatch):
+@pytest.mark.parametrize("seed", range(3))
+def test_steps_stay_exact_where_most_rows_are_easy_to_predict(seed):
+    table, _ = awkward(seed, "binomial", rows=500)
+    y = (12 * table.a + 3 * (table.town == "1") + np.random.default_rng(seed).logistic(size=500) > 0).to_numpy(float)
+    for plan in (Plan("backward"), Plan("stepwise")):
+        path = Search(posed(table, y, "binomial"), plan).run()
+        check_path(path, plan, refitter(table, y, "binomial"), table.shape[1], len(y))
+
+
+def test_a_fit_that_does_not_converge_never_wins():
+    class BreaksOnStrongEffects(Binomial):
+        def evaluate(self, outcomes, linear):
+            halves, means = super().evaluate(outcomes, linear)
+            return np.where(np.abs(linear[0]) > 3, np.nan, halves), means
+
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(300, 2)), columns=["best", "second"])
-    y = (2 * table.best + table.second + rng.logistic(size=300) > 0).to_numpy(float)
-    fit = glm.GLM.fit
-
-    def failing(model, basis, *rest):
-        if 1 in basis:  # The column after the intercept.
-            raise NoConvergence
-        return fit(model, basis, *rest)
-
-    monkeypatch.setattr(glm.GLM, "fit", failing)
-    path = Search(posed(table, y, "binomial"), Plan("forward")).path()
-    assert (path.chosen, path.failed) == ((1,), (0,))
+    y = (3 * table.best + table.second + rng.logistic(size=300) > 0).to_numpy(float)
+    design = Design.of(table, {name: [name] for name in table}, 100, False)
+    path = Search(Problem.of(ModelFrame.of(design, BreaksOnStrongEffects(), y)), Plan("forward")).run()
+    assert (path.model.chosen, path.failed) == ((1,), {0})
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
@@ -224,26 +232,12 @@ def test_ties_go_to_the_earlier_column(family):
     table = pd.DataFrame({"first": -x / 7, "second": x, "third": x * 1e-6 + 1})
     y = x + rng.logistic(size=200)
     problem = posed(table, y if family == "gaussian" else (y > 0) * 1.0, family)
-    assert [move.feature for move in Search(problem, Plan("backward")).path().moves] == [2, 1]
-    assert Search(problem, Plan("forward")).run() == (0,)
+    assert [move.feature for move in Search(problem, Plan("backward")).run().moves] == [2, 1]
+    assert Search(problem, Plan("forward")).run().model.chosen == (0,)
 
 
 @pytest.mark.parametrize("direction", ["backward", "forward", "stepwise"])
 def test_rounding_lets_no_noise_into_an_exact_fit(direction):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 20))).add_prefix("x")
     problem = posed(table, (table.x3 - 2 * table.x8).to_numpy(), "gaussian")
-    assert Search(problem, Plan(direction)).run() == (3, 8)
-
-
-def test_a_wild_value_does_not_hide_a_feature():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(400, 3)), columns=["a", "b", "noise"])
-    y = (table.a + table.b + rng.logistic(size=400) > 0).to_numpy(float)
-    row = y.argmax()
-    table.loc[row, "b"] = 999_999_999
-    # The row is fitted perfectly by any positive slope, so it adds nothing to the loss.
-    expected = refitter(table.drop(index=row), np.delete(y, row), "binomial")(frozenset({0, 1}))[0]
-    for direction in ("backward", "forward"):
-        path = Search(posed(table, y, "binomial"), Plan(direction, "bic")).path()
-        assert path.chosen == (0, 1)
-        assert path.value == pytest.approx(expected + 3 * np.log(400), abs=CLOSE)
+    assert Search(problem, Plan(direction)).run().model.chosen == (3, 8)

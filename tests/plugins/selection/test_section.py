@@ -244,7 +244,7 @@ def test_more_coefficients_than_rows():
 @pytest.mark.parametrize(("family", "y"), [("poisson", lambda y: y), ("binomial", abs), ("gaussian", lambda y: y > 0)])
 def test_a_family_that_does_not_suit_the_target_is_a_wrong_call(family, y):
     table = planted()
-    with pytest.raises(featreport.InputError, match=f"family={family}"):
+    with pytest.raises(featreport.InputError, match=f"family={family}|The {family} family"):
         run(table.assign(y=y(table.y)), options={"family": family})
 
 
@@ -294,3 +294,17 @@ def test_only_frequent_copies_count_as_groups_unasked():
     alike = run(pd.concat([table] * 3).assign(visit=np.random.default_rng(0).normal(size=1500)))
     assert "design-based" not in alike.summary.lower()
     assert "give it as --group" in words(alike)
+
+
+def test_no_coefficient_or_end_of_a_curve_rests_on_one_persons_rows():
+    rng, person = np.random.default_rng(0), np.repeat(range(100), 12)
+    people = pd.DataFrame({"salary": rng.normal(50, 5, 100), "bonus": 0.0, "job": rng.choice(["clerk", "smith"], 100)})
+    people.loc[0] = 500, 9, "astronaut"
+    table = people.iloc[person].assign(patient_id=person, y=rng.normal(size=1200))
+    keep = {"keep": ["salary", "bonus", "job"]}
+    shown = coefficients(run(table, options=keep, group="patient_id"))
+    assert sorted(row[0] for row in shown.rows) == ["(intercept)", "job", "salary"]
+    curved = run(table, options=keep | {"curves": True}, group="patient_id")
+    (panels,) = (block for block in curved.blocks if block.type == "panels")
+    x = panels.charts[0].series[0].x
+    assert min((people.salary <= x[0]).sum(), (people.salary >= x[-1]).sum()) >= 5

@@ -7,6 +7,7 @@ from featreport.plugins.selection.engine.design import Design
 from featreport.plugins.selection.engine.frame import ModelFrame
 from featreport.plugins.selection.engine.problem import Problem
 from featreport.plugins.selection.engine.separation import find_separation
+from featreport.plugins.selection.options import FAMILIES
 from scipy.optimize import linprog
 
 
@@ -45,9 +46,9 @@ def test_the_separated_rows_are_those_of_a_linear_programme(family, classes):
         else:
             y = rng.poisson(np.exp(1 - 3 * table.wild.abs() - seed % 2 * table.amount))
             table["wild"] = table.wild.abs()
-        design = Design.of(table, {name: [name] for name in table}, 100)
-        found = find_separation(Problem.of(ModelFrame.of(design, family, y.astype(float), None)).fit(range(3)))
-        expected = ruled_out(design.matrix().T, y, classes)
+        design = Design.of(table, {name: [name] for name in table}, 100, False)
+        found = find_separation(Problem.of(ModelFrame.of(design, FAMILIES[family](), y.astype(float))).fit(range(3)))
+        expected = ruled_out(design.matrix(slice(0, 80)).T, y, classes)
         counts = (found.rows, found.settled) if found else (0, 0)
         assert counts == ((expected > 0).sum(), (expected == max(classes - 1, 1)).sum()), seed
         separated += bool(found)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from featreport.plugins.selection import patterns, subsamples
+from featreport.plugins.selection import AICSelector
 
 import featreport
 
@@ -77,12 +77,17 @@ def test_twins_are_shown_as_stand_ins_and_others_are_not():
     assert pairs["First only"][0] + pairs["Both"][0] == pytest.approx(rates(section)["Selected"]["x1"])
 
 
-def test_unrelated_features_that_take_turns_are_not_stand_ins(monkeypatch):
-    table, stand_ins = noise(600, 3), patterns.stand_ins
-    turns = np.tile([[True, False, False], [False, True, True]], (20, 1))
-    monkeypatch.setattr(patterns, "stand_ins", lambda _, *rest: stand_ins(turns, *rest))
-    section = run(table.assign(x2=table.x1 + 0.2 * table.x2, x3=0.4 * table.x1 + table.x3), {"subsamples": 10})
-    assert table_of(section, "stand in")[["First", "Second"]].to_numpy().tolist() == [["x1", "x2"]]
+def test_unrelated_features_that_are_chosen_in_turn_are_not_stand_ins():
+    table = noise(600, 5)
+    # The sum of x1 and x2 is all but that of x3 and x4, and either pair tells the target.
+    total, blur = table.x1 + table.x2, 0.05 * table.pop("x5")
+    table["x3"], table["x4"] = total / 2 + table.x3, total / 2 - table.x3 + blur
+    table["y"] += total + blur / 2
+    section = run(table, {"criterion": "bic", "direction": "backward"})
+    chosen = rates(section)["Selected"]
+    assert 0.1 < chosen["x1"] < 0.9
+    assert chosen["x1"] + chosen["x3"] == pytest.approx(1)
+    assert any(block.type == "text" and block.label == "Stand-ins." for block in section.blocks)
 
 
 def test_the_commonest_model_is_the_planted_one():
@@ -91,21 +96,15 @@ def test_the_commonest_model_is_the_planted_one():
     assert models.iloc[0].tolist() == [pytest.approx(0.95, abs=0.05), 1, "nothing", "nothing"]
 
 
-def test_compressed_parts_give_the_same_choices_as_their_rows(monkeypatch):
-    table = noise(3200, 12)
-    table["y"] += 0.05 * table.x1
-    draws, search_parts = [], subsamples._search_parts
-    monkeypatch.setattr(subsamples, "PARTS_FROM_ROWS", 0)
-    monkeypatch.setattr(subsamples, "_search_parts", lambda *given: draws.extend(given[-1]) or search_parts(*given))
-    parts, compress = [], subsamples._compress
-    monkeypatch.setattr(subsamples, "_compress", lambda data, rows: parts.append(rows) or compress(data, rows))
-    found = rates(run(table, {"subsamples": 10}, jobs=1))["Selected"]
-    assert sorted(np.concatenate(parts)) == list(range(3200))
-    samples = [table.iloc[np.concatenate([parts[part] for part in draw])] for draw in draws]
-    chosen = [
-        featreport.analyze(each, target="y", only=["stepwise"])["stepwise"].selection.selected for each in samples
-    ]
-    assert found.to_dict() == pytest.approx({name: np.mean([name in each for each in chosen]) for name in found.index})
+def test_subsamples_of_a_tall_table_choose_as_often_as_random_halves_do():
+    table, rng = noise(41_000, 6), np.random.default_rng(0)
+    table["y"] += 0.02 * table.x1 + 0.01 * table.x2
+    section = run(table)
+    assert "random parts" in section.blocks[0].text
+    halves = [table.iloc[rng.permutation(41_000)[:20_500]] for _ in range(100)]
+    chosen = [AICSelector().fit(half.to_numpy()[:, 1:], half.y).support_ for half in halves]
+    found = rates(section)["Selected"][table.columns[1:]]
+    assert found.to_numpy() == pytest.approx(np.mean(chosen, axis=0), abs=0.17)
 
 
 def test_a_large_table_gets_fewer_and_smaller_subsamples_and_says_so():
@@ -118,12 +117,13 @@ def test_a_large_table_gets_fewer_and_smaller_subsamples_and_says_so():
     assert "--sample" in section.blocks[0].text
 
 
-def test_searches_too_costly_to_repeat_are_skipped_unless_asked_for(monkeypatch):
-    table = noise(400, 4)
+def test_a_model_of_over_250_coefficients_is_not_repeated_unless_asked_for():
+    table, rng = noise(1200, 1), np.random.default_rng(0)
     table["y"] = table.y + table.x1 > 0
-    monkeypatch.setattr(subsamples, "MOST_WORK", 1e6)
-    assert "stability.subsamples=10" in run(table).reason
-    assert run(table, {"subsamples": 10}).measures[0].value == 1
+    for name in "abc":
+        table[name] = [f"type {level}" for level in rng.integers(90, size=1200)]
+    assert "stability.subsamples=10" in run(table, {"criterion": "bic"}).reason
+    assert run(table, {"criterion": "bic", "subsamples": 10}).measures[0].value == 1
 
 
 def test_a_rare_class_keeps_subsamples_large():

@@ -1,0 +1,128 @@
+"""A family's deviance, gradient and Hessian on some columns of a design. Every pass over the rows is made here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .arrays import Floats, Ints, row_blocks
+from .design import Design
+from .families import Family
+
+# A mean below this is one that the fit has ruled out. A thousand such rows stay within the margin of `bounds.py`.
+NEGLIGIBLE = 1e-7
+
+
+class Block(NamedTuple):
+    """Some rows."""
+
+    x: Floats
+    outcomes: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Point:
+    """Coefficients (columns × equations) and the fit there. `score` is −½ the deviance's gradient.
+
+    `means` and `halves`, which is half of each row's weighted deviance, have an array for each block.
+    """
+
+    coefficients: Floats
+    deviance: float
+    score: Floats
+    means: list[Floats]
+    halves: list[Floats]
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """`blocks` hold the whole design, of which the model has `columns`. `largest` is each column's largest size."""
+
+    family: Family
+    blocks: list[Block]
+    columns: Ints | list[int]
+    equations: int
+    largest: Floats
+    negligible: float
+    total_weight: float
+    deviance_at_zero: float
+
+    @classmethod
+    def of(cls, family: Family, design: Design, outcomes: Floats, weights: Floats) -> Self:
+        equations = max(len(outcomes) - 1, 1)
+        cuts = row_blocks(len(weights), design.width * equations)
+        blocks = [Block(design.matrix(rows), outcomes[:, rows], weights[rows]) for rows in cuts]
+        largest = _largest(blocks)
+        at_zero = 2 * np.dot(weights, family.evaluate(outcomes, np.zeros((equations, len(weights))))[0])
+        # A value that is 10¹⁵ times the usual outweighs all other rows until its own mean is below 10⁻¹⁵.
+        negligible = min(NEGLIGIBLE, 0.01 / largest.max())
+        return cls(family, blocks, [], equations, largest, negligible, weights.sum(), at_zero)
+
+    def select(self, columns: Ints | list[int]) -> Self:
+        """The likelihood of the model with these columns of the design."""
+        return replace(self, columns=columns)
+
+    def transform(self, matrix: Floats) -> Self:
+        """The same model, with columns that are `matrix` times the present ones."""
+        blocks = [block._replace(x=matrix @ block.x) for block in self.selected()]
+        return replace(self, blocks=blocks, columns=np.arange(len(matrix)), largest=_largest(blocks))
+
+    def without_easy_rows(self, point: Point, below: float) -> Self:
+        """The likelihood of the rows whose deviance at a point is not below a value."""
+        blocks = [
+            Block(*(array.compress(2 * halves >= below, axis=-1) for array in block))
+            for block, halves in zip(self.blocks, point.halves, strict=True)
+        ]
+        return replace(self, blocks=[block for block in blocks if len(block.weights)])
+
+    def selected(self) -> Iterator[Block]:
+        """The blocks with the model's columns alone. Only a small design keeps that copy between passes."""
+        if len(self.blocks) == 1:
+            return iter([self._only_block])
+        return map(self._select, self.blocks)
+
+    def at(self, coefficients: Floats) -> Point:
+        score, all_means, all_halves = np.zeros(coefficients.shape), [], []
+        for x, outcomes, weights in self.selected():
+            halves, means = self.family.evaluate(outcomes, coefficients.T @ x)
+            # Unlike @, np.dot lets other threads run even where the result is small.
+            score += np.dot(x, (weights * self.family.errors(outcomes, means)).T)
+            all_means.append(means)
+            all_halves.append(weights * halves)
+        return Point(coefficients, 2 * sum(halves.sum() for halves in all_halves), score, all_means, all_halves)
+
+    def hessian(self, point: Point) -> Floats:
+        blocks = zip(self.selected(), point.means, strict=True)
+        return np.asarray(sum(self.family.hessian(block.x, block.weights, means) for block, means in blocks))
+
+    def steepest_falls(self, point: Point, steps: Floats) -> Floats:
+        """For each of a stack of steps, the largest share of itself that any mean loses, to first order.
+
+        A negligible loss is not counted: under separation some means fall for ever, and hold no likelihood to miss.
+        """
+        steepest = np.zeros(len(steps))
+        for (x, _, weights), means in zip(self.selected(), point.means, strict=True):
+            changes = (steps.mT.reshape(-1, len(x)) @ x).reshape(len(steps), -1, len(weights))
+            falls = self.family.relative_falls(means, changes)
+            falls -= self.negligible / (means * weights + 1e-300)
+            steepest = np.maximum(steepest, falls.max(axis=(1, 2)))
+        # Rounding must not pass a mean that falls just below zero as valid.
+        return steepest + 1e-10
+
+    def largest_changes(self, steps: Floats) -> Floats:
+        """A limit on how far each step moves any row's predictor, and so on its steepest fall. It visits no row."""
+        return np.asarray(np.abs(steps).sum(axis=-1) @ self.largest[self.columns] + 1e-10)
+
+    @cached_property
+    def _only_block(self) -> Block:
+        return self._select(self.blocks[0])
+
+    def _select(self, block: Block) -> Block:
+        return block._replace(x=block.x.take(self.columns, axis=0))
+
+
+def _largest(blocks: list[Block]) -> Floats:
+    return np.asarray(np.max([np.abs(block.x).max(axis=1) for block in blocks], axis=0))

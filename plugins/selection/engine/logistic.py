@@ -1,0 +1,107 @@
+"""Logistic regression for two classes or more: pₖ = exp(ηₖ) / Σⱼ exp(ηⱼ), with η₀ = 0 for the reference class.
+
+The means are the probabilities of all classes, the reference included, so that 1 − p can be found as a sum. As a
+difference it would have no digits left under separation.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .families import LARGEST_EXPONENT, AnyResponse, Family
+
+
+class Multinomial(Family):
+    name = "multinomial"
+    task = "classification"
+    has_dispersion = False
+    title = "multinomial logistic regression"
+    predicts = "the log odds that {outcome} is the class and not {classes[0]}"
+    ratio = "Odds ratio"
+    event_rows = " in the smallest class"
+
+    def events(self, y: Floats) -> int:
+        return int(np.unique(y, return_counts=True)[1].min())
+
+    def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
+        present, codes, counts = np.unique(response.y.astype(int), return_inverse=True, return_counts=True)
+        order = self._order(counts)
+        return replace(response, y=np.argsort(order)[codes].astype(float), classes=tuple(present[order]))
+
+    def outcomes(self, y: Floats) -> Floats:
+        return np.equal(y, np.unique(y)[:, None]).astype(float)
+
+    def evaluate(self, outcomes: Floats, linear: Floats) -> tuple[Floats, Floats]:
+        log_odds = _with_reference(linear)
+        log_odds -= log_odds.max(axis=0)
+        odds = np.exp(np.maximum(log_odds, -LARGEST_EXPONENT))
+        total = odds.sum(axis=0)
+        return np.log(total) - np.einsum("kn,kn->n", outcomes, log_odds), odds / total
+
+    def errors(self, outcomes: Floats, means: Floats) -> Floats:
+        return outcomes[1:] * _complements(means) - (1 - outcomes[1:]) * means[1:]
+
+    def variances(self, means: Floats) -> Floats:
+        return means[1:] * _complements(means)
+
+    def information(self, x: Floats, weights: Floats, means: Floats) -> Floats:
+        """Between equations j and k it is −Σ w pⱼ pₖ x xᵀ, and within equation k it is Σ w pₖ (1 − pₖ) x xᵀ."""
+        equations = len(means) - 1
+        by_class = (x[:, None] * (means[1:] * np.sqrt(weights))).reshape(len(x) * equations, -1)
+        information = -(by_class @ by_class.T)
+        for equation, variances in enumerate(weights * self.variances(means)):
+            information[equation::equations, equation::equations] = (x * variances) @ x.T
+        return information
+
+    def relative_falls(self, means: Floats, changes: Floats) -> Floats:
+        average = np.einsum("kn,ckn->cn", means[1:], changes)[:, None]
+        return np.concatenate([average, average - changes], axis=1)
+
+    def margins(self, outcomes: Floats, linear: Floats) -> Floats:
+        log_odds = _with_reference(linear)
+        return np.asarray((outcomes * log_odds).sum(axis=0) - log_odds)
+
+    def _order(self, counts: Ints) -> Ints:
+        """The commonest class is the reference."""
+        return np.argsort(-counts, kind="stable")
+
+
+class Binomial(Multinomial):
+    """The same model for two classes, in fewer passes over the rows."""
+
+    name = "binomial"
+    title = "logistic regression"
+    predicts = "the log odds that {outcome} is {classes[1]} and not {classes[0]}"
+
+    information = Family.information
+
+    def evaluate(self, outcomes: Floats, linear: Floats) -> tuple[Floats, Floats]:
+        capped = linear[0].clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)
+        means = np.ones(outcomes.shape)
+        total = 1 + np.exp(capped, out=means[1])
+        means /= total
+        # Beyond the cap, ln(1 + exp η) is η.
+        return np.maximum(np.log(total), linear[0]) - outcomes[1] * linear[0], means
+
+    def errors(self, outcomes: Floats, means: Floats) -> Floats:
+        return outcomes[1:] * means[:1] - outcomes[:1] * means[1:]
+
+    def variances(self, means: Floats) -> Floats:
+        return means[1:] * means[:1]
+
+    def relative_falls(self, means: Floats, changes: Floats) -> Floats:
+        return changes * (means[::-1] * [[1], [-1]])
+
+    def _order(self, counts: Ints) -> Ints:
+        """The event stays second."""
+        return np.arange(2)
+
+
+def _with_reference(linear: Floats) -> Floats:
+    return np.vstack([np.zeros(linear.shape[1]), linear])
+
+
+def _complements(means: Floats) -> Floats:
+    """1 − p for each class but the reference, as the sum over the other classes."""
+    return (1 - np.eye(len(means))[1:]) @ means
