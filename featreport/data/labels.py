@@ -1,14 +1,15 @@
 """Labels of the target that may be no class. None is taken for a slip or a code on a guess."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from ..errors import InputError
 from ..prose import count, listing
-from ..reading import Reading, TypedTable
-from ..reading.missing import with_gaps
-from ..reading.values import gap_note
+from ..reading import TypedTable
+from ..reading.missing import without_values
+from ..reading.typed_column import gap_note
 from ..reading.words import GAP_WORDS
 from .privacy import FEWEST_SHOWN
 from .target import spell
@@ -23,19 +24,26 @@ def is_word_for_a_gap(label: str) -> bool:
     return label.casefold() in GAP_WORDS
 
 
-def read_gaps_beside_yes_and_no(tables: Sequence[TypedTable], target: str) -> tuple[list[TypedTable], list[Reading]]:
+def read_gaps_beside_yes_and_no(tables: Sequence[TypedTable], target: str) -> list[TypedTable]:
     """A text file cannot hold a gap as such, so R and others write NA. Beside yes and no it can mean nothing else."""
     spelled = [table for table in tables if table.spelled and table.kinds[target] == "category"]
     if not spelled:
-        return list(tables), []
+        return list(tables)
     counts = pd.concat([table.tidy[target].astype(object) for table in spelled]).value_counts()
     labels = [str(label) for label in counts.index]
     words = [label for label in labels if is_word_for_a_gap(label)]
     others = {label.casefold() for label in labels if label not in words}
     gaps = [word for word in words if word.casefold() not in POSSIBLE_ANSWERS]
     if not gaps or not others <= YES_AND_NO:
-        return list(tables), []
-    return with_gaps(tables, target, gaps), [Reading(target, gap_note(int(counts[gaps].sum()), gaps))]
+        return list(tables)
+    changed = []
+    for table in tables:
+        column = without_values(target, table.columns[target], gaps)
+        lost = table.tidy[target][table.tidy[target].isin(gaps)]
+        if len(lost):
+            column = replace(column, notes=[*column.notes, gap_note(target, len(lost), lost)])
+        changed.append(table.with_column(target, column))
+    return changed
 
 
 def refuse_stray_labels(name: str, column: pd.Series) -> None:

@@ -1,13 +1,13 @@
 """The rows that can be used. None is left out unless its target is empty, `missing` says so, or it weighs nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ..errors import InputError
 from ..prose import count
 from ..reading import Reading, TypedTable
-from ..reading.missing import declare_missing
+from ..reading.missing import NON_NUMERIC, declare_missing
 from ..reading.table import fold
 from ..settings import Settings
 from .labels import read_gaps_beside_yes_and_no
@@ -31,15 +31,13 @@ class UsableRows:
 
 def select_rows(table: TypedTable, test: TypedTable | None, roles: Roles, settings: Settings) -> UsableRows:
     """Apply `missing`, and leave out the rows without a target."""
-    tables, readings = [table], list(table.readings)
-    if test is not None:
-        tables.append(test)
-        readings += [Reading(each.column, f"In the test rows: {each.note}") for each in test.readings]
-    tables, notes = declare_missing(tables, settings)
-    readings += notes
+    tables = declare_missing([table] if test is None else [table, test], settings)
     if fold(roles.target) not in map(fold, settings.cleared):
-        tables, notes = read_gaps_beside_yes_and_no(tables, roles.target)
-        readings += notes
+        tables = read_gaps_beside_yes_and_no(tables, roles.target)
+    _refuse_odd_cells(tables, roles, settings)
+    readings = list(tables[0].readings)
+    for test_table in tables[1:]:
+        readings += [replace(each, note=f"In the test rows: {each.note}") for each in test_table.readings]
     usable = [_usable_rows(each, roles, where, readings) for each, where in zip(tables, ("DATA", "test"), strict=False)]
     frames = [part_of(each.tidy, rows) for each, rows in zip(tables, usable, strict=True)]
 
@@ -51,6 +49,24 @@ def select_rows(table: TypedTable, test: TypedTable | None, roles: Roles, settin
         check_unit_of_target(frames, roles.target)
     frames, powers_of_ten = choose_units(frames, numbers)
     return UsableRows(tables, usable, frames, powers_of_ten, [*readings, *unit_notes(powers_of_ten)])
+
+
+def _refuse_odd_cells(tables: list[TypedTable], roles: Roles, settings: Settings) -> None:
+    """A feature with odd cells is a category. These columns cannot be, unless the target is said to hold classes."""
+    named = {"weight": roles.weight, "time": roles.time, "exposure": roles.exposure}
+    if settings.task != "classification":
+        named["target"] = roles.target
+    for table, where in zip(tables, ("", "In the test table: "), strict=False):
+        for role, name in named.items():
+            if name is None or not table.columns[name].fault:
+                continue
+            advice = f"It is the {role}, so correct such cells"
+            if role == "target":
+                advice += (
+                    f", or leave their rows out with --missing '{name}={NON_NUMERIC}'. "
+                    "If it holds classes, say so with --task classification"
+                )
+            raise InputError(f"{where}{table.columns[name].fault} {advice}.")
 
 
 def _usable_rows(table: TypedTable, roles: Roles, where: str, readings: list[Reading]) -> Array:

@@ -1,12 +1,13 @@
 """Dates and times as people write them, and whether a column of text is made of them."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
+from .typed_column import Notation, TypedColumn
 from .values import FEW_VALUES, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
 
 USUAL_LAST_YEAR = 2049
@@ -29,16 +30,6 @@ _MONTH_ONLY = (
     r"^(?P<month>0?[1-9]|1[0-2])[-/](?P<year>(?:19|20)\d\d)$",
 )
 _VERSION = r"^(\d\.\d+|\d+\.\d)\.\d\d$"
-
-
-@dataclass(frozen=True)
-class Dates:
-    """Days since 1970 for each distinct value, and the order and century that they were read in, where in question."""
-
-    days: Floats
-    day_first: bool | None
-    last_year: int | None
-    notes: list[str]
 
 
 class DateSpellings:
@@ -81,20 +72,17 @@ class DateSpellings:
     def are_dates(self) -> bool:
         return self.values.mostly(~np.isnan(self.days[True]) | ~np.isnan(self.days[False]))
 
-    def read(self, given: bool | None, likely: bool | None) -> Dates:
+    def read(self, given: bool | None, likely: bool | None) -> TypedColumn:
         """Read in the `given` order, else the one that the column shows, else the `likely` one."""
-        values = self.values
-        differs = not np.array_equal(self.days[True], self.days[False], equal_nan=True)
-        day_first = (self._order(likely) if given is None else given) if differs else None
-        days = self.days[day_first is not False]
-        order = {True: " with the day first", False: " with the month first", None: ""}[day_first]
-        if (wrong := self.shaped & np.isnan(days)).any():
-            hint = ", or set the order with --day-first or --no-day-first" if differs else ""
-            raise InputError(f"{values.quote(wrong)}, which is no date{order}. Correct or empty such cells{hint}.")
-        notes = [f"Read as dates{order}."] if differs else []
+        day_first, order, notes = None, "", []
+        if not np.array_equal(self.days[True], self.days[False], equal_nan=True):
+            day_first = self._order(likely) if given is None else given
+            order = " with the day first" if day_first else " with the month first"
+            notes.append(f"Read as dates{order}.")
         if self.last_year and self.short_year.any():
             notes.append(f"Two-digit years are read as {self.last_year - 99} to {self.last_year}.")
-        return Dates(days, day_first, self.last_year, notes + values.leave_as_gaps(~self.shaped, "date"))
+        column = self.values.as_column("date", self.days[bool(day_first)], notes, order)
+        return replace(column, notation=Notation(day_first=day_first, last_year=self.last_year))
 
     def _order(self, likely: bool | None) -> bool:
         values = self.values
@@ -148,6 +136,12 @@ def clock_hours(values: Values) -> Floats:
     if mask.any():
         hours[mask] = _hours(extract(texts.filter(mask), pattern))
     return hours
+
+
+def read_clock(values: Values) -> TypedColumn:
+    """A column of times such as 13:05."""
+    notes = ["Times are read as hours, with minutes after the first colon."]
+    return values.as_column("clock", clock_hours(values), notes)
 
 
 def compact_days(numbers: Floats) -> Floats | None:

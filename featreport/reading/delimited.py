@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,12 @@ from ..prose import count
 from ..settings import Settings
 from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import check_size
-from .numbers import PlainNumbers, marks_shown
+from .numbers import PlainNumbers, mark_shown
 from .records import Block, Dialect, blocks, open_quote, split
-from .table import Cells, Reading, fold
+from .table import Cells, fold
 from .text import TextFile
-from .values import TEXT, gap_note
+from .typed_column import Reading, gap_note
+from .values import TEXT
 from .words import is_figure, trim
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
@@ -56,8 +57,15 @@ def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] 
     first_line = int(head.lines[header + 1])
     check_size(file.lines - first_line, len(labels))
 
-    likely = decimal or ("." if dialect.separator == "," else None)
-    decimal = settings.decimal or _decimal(body[: max(5, DECIMAL_CELLS // len(labels))], likely)
+    sample = body[: max(5, DECIMAL_CELLS // len(labels))]
+    marks = {mark_shown(column) for column in zip_longest(*sample, fillvalue="")} - {None}
+    # Between commas, and beside numbers with a point, "2,5" is two ticked options or the like.
+    is_certain = dialect.separator == "," and "." in marks
+    if len(marks) == 1:
+        decimal = marks.pop()
+    elif dialect.separator == "," and (is_certain or not decimal):
+        decimal = "."
+    decimal = settings.decimal or decimal
     names = tuple(map(trim, labels))
     plain = {
         at: PlainNumbers(file.lines, decimal)
@@ -66,7 +74,9 @@ def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] 
     }
     frame, notes = _gather(partial(_body, file, dialect, first_line, len(names)), names, plain)
     frame.columns = labels
-    return Cells(frame, names, (*_describe(file.encoding, dialect), *readings, *notes), "line", True, decimal)
+    return Cells(
+        frame, names, (*_describe(file.encoding, dialect), *readings, *notes), "line", True, decimal, is_certain
+    )
 
 
 def _first_lines(file: TextFile) -> list[str]:
@@ -112,14 +122,6 @@ def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
         if all(map(str.isdecimal, firsts)) or not any(map(is_figure, firsts)):
             header = ["", *header]
     return labels_of(header, len(header))
-
-
-def _decimal(rows: list[list[str]], likely: str | None) -> str | None:
-    """The mark that these rows show, else the likely one."""
-    cells = [cell for row in rows for cell in row]
-    other_marks = set(".,").intersection("".join(cells)) - {likely}
-    marks = marks_shown(cells) if other_marks else set()
-    return marks.pop() if len(marks) == 1 else likely
 
 
 def _body(file: TextFile, dialect: Dialect, first_line: int, width: int) -> Iterator[Block]:
@@ -175,7 +177,7 @@ def _notes(plain: dict[str, PlainNumbers], short_rows: int) -> Iterator[Reading]
         yield Reading(None, "Numbers are read with a decimal comma.")
     for name, each in plain.items():
         if each.gap_words:
-            yield Reading(name, gap_note(each.gap_words.total(), list(each.gap_words)))
+            yield gap_note(name, each.gap_words.total(), each.gap_words)
 
 
 def _describe(encoding: str, dialect: Dialect) -> list[Reading]:

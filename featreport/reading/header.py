@@ -6,7 +6,8 @@ from statistics import median_high
 
 from ..errors import InputError
 from ..prose import count
-from .table import Reading, fold
+from .table import fold
+from .typed_column import Reading
 from .words import GAP_WORDS, is_figure, trim
 
 HEAD_ROWS = 200

@@ -9,28 +9,32 @@ import numpy as np
 import pandas as pd
 
 from ..prose import count, listing
-from .values import Values, gap_note, matches
+from .typed_column import Reading
+from .values import FEWEST_ROWS_TO_QUOTE, Mask, Values, matches
 from .words import MACHINE_GAPS, is_total, trim
 
 LONGEST_CODE = 3
-FEWEST_ROWS_TO_QUOTE = 5
 TRUTHS = {"true": "True", "false": "False"}
 
 _WHOLE = re.compile(r"^(-?\d+)[.,]0{1,2}$")
 
 
+def true_or_false(values: Values) -> Mask:
+    return matches(values.texts, "(?i)^(true|false)$")
+
+
 def is_truth(values: Values) -> bool:
     """Whether the column holds true and false, and otherwise only gaps."""
-    truths = matches(values.texts, "(?i)^(true|false)$")
+    truths = true_or_false(values)
     return bool(truths.any() and (truths | values.gap_words).all())
 
 
 def read_levels(
     values: Values, *, words_are_gaps: bool, exact: bool = False, known: Sequence[str] = ()
-) -> tuple["pd.Categorical[str]", list[str]]:
+) -> tuple["pd.Categorical[str]", list[Reading]]:
     """The column as categories: the `known` ones, then the others in order. Keys are `exact`, and never merged."""
     gaps = values.gap_words if words_are_gaps else values.among(MACHINE_GAPS)
-    notes = [gap_note(values.rows(gaps), values.texts.filter(gaps).to_pylist())] if gaps.any() else []
+    readings = values.notes_on_words(gaps)
     values = values.without(gaps)
     spellings = _respell(values, exact, known)
     counts = values.counts.tolist()
@@ -40,15 +44,17 @@ def read_levels(
         for amount, spelling, level in zip(counts, spellings, levels, strict=True)
         if spelling != level and level not in TRUTHS.values()
     )
+    notes = []
     if merged:
         notes.append(
             f"Joined to the usual spelling of their level: {count(merged, 'cell')} in another letter case or form."
         )
     if not exact:
         notes += _unseen(levels, counts, known) + _doubts(values, levels)
+    readings += [Reading(values.name, note) for note in notes]
     categories = pd.Index([*known, *sorted(set(levels).difference(known))], dtype="str")
     positions = np.append(categories.get_indexer(pd.Index(levels, dtype="str")), -1)
-    return pd.Categorical.from_codes(positions[values.codes], categories), notes
+    return pd.Categorical.from_codes(positions[values.codes], categories), readings
 
 
 def _respell(values: Values, exact: bool, known: Sequence[str]) -> list[str]:

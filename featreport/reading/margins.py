@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..prose import count
 from .header import is_unnamed
-from .table import Cells, Reading, fold
+from .table import Cells, fold
+from .typed_column import Reading
 from .values import Floats, Mask
 from .words import GAP_WORDS, SPACES, is_figure, is_total, spell, trim
 

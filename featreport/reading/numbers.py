@@ -1,20 +1,23 @@
 """Numbers as people write them, and whether a column of text is made of them."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
-from .values import FEW_VALUES, TEXT, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
+from ..prose import count
+from .typed_column import Notation, Reading, TypedColumn
+from .values import FEW_CELLS, FEW_VALUES, Floats, Mask, Undecided, Values, as_mask, extract, matches, to_floats
 from .words import GAP_WORDS, LARGEST_EXACT, SPACES
 
 MARK_NAMES = {".": "point", ",": "comma"}
 RARE_SHARE = 0.02
-STRAY_SHARE = 0.1
 LEADING_ZERO = r"^0\d+$"
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|KRW|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|원"
@@ -23,22 +26,14 @@ _NUMBER = (
     r"(?P<digits>(?:\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?:[eE][-+]?\d+)?) ?"
     rf"(?:(?P<after>{_CURRENCY})|(?P<unit>[%‰]|[\pL°][\pL°/.]{{0,11}}|[a-z/]{{1,5}}[23]))?(?P<tail>[-+)]?)$"
 )
+_FRACTION = re.compile(r"[^\w.,]*(?P<digits>(\d[\d.,'’ ]*)?(?P<mark>[.,])\d+([eE][-+]?\d+)?)\W*")
 _GAPS = pa.array([*GAP_WORDS, ""])
 _ACCOUNTING_ZERO = r"^\p{Sc} *-$|^- *\p{Sc}$"
+_THOUSANDS = {".": "[, '’]", ",": "[. '’]"}
 _DIGITS = {
     ".": r"^(\d*|[1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?$",
     ",": r"^(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d*)?([eE][-+]?\d+)?$",
 }
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """A number for each distinct value, with the decimal mark and the unit that they were written in."""
-
-    numbers: Floats
-    decimal: str | None
-    unit: str
-    notes: list[str]
 
 
 class NumberSpellings:
@@ -92,22 +87,35 @@ class NumberSpellings:
         if len(pc.unique(self.parts["unit"])) > FEW_VALUES:  # street addresses, or keys that end in letters
             words |= self.other_unit
         measured = values.rows(self.marked | (self.stored & (values.stored != np.round(values.stored)))) > filled / 4
-        return bool(measured or words.sum() <= FEW_VALUES or values.rows(words) <= STRAY_SHARE * filled)
+        return bool(measured or words.sum() <= FEW_VALUES or values.rows(words) <= FEW_CELLS * filled)
 
-    def read(self, given: str | None, likely: str | None) -> Numbers:
+    def read(self, given: str | None, likely: str | None) -> TypedColumn:
         """Read with the `given` decimal mark, else the one that the column shows, else the `likely` one."""
         values = self.values
         mark = given or self._decimal(likely)
-        readable = self.fits[mark or "."]
-        self._refuse_mixtures(readable, mark)
-        digits = pc.replace_substring_regex(self.parts["digits"], "[. '’]" if mark == "," else "[, '’]", "")
+        readable = self.fits[mark or "."] & ~self._in_another_currency()
+        digits = pc.replace_substring_regex(self.parts["digits"], _THOUSANDS[mark or "."], "")
         numbers = to_floats(pc.replace_substring(digits, ",", "."), readable)
+        numbers[self.infinite] = np.inf
         negative = matches(self.parts["lead"], "[-–(]") | ~self._is("inner", "") | self._is("tail", "-")
-        numbers = np.where(self.infinite, np.inf, numbers)
         numbers[negative | (self.infinite & matches(values.plain, "^-"))] *= -1
-        numbers = np.where(self.stored, values.stored, numbers)
-        notes = self._notes(mark) + values.leave_as_gaps(~self.shaped, "number")
-        return Numbers(numbers, mark, self.unit, notes)
+        numbers[self.stored] = values.stored[self.stored]
+        numbers[self.other_unit] = np.nan
+
+        style = f" in {self.unit}" if self.unit else ""
+        if mark and (self.written & ~self.fits[mark]).any():
+            style += f" with a decimal {MARK_NAMES[mark]}"
+        column = values.as_column("number", numbers, self._notes(mark, readable), style)
+        finite = finite_numbers(values.name, column.tidy)
+        return replace(
+            column,
+            form=finite.form,
+            tidy=finite.tidy,
+            own=for_the_model(values, column.tidy),
+            notes=column.notes + finite.notes,
+            notation=Notation(decimal=mark),
+            unit=self.unit,
+        )
 
     def _decimal(self, likely: str | None) -> str | None:
         if not self.marked.any():
@@ -128,26 +136,16 @@ class NumberSpellings:
     def _currencies(self) -> pa.Array:
         return pc.if_else(self._is("before", ""), self.parts["after"], self.parts["before"])
 
-    def _refuse_mixtures(self, readable: Mask, mark: str | None) -> None:
-        if (wrong := self.written & ~readable).any():
-            raise InputError(
-                f"{self.values.quote(wrong)}, but its numbers are read with a decimal {MARK_NAMES[mark or '.']}. "
-                "Write them all in one way, and name the mark with --decimal."
-            )
+    def _in_another_currency(self) -> Mask:
         currencies = self._currencies()
         priced = self.written & matches(currencies, ".")
-        other_currency = priced & ~as_mask(pc.equal(currencies, self._commonest(currencies, priced)))
-        if (mixed := self.other_unit | other_currency).any():
-            raise InputError(
-                f"{self.values.quote(mixed)}, which is not in the unit or currency of the rest. Write the column in "
-                "one unit, or name it with --categorical if it holds codes, or with --drop."
-            )
+        return priced & ~as_mask(pc.equal(currencies, self._commonest(currencies, priced)))
 
-    def _notes(self, mark: str | None) -> list[str]:
+    def _notes(self, mark: str | None, readable: Mask) -> list[str]:
         values = self.values
-        grouped = self.written & matches(self.parts["digits"], "[. '’]" if mark == "," else "[, '’]")
-        priced = self.written & matches(self._currencies(), ".")
-        bracketed = self.written & (self._is("tail", ")") | self._is("tail", "-"))
+        grouped = readable & matches(self.parts["digits"], _THOUSANDS[mark or "."])
+        priced = readable & matches(self._currencies(), ".")
+        bracketed = readable & (self._is("tail", ")") | self._is("tail", "-"))
         notes = ["Read with a decimal comma."] if mark == "," else []
         if grouped.any():
             notes.append(f"Read with thousands separators in {values.cells(grouped)}.")
@@ -169,15 +167,39 @@ class NumberSpellings:
         return notes
 
 
-def marks_shown(cells: list[str]) -> set[str]:
-    """The decimal marks of the fractions among these cells that can be read in only one way."""
-    numbers = NumberSpellings(Values.of("", pd.Series(cells, dtype=TEXT), ""))
-    bare = ~matches(numbers.parts["unit"], r"\pL")
-    return {
-        mark
-        for mark, other in (".,", ",.")
-        if (bare & numbers.fits[mark] & ~numbers.fits[other] & matches(numbers.parts["digits"], rf"[{mark}]\d")).any()
-    }
+def finite_numbers(name: str, numbers: Floats) -> TypedColumn:
+    """A column of these numbers, with a gap for each infinite one."""
+    infinite = np.isinf(numbers)
+    notes = []
+    if infinite.any():
+        notes.append(Reading(name, f"Read as gaps: {count(int(infinite.sum()), 'infinite value')}.", made_gaps=True))
+        numbers = np.where(infinite, np.nan, numbers)
+    return TypedColumn("empty" if np.isnan(numbers).all() else "number", numbers, notes=notes)
+
+
+def for_the_model(values: Values, numbers: Floats) -> Any:
+    """Each row's number as pandas would read it, without rounding whole ones that are too long for a float."""
+    if (np.abs(numbers) >= LARGEST_EXACT).any() and not np.isnan(numbers).any():
+        whole = pd.to_numeric(pd.Series(values.texts.to_pylist()), errors="coerce").to_numpy()
+        if whole.dtype.kind in "iu":
+            return whole[values.codes]
+    return narrow(numbers)
+
+
+def narrow(numbers: Floats) -> Any:
+    """Whole numbers without gaps as integers, and any others as they are."""
+    is_whole = (numbers == np.trunc(numbers)) & (np.abs(numbers) < LARGEST_EXACT)
+    return numbers.astype(np.int64) if is_whole.all() else numbers
+
+
+def mark_shown(cells: Iterable[str]) -> str | None:
+    """The commoner decimal mark among those of a column's cells that can be read in only one way."""
+    marks: Counter[str] = Counter()
+    for fraction in filter(None, map(_FRACTION.fullmatch, cells)):
+        fitting = [mark for mark, pattern in _DIGITS.items() if re.match(pattern, fraction["digits"])]
+        if fitting == [fraction["mark"]]:
+            marks.update(fitting)
+    return max(marks, key=marks.__getitem__, default=None)
 
 
 class PlainNumbers:

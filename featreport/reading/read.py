@@ -1,7 +1,7 @@
 """Read DATA, and the test table by DATA's decisions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,11 +12,13 @@ import pandas as pd
 from ..errors import InputError
 from ..prose import listing
 from ..settings import Settings
-from .columns import ColumnParser, Notation, Role, TypedColumn, narrow
+from .columns import ColumnParser, Role
 from .header import is_unnamed, saved_index
 from .margins import ends_in_sums
+from .numbers import narrow
 from .sources import frame_cells, load, load_whole, named_columns
-from .table import Cells, Reading, TypedTable, find_column, fold
+from .table import Cells, TypedTable, find_column, fold
+from .typed_column import Notation, Reading, TypedColumn
 from .values import TEXT, Undecided
 from .words import spell, trim
 
@@ -24,28 +26,27 @@ from .words import spell, trim
 def read_tables(settings: Settings, data: Any) -> tuple[TypedTable, TypedTable | None]:
     """DATA, and `settings.test` if there is one. Each is a path, a pandas or Polars frame, or an Arrow table."""
     given = Notation(settings.decimal, settings.day_first)
-    keys = [] if settings.group is None else [settings.group]
     cells = read_cells(settings, data)
     _check_rows(cells)
-    roles = _roles(cells.names, settings.categorical, keys)
-    used = _used(cells.names, settings)
-    cells, columns = _type_cells(cells, roles, used, given, {})
-    table = _assemble(cells, columns, used)
+    roles = _roles(cells.names, settings.categorical, settings.group)
+    table = _type_table(cells, roles, _used(cells.names, settings), given, {})
     if settings.test is None:
         return table, None
     try:
-        as_text = {fold(name) for name, column in columns.items() if column.kind == "category"}
-        test = load(settings.test, settings, as_text, cells)
-        _check_rows(test)
-        needed = [name for name in used if name not in table.saved_index and columns[name].form != "empty"]
-        test = _align(test, cells, needed)
-        test, test_columns = _type_cells(test, roles, needed, given, columns)
+        return table, _read_test(settings, table, given)
     except InputError as error:
         raise InputError(f"In the test table: {error}") from error.__cause__
-    for name in used:
-        if name not in test_columns:
-            test_columns[name] = _gaps_like(columns[name], len(test.frame))
-    return table, replace(_assemble(test, test_columns, used), kinds=table.kinds)
+
+
+def _read_test(settings: Settings, data: TypedTable, given: Notation) -> TypedTable:
+    training = {**data.columns, **data.unused}
+    as_text = {fold(name) for name, column in training.items() if column.kind == "category"}
+    cells = load(settings.test, settings, as_text, data.cells)
+    _check_rows(cells)
+    needed = [name for name, each in data.columns.items() if name not in data.saved_index and each.form != "empty"]
+    test = _type_table(_align(cells, data.cells, needed), data.parser.roles, needed, given, training)
+    columns = {name: test.columns.get(name) or _gaps_like(each, len(test.own)) for name, each in data.columns.items()}
+    return replace(test, columns=columns)
 
 
 def read_cells(settings: Settings, data: Any) -> Cells:
@@ -57,8 +58,7 @@ def read_cells(settings: Settings, data: Any) -> Cells:
 def type_frame(frame: pd.DataFrame, categorical: Iterable[str] = ()) -> TypedTable:
     """Type every column of a frame, of any size."""
     cells = frame_cells(frame)
-    cells, columns = _type_cells(cells, _roles(cells.names, categorical, ()), cells.names, Notation(), {})
-    return _assemble(cells, columns, cells.names)
+    return _type_table(cells, _roles(cells.names, categorical, None), cells.names, Notation(), {})
 
 
 def read_text_table(source: Any, key: str, encoding: str | None = None) -> pd.DataFrame:
@@ -79,9 +79,11 @@ def _check_rows(cells: Cells) -> None:
         raise InputError("The table has no rows." if cells.names else "The table is empty.")
 
 
-def _roles(names: tuple[str, ...], codes: Iterable[str], keys: Iterable[str]) -> dict[str, Role]:
-    roles: dict[str, Role] = {find_column(name, names): "code" for name in codes}
-    return roles | {find_column(name, names): "key" for name in keys}
+def _roles(names: tuple[str, ...], categorical: Iterable[str], group: str | None) -> dict[str, Role]:
+    roles: dict[str, Role] = {find_column(name, names): "code" for name in categorical}
+    if group is not None:
+        roles[find_column(group, names)] = "key"
+    return roles
 
 
 def _used(names: tuple[str, ...], settings: Settings) -> list[str]:
@@ -91,50 +93,55 @@ def _used(names: tuple[str, ...], settings: Settings) -> list[str]:
     return [name for name in names if name in named or not (settings.features or name in dropped)]
 
 
-def _type_cells(
-    cells: Cells, roles: Mapping[str, Role], used: Collection[str], given: Notation, models: Mapping[str, TypedColumn]
-) -> tuple[Cells, dict[str, TypedColumn]]:
-    """The typed columns, and the cells without a last row that turns out to hold their sums."""
-    used = set(used)
-    if twice := [repr(name) for name, amount in Counter(cells.names).items() if amount > 1 and name in used]:
+def _type_table(
+    cells: Cells, roles: Mapping[str, Role], used: Sequence[str], given: Notation, training: Mapping[str, TypedColumn]
+) -> TypedTable:
+    """Type the `used` columns, like those of `training` if this is the test table."""
+    occurrences = Counter(cells.names)
+    if twice := [repr(name) for name in dict.fromkeys(used) if occurrences[name] > 1]:
         raise InputError(
             f"More than one column is named {listing(twice)}. Rename the duplicates, or leave them out with --drop."
         )
-    columns = _type_columns(cells, roles, used, given, models)
+    if cells.decimal_is_certain:
+        given = given.otherwise(Notation(cells.decimal))
+    parser = ColumnParser(cells.row_word, roles, given, Notation(cells.decimal))
+    parser, columns = _type_columns(cells, parser, set(used), training)
     if cells.spelled and ends_in_sums([each.tidy for each in columns.values() if each.form == "number"]):
         note = Reading(None, "Skipped: the last row, which holds the sums of the rows above it.")
         cells = replace(cells, frame=cells.frame.iloc[:-1], readings=(*cells.readings, note))
-        columns = _type_columns(cells, roles, used, given, models)
-    return cells, columns
+        parser, columns = _type_columns(cells, parser, set(used), training)
+    own = cells.frame.reset_index(drop=True)
+    if cells.spelled:
+        own = _own(own, [columns.get(name) for name in cells.names])
+    asked_for = {name: columns.pop(name) for name in used}
+    return TypedTable(cells, parser, asked_for, columns, own, saved_index(cells.names))
 
 
 def _type_columns(
-    cells: Cells, roles: Mapping[str, Role], used: set[str], given: Notation, models: Mapping[str, TypedColumn]
-) -> dict[str, TypedColumn]:
-    """Columns that read in two ways wait until the others have shown how the table is written."""
+    cells: Cells, parser: ColumnParser, used: set[str], training: Mapping[str, TypedColumn]
+) -> tuple[ColumnParser, dict[str, TypedColumn]]:
+    """Columns that read in two ways wait until the others have shown the parser how the table is written."""
     series = {name: column for name, (_, column) in zip(cells.names, cells.frame.items(), strict=True)}
     index = saved_index(cells.names)
     # The user's model may take a column that the run does not, so a file's are all typed, but never refused.
     waiting = [name for name, amount in Counter(cells.names).items() if name in used or (cells.spelled and amount == 1)]
     columns: dict[str, TypedColumn] = {}
-    parser = ColumnParser(cells.row_word, given, Notation(cells.decimal))
-    for last_try in (False, True):
+    for is_last_try in (False, True):
         for name in waiting:
-            role = roles.get(name, "value")
             try:
-                if name in models:
-                    columns[name] = parser.parse_like(name, series[name], role, models[name])
+                if name in training:
+                    columns[name] = parser.parse_like(name, series[name], training[name])
                 else:
-                    columns[name] = parser.parse(name, series[name], role)
+                    columns[name] = parser.parse(name, series[name])
             except InputError as error:
                 if name in index:
-                    columns[name] = parser.parse(name, series[name], "key")
-                elif name in used and (last_try or not isinstance(error, Undecided)):
+                    columns[name] = replace(parser, roles={name: "key"}).parse(name, series[name])
+                elif name in used and (is_last_try or not isinstance(error, Undecided)):
                     raise
         waiting = [name for name in waiting if name not in columns]
-        shown = _shared_notation(columns.values()).otherwise(_shared_notation(models.values()))
+        shown = _shared_notation(columns.values()).otherwise(_shared_notation(training.values()))
         parser = replace(parser, likely=parser.likely.otherwise(shown))
-    return columns
+    return parser, columns
 
 
 def _shared_notation(columns: Collection[TypedColumn]) -> Notation:
@@ -164,30 +171,18 @@ def _align(test: Cells, data: Cells, needed: Collection[str]) -> Cells:
     )
     renamed = {test.names[there]: data.names[at] for at, there in pairs}
     readings = tuple(
-        each if each.column is None else Reading(renamed[each.column], each.note)
+        each if each.column is None else replace(each, column=renamed[each.column])
         for each in test.readings
         if each.column is None or each.column in renamed
     )
-    return replace(test, frame=frame, names=names, readings=readings)
+    codes = {renamed[name]: stored for name, stored in test.codes.items() if name in renamed}
+    return replace(test, frame=frame, names=names, readings=readings, codes=codes)
 
 
 def _gaps_like(column: TypedColumn, rows: int) -> TypedColumn:
     if column.kind == "category":
         return TypedColumn(column.form, pd.Categorical.from_codes(np.full(rows, -1), dtype=column.tidy.dtype))
     return TypedColumn(column.form, np.full(rows, np.nan))
-
-
-def _assemble(cells: Cells, columns: Mapping[str, TypedColumn], used: Collection[str]) -> TypedTable:
-    own = cells.frame.reset_index(drop=True)
-    if cells.spelled:
-        own = _own(own, [columns.get(name) for name in cells.names])
-    tidy = pd.DataFrame({name: columns[name].tidy for name in used}, index=own.index, copy=False)
-    readings = [each for each in cells.readings if each.column is None or each.column in tidy]
-    readings += [Reading(name, note) for name in used for note in columns[name].notes]
-    kinds = {name: columns[name].kind for name in used}
-    return TypedTable(
-        cells.names, own, tidy, kinds, tuple(readings), saved_index(cells.names), cells.spelled, cells.file
-    )
 
 
 def _own(frame: pd.DataFrame, columns: list[TypedColumn | None]) -> pd.DataFrame:

@@ -20,8 +20,9 @@ from .delimited import read_delimited
 from .files import STANDARD_INPUT, fingerprint, on_disk
 from .limits import check_size
 from .margins import trim_margins
-from .table import Cells, Reading, fold
+from .table import Cells, fold
 from .text import UNPACKERS, TextFile
+from .typed_column import Reading
 from .typed_files import from_arrow, read_arrow, read_json_lines
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -109,8 +110,8 @@ def _load_file(path: Path, settings: Settings, as_text: Collection[str] | None, 
     if suffix in STATISTICAL:
         from .statistical import read_statistical
 
-        frame, readings = read_statistical(path, settings.encoding)
-        return frame_cells(frame, readings=readings)
+        frame, readings, codes = read_statistical(path, settings.encoding)
+        return replace(frame_cells(frame, readings=readings), codes=codes)
     if unpacked_suffix in NOT_TABLES:
         raise InputError(
             f"A {unpacked_suffix} file cannot be read. Save the table as CSV, Excel, Parquet or JSON Lines (.jsonl)."

@@ -12,7 +12,7 @@ import pyreadstat
 from ..errors import InputError
 from ..prose import count
 from .limits import check_size
-from .table import Reading
+from .typed_column import Reading
 from .values import Floats
 from .words import spell
 
@@ -68,8 +68,11 @@ _UNITS: dict[str, Callable[[Floats], Any]] = {
 }
 
 
-def read_statistical(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[Reading]]:
-    """The table, with dates as dates, times as hours, and codes as the categories that their labels name."""
+def read_statistical(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[Reading], dict[str, pd.Series]]:
+    """The table, with dates as dates, times as hours, and codes as the categories that their labels name.
+
+    Also the notes, and the stored codes of each column that has labels.
+    """
     read, formats = _PACKAGES[path.suffix.lower()]
     try:
         _, meta = read(path, metadataonly=True, encoding=encoding)
@@ -82,7 +85,7 @@ def read_statistical(path: Path, encoding: str | None) -> tuple[pd.DataFrame, li
         raise InputError(
             f"The file {path.name!r} cannot be read: {error}. If its text is at fault, name the --encoding."
         ) from None
-    readings = []
+    readings, codes = [], {}
     for name, storage in meta.readstat_variable_types.items():
         if storage != "string" and frame[name].dtype == object:  # whole numbers with gaps
             frame[name] = frame[name].astype(float)
@@ -93,19 +96,20 @@ def read_statistical(path: Path, encoding: str | None) -> tuple[pd.DataFrame, li
             if unit.endswith("time"):
                 readings.append(Reading(name, "Times are read as hours."))
         elif labels := meta.variable_value_labels.get(name):
-            frame[name], note = _labelled(frame[name], labels)
-            readings.append(Reading(name, note))
-    return frame, readings
+            codes[name] = frame[name]
+            frame[name], note = _labelled(name, frame[name], labels)
+            readings.append(note)
+    return frame, readings, codes
 
 
-def _labelled(column: pd.Series, labels: Mapping[Any, str]) -> tuple[pd.Series, str]:
+def _labelled(name: str, column: pd.Series, labels: Mapping[Any, str]) -> tuple[pd.Series, Reading]:
     """Categories, unless the labels only mark points of a scale or amount, or its codes for no answer."""
     present = set(column.dropna().unique())
     bare = present - labels.keys()
     is_scale = len(bare) > max(1, len(present) / 4) or (len(present) == 3 and bare == {sorted(present)[1]})
     if column.dtype.kind not in "iuf" or not is_scale:
         levels = {value: labels.get(value) or spell(value) for value in present}
-        return column.map(levels).astype("category"), "Read as categories, named by its value labels."
+        return column.map(levels).astype("category"), Reading(name, "Read as categories, named by its value labels.")
     low, high = min(bare), max(bare)
     # A label with a figure in it, such as "99 or older", names an amount. So does -3 where +3 has a label too.
     codes = [
@@ -120,4 +124,4 @@ def _labelled(column: pd.Series, labels: Mapping[Any, str]) -> tuple[pd.Series, 
     note = "Read as numbers, because only some of its values have labels."
     if gaps := int((unanswered := column.isin(codes)).sum()):
         note += f" Read as gaps: {count(gaps, 'cell')} with a labelled code that lies outside the other values."
-    return column.mask(unanswered), note
+    return column.mask(unanswered), Reading(name, note, made_gaps=gaps > 0)

@@ -1,26 +1,16 @@
 """A table as its source holds it, and once it has been typed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
 from ..errors import unknown
 from ..record.record import Kind
+from .columns import ColumnParser
+from .typed_column import Reading, TypedColumn
 from .words import trim
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One decision made in reading, for the auditor to see. `column` is None where it concerns the whole file."""
-
-    column: str | None
-    note: str
-
-    @property
-    def made_gaps(self) -> bool:
-        """Whether it says that some cells were read as gaps."""
-        return "Read as gaps" in self.note
 
 
 @dataclass(frozen=True)
@@ -36,7 +26,8 @@ class Cells:
     """An untyped table. `frame` has the user's labels, and its index is each row's line or row number in the source.
 
     A `spelled` source (text or a workbook) has no column types of its own, so the user's model gets ours.
-    `decimal` is the decimal mark that the source as a whole shows, if it shows one.
+    `decimal` is the likely decimal mark of the source as a whole. If it is certain, no column can show another.
+    `codes` holds the stored numbers of each column of a SAS, SPSS or Stata file that has value labels.
     """
 
     frame: pd.DataFrame
@@ -45,7 +36,12 @@ class Cells:
     row_word: str = "row"
     spelled: bool = False
     decimal: str | None = None
+    decimal_is_certain: bool = False
+    codes: Mapping[str, pd.Series] = field(default_factory=dict)
     file: SourceFile | None = None
+
+    def column(self, name: str) -> pd.Series:
+        return self.frame.iloc[:, self.names.index(name)]
 
 
 @dataclass(frozen=True)
@@ -55,17 +51,53 @@ class TypedTable:
     `names` spells every column as text, in the order of `own`, which keeps the user's labels, types and spellings.
     `tidy` holds the columns that were asked for, under those names: a number as float64, a date as float64 days since
     1970, and a category as a pandas Categorical of strings. A gap is NaN, and no value is infinite.
-    A `spelled` table comes from text or a workbook, so the types in `own` are ours and not the user's.
+    `parser` made those `columns` from the `cells`, and can type one of them again. A file's `unused` columns are typed
+    too, because the user's model may take them.
     """
 
-    names: tuple[str, ...]
+    cells: Cells
+    parser: ColumnParser
+    columns: Mapping[str, TypedColumn]
+    unused: Mapping[str, TypedColumn]
     own: pd.DataFrame
-    tidy: pd.DataFrame
-    kinds: Mapping[str, Kind]
-    readings: tuple[Reading, ...] = ()
-    saved_index: tuple[str, ...] = ()
-    spelled: bool = False
-    file: SourceFile | None = None
+    saved_index: tuple[str, ...]
+
+    @cached_property
+    def tidy(self) -> pd.DataFrame:
+        tidy = {name: column.tidy for name, column in self.columns.items()}
+        return pd.DataFrame(tidy, index=self.own.index, copy=False)
+
+    @cached_property
+    def kinds(self) -> Mapping[str, Kind]:
+        return {name: column.kind for name, column in self.columns.items()}
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """The notes on the source as a whole, and on the columns that were asked for."""
+        of_source = (each for each in self.cells.readings if each.column is None or each.column in self.columns)
+        return (*of_source, *(note for column in self.columns.values() for note in column.notes))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.cells.names
+
+    @property
+    def spelled(self) -> bool:
+        """Whether the table comes from text or a workbook, so that the types in `own` are ours and not the user's."""
+        return self.cells.spelled
+
+    @property
+    def codes(self) -> Mapping[str, pd.Series]:
+        """The stored numbers of each column that has value labels, with the index of `own`."""
+        return self.cells.codes
+
+    @property
+    def file(self) -> SourceFile | None:
+        return self.cells.file
+
+    def with_column(self, name: str, column: TypedColumn) -> "TypedTable":
+        """The table with another reading of one column. `own` stays as it is."""
+        return replace(self, columns={**self.columns, name: column})
 
 
 def fold(name: str) -> str:

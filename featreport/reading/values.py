@@ -13,14 +13,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..prose import count, listing
+from ..prose import count
+from .typed_column import Form, OddCells, Reading, TypedColumn, gap_note
 from .words import GAP_WORDS, SPACES, is_total, spell
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
-FEW_VALUES = 10
+# These three are conventions, and docs/tables.md states them.
+FEW_VALUES = 10  # A column with no more different values than this loses little as a category.
+FEW_CELLS = 0.1  # Odd cells in up to this share of the rows may be slips. More are a second way of writing.
+FEWEST_ROWS_TO_QUOTE = 5  # A report prints no cell that fewer rows hold.
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # what "str" means from pandas 3 on
+
+# One word, or several in lower case.
+_COMMON_WORDS = r"^(\pL+|[\p{Ll} ']+)$"
 
 
 class Undecided(InputError):
@@ -77,6 +84,10 @@ class Values:
     def gap_words(self) -> Mask:
         return as_mask(pc.is_in(pc.utf8_lower(self.texts), pa.array(GAP_WORDS, self.texts.type)))
 
+    @cached_property
+    def have_digits(self) -> Mask:
+        return matches(self.plain, r"\d")
+
     def among(self, texts: Any) -> Mask:
         return as_mask(pc.is_in(self.texts, pa.array(texts, self.texts.type)))
 
@@ -104,30 +115,34 @@ class Values:
         outnumber = mask.sum() > FEW_VALUES and rest.sum() <= FEW_VALUES // 2
         return bool(mask.any() and (self.rows(mask) >= self.rows(rest) or outnumber))
 
-    def leave_as_gaps(self, unread: Mask, what: str) -> list[str]:
-        """Say which words became gaps among numbers or dates. A cell with a digit may be a value, so it is refused."""
-        if not unread.any():
-            return []
-        gaps, strays = unread & self.gap_words, unread & ~self.gap_words
-        if (doubtful := strays & matches(self.plain, r"\d")).any():
-            raise InputError(
-                f"{self.quote(doubtful)}, which does not read as a {what} like the rest. Correct or empty such cells, "
-                "or name the column with --categorical if it holds codes, or with --drop."
-            )
-        totals = strays.copy()
-        totals[strays] = [is_total(text) for text in self.texts.filter(strays).to_pylist()]
-        if totals.any():
+    def as_column(self, form: Form, numbers: Floats, notes: list[str], style: str = "") -> TypedColumn:
+        """The typed column, from each value's number. A value without one is a gap if it is a word, and else odd."""
+        unread = np.isnan(numbers)
+        odd = unread & self.have_digits & ~self.gap_words
+        readings = [Reading(self.name, note) for note in notes] + self.notes_on_words(unread & ~odd)
+        column = TypedColumn(form, self.spread(numbers), notes=readings)
+        if not odd.any():
+            return column
+        kind = "time" if form == "clock" else form
+        are_few = self.rows(odd) <= max(1, FEW_CELLS * self.rows(~self.gap_words))
+        fault = f"{self.quote(odd)}, which does not read as a {kind}{style}."
+        return replace(column, odd_cells=OddCells(self.rows(odd), are_few, kind, style), fault=fault)
+
+    def notes_on_words(self, words: Mask) -> list[Reading]:
+        """Say which words became gaps. One that is rare, or may be a name, is not quoted."""
+        totals = words.copy()
+        totals[words] = [is_total(text) for text in self.texts.filter(words).to_pylist()]
+        if totals.any():  # No reading of this column would keep such rows from spoiling the others.
             raise InputError(f"{self.quote(totals)}. Delete the rows of totals from the table.")
-        notes = [gap_note(self.rows(gaps), self.texts.filter(gaps).to_pylist())] if gaps.any() else []
-        if strays.any():
-            notes.append(f"Read as gaps: {self.cells(strays)} with a word in place of a {what}.")
+        is_common = (self.counts >= FEWEST_ROWS_TO_QUOTE) & matches(self.texts, _COMMON_WORDS)
+        named = words & (self.gap_words | is_common)
+        notes = []
+        if named.any():
+            notes.append(gap_note(self.name, self.rows(named), self.texts.filter(named).to_pylist()))
+        if (others := words & ~named).any():
+            note = f"Read as gaps: {self.cells(others)} with a word in place of a value."
+            notes.append(Reading(self.name, note, made_gaps=True))
         return notes
-
-
-def gap_note(cells: int, words: list[str]) -> str:
-    """The note for cells that hold one of the usual words for a gap."""
-    quoted = (f"“{word}”" for word in sorted(set(words)))
-    return f"Read as gaps: {count(cells, 'cell')} marked {listing(quoted)}."
 
 
 def as_mask(flags: pa.Array) -> Mask:

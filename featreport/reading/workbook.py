@@ -16,7 +16,8 @@ from ..errors import InputError, unknown
 from ..prose import count, listing
 from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import MAX_UNPACKED_BYTES, check_size
-from .table import Cells, Reading, fold
+from .table import Cells, fold
+from .typed_column import Reading
 from .words import spell, trim
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

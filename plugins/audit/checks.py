@@ -17,7 +17,7 @@ from featreport import (
     prose,
 )
 
-from . import column_checks, protected, row_checks, suspect_checks, value_checks
+from . import column_checks, mixed_columns, protected, row_checks, suspect_checks, value_checks
 
 Check = Callable[[Study], Iterator[Finding]]
 
@@ -28,6 +28,7 @@ CHECKS: dict[str, tuple[Check, str]] = {
     "informative-gaps": (column_checks.informative_gaps, "A feature whose gaps go with the target"),
     "sentinel": (value_checks.sentinels, "A number such as −999 that may stand for a gap"),
     "outlier": (value_checks.outliers, "A few wild values that would drown all others"),
+    "non-numeric": (mixed_columns.odd_cells, "Numbers or dates with cells that read as neither"),
     "repeated-rows": (row_checks.repeated_rows, "Copies of a row, or several rows of one customer"),
     "ordered-rows": (row_checks.ordered_rows, "Rows that follow each other in time"),
     "synthetic-rows": (row_checks.synthetic_rows, "Rows that oversampling made up"),

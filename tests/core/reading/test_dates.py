@@ -56,10 +56,6 @@ def test_another_column_settles_the_order(read):
 @pytest.mark.parametrize(
     ("cells", "settings", "cause"),
     [
-        (["31/01/2024", "30/01/2024", "01/31/2024"], {}, "'01/31/2024'.*no date"),
-        (["2024-01-05", "2024-01-06", "2024-02-30"], {}, "'2024-02-30'.*no date"),
-        (["31/01/2024", "01/02/2024"], {"day_first": False}, "no date with the month first"),
-        (["2024-01-05", "2024-01-06", "spring 2024"], {}, "'spring 2024'"),
         (list(MOMENTS.strftime("%y/%m/%d")), {}, "year first"),
         ([f"2024-{day:02}-03" if day < 13 else f"{day}/03/2024" for day in range(1, 29)], {}, "swapped"),
     ],
@@ -67,6 +63,24 @@ def test_another_column_settles_the_order(read):
 def test_doubtful_dates_are_refused(column, cells, settings, cause):
     with pytest.raises(InputError, match=cause):
         column(cells, **settings)
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings", "cause"),
+    [
+        (["31/01/2024", "30/01/2024", "01/31/2024"], {}, "a date with the day first"),
+        (["2024-01-05", "2024-01-06", "2024-02-30"], {}, "a date"),
+        (["31/01/2024", "01/02/2024"], {"day_first": False}, "a date with the month first"),
+        (["2024-01-05", "2024-01-06", "spring 2024"], {}, "a date"),
+        ([*MOMENTS.strftime("%H:%M"), "9h30"], {}, "a time"),
+    ],
+)
+def test_a_cell_that_is_no_date_makes_a_category(column, cells, settings, cause):
+    table = column(cells, **settings)
+    assert table.tidy.x.tolist() == cells
+    assert [each.note for each in table.readings if each.column] == [
+        f"Read as categories, because of 1 cell that does not read as {cause}."
+    ]
 
 
 def test_months_are_dates_and_seasons_are_not(column):

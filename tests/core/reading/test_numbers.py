@@ -54,9 +54,24 @@ def test_commas_between_cells_mean_a_decimal_point(read):
     assert read('a,b,y\n1.234,"1,234",1\n5,6,2\n').tidy.iloc[0].tolist() == [1.234, 1234, 1]
 
 
-def test_a_wrong_flag_is_refused(column):
-    with pytest.raises(InputError, match="decimal comma"):
-        column(AMOUNTS, decimal=",")
+def test_numbers_that_contradict_the_flag_are_not_read_against_it(column):
+    table = column(AMOUNTS, decimal=",")
+    assert table.tidy.x.tolist() == AMOUNTS
+    assert "40 cells that do not read as a number with a decimal comma" in said(table)
+
+
+@pytest.mark.parametrize("tick", ["2,5", "1,3,4"])
+def test_commas_beside_numbers_with_a_point_are_not_decimals(read_both, tick):
+    text = "a,ticks,y\n" + "".join(f'{i}.25,"{tick if i % 2 else i % 6}",{i}\n' for i in range(30))
+    data, test = read_both(text, "a,ticks,y\n1.5,2,1\n2.5,4,2\n")
+    assert data.tidy.ticks[:3].tolist() == data.own.ticks[:3].tolist() == ["0", tick, "2"]
+    assert test.tidy.ticks.tolist() == test.own.ticks.tolist() == ["2", "4"]
+
+
+def test_one_stray_point_does_not_undo_the_decimal_commas_of_a_file(read):
+    rows = [f'"{i},25","{i},5",{i}\n' for i in range(30)]
+    table = read("a,b,y\n" + "".join(rows) + '"1,25",2.5,3\n')
+    assert (table.tidy.a[1], table.kinds["b"]) == (1.25, "category")
 
 
 def test_stray_words_are_gaps_that_are_counted_but_not_quoted(column):
@@ -69,7 +84,12 @@ def test_stray_words_are_gaps_that_are_counted_but_not_quoted(column):
 
 
 def test_one_frequent_word_does_not_make_amounts_a_category(column):
-    assert column(["refused"] * 60 + AMOUNTS).tidy.x.count() == 40
+    table = column(["refused"] * 60 + ["Ann Lee"] * 6 + AMOUNTS)
+    assert table.tidy.x.count() == 40
+    assert [each.note for each in table.readings if each.made_gaps] == [
+        "Read as gaps: 60 cells marked “refused”.",
+        "Read as gaps: 6 cells with a word in place of a value.",
+    ]
 
 
 def test_bounds_are_read_as_the_bound(column):
@@ -79,15 +99,21 @@ def test_bounds_are_read_as_the_bound(column):
 
 
 @pytest.mark.parametrize("stray", ["about 12", "1.2.3", "5k", "12¹", "3-4", "7,5", "12%", "(4"])
-def test_a_stray_with_digits_is_refused_with_its_place(column, stray):
-    with pytest.raises(InputError, match=r"Column 'x' has .* in (line 7|row 6)"):
-        column([*AMOUNTS[:5], stray, *AMOUNTS[5:]])
+def test_a_stray_with_digits_makes_a_category(column, stray):
+    cells = [*AMOUNTS[:5], stray, *AMOUNTS[5:]]
+    table = column(cells)
+    assert table.tidy.x.tolist() == table.own.x.tolist() == cells
+    (odd,) = (each.odd_cells for each in table.readings if each.odd_cells)
+    assert (odd.rows, odd.are_few) == (1, True)
+    assert stray not in said(table)
 
 
 @pytest.mark.parametrize("forms", [("${}", "€{}"), ("{} kg", "{} lb"), ("{}k", "{}"), ("{}.5", "{},5")])
-def test_two_ways_in_one_column_are_refused(column, forms):
-    with pytest.raises(InputError, match="Column 'x' has"):
-        column([forms[i % 2].format(i + 1) for i in range(60)])
+def test_two_ways_in_one_column_make_a_category(column, forms):
+    cells = [forms[i % 2].format(i + 1) for i in range(60)]
+    table = column(cells)
+    assert table.tidy.x.tolist() == cells
+    assert [(each.odd_cells.rows, each.odd_cells.are_few) for each in table.readings if each.odd_cells] == [(30, False)]
 
 
 @pytest.mark.parametrize(

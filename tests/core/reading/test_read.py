@@ -45,6 +45,18 @@ def test_a_test_table_in_another_locale_shows_its_own_marks(read_both):
     assert test.tidy.day.equals(data.tidy.day)
 
 
+def test_a_few_odd_cells_in_the_test_rows_are_gaps(read_both):
+    rows = "x,y\n" + "".join(f"{i},{i % 3}\n" for i in range(30))
+    _, test = read_both(rows, rows + "136A,1\n")
+    assert test.tidy.x.isna().tolist() == [False] * 30 + [True]
+    assert [each.note for each in test.readings] == ["Read as gaps: 1 cell that does not read as a number."]
+
+
+def test_a_third_answer_in_the_test_rows_is_a_new_level(read_both):
+    _, test = read_both("x,y\ntrue,1\nfalse,2\n", "x,y\nTRUE,1\nmaybe,2\nfalse,3\n")
+    assert test.tidy.x.tolist() == ["True", "maybe", "False"]
+
+
 def test_stored_numbers_find_their_padded_codes(read_both):
     _, test = read_both("x,y\n007,1\n120,2\n", pd.DataFrame({"x": [7, 120], "y": [1, 2]}))
     assert test.tidy.x.tolist() == ["007", "120"]
@@ -62,6 +74,7 @@ def test_columns_that_say_nothing_may_be_empty_or_absent(read_both):
         (("1", "2"), "z,y\n1,1\n", "no column 'x'"),
         (("1", "2"), "x,x,y\n1,1,1\n", "More than one"),
         (("1", "2"), "x,y\nlow,1\nhigh,2\n", "'low' in line 2"),
+        (("1", "2"), "x,y\n1,1\n2-3,2\n4-5,3\n", "'2-3' in line 3"),
         (("1%", "2%"), "x,y\n0.01,1\n", "no unit"),
         (("2024-01-31", "2024-02-01"), "x,y\n45000,1\n", "holds numbers"),
         (("true", "false"), "x,y\n1,1\n0,2\n", "true and false"),

@@ -65,6 +65,7 @@ def test_long_keys_with_a_gap_stay_distinct(read):
         (pd.array([True, None], "boolean"), "category", ["True", None]),
         (pd.Categorical([2.0, 1.0], [3.0, 2.0, 1.0]), "category", ["2", "1"]),
         (pd.cut([1, 3], [0, 2, 4]), "category", ["(0, 2]", "(2, 4]"]),
+        ([1 + 2j, 3j], "category", ["(1+2j)", "3j"]),
         ([b"ab", b"cd"], "category", ["ab", "cd"]),
         ([["a"], None], "category", ["['a']", None]),
         (pd.array([["a"], None], pd.ArrowDtype(pa.list_(pa.string()))), "category", ["['a']", None]),

@@ -57,8 +57,8 @@ def test_stored_numbers_beside_text_and_errors(read, book):
 
 
 def test_a_refusal_names_the_sheets_own_row(read, book):
-    with pytest.raises(InputError, match="'about 3' in row 6"):
-        read(book(Data=[[], ["Towns"], *ROWS[:3], ["about 3", *ROWS[3][1:]], *ROWS[4:]]))
+    with pytest.raises(InputError, match="'Subtotal' in row 6"):
+        read(book(Data=[[], ["Towns"], *ROWS[:3], ["Subtotal", *ROWS[3][1:]], *ROWS[4:]]))
 
 
 def test_a_merged_cell_fills_its_rows(read, book):
