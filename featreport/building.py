@@ -113,7 +113,7 @@ def build_study(
     if estimator:
         labels = _own(table, (roles.target,), kept[0]).iloc[:, 0]
         decoder = estimator_decoder(estimator.output, labels, rows[0], settings)
-        learner = estimator.learner(layout.features, Feed(columns["estimator"]), decoder, rows)
+        learner = estimator.learner(layout.features, Feed(columns["estimator"]), decoder, rows, dropped)
 
     outputs = [each.output for each in (*models.values(), estimator) if each]
     study = Study(

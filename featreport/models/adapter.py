@@ -217,7 +217,7 @@ class Adapter:
         """
         return {}
 
-    def thresholds(self, model: Any) -> Mapping[int, Sequence[float]]:
+    def thresholds(self, model: Any) -> Mapping[int, Sequence[float] | Array]:
         """By position, the values at which its trees split an input. A category whose levels are unknown has none."""
         return {}
 

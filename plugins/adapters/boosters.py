@@ -1,5 +1,6 @@
-"""What the three boosting libraries need alike."""
+"""What the libraries of trees need alike."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -25,3 +26,14 @@ def _numbers(column: pd.Series) -> Array:
 def by_output(values: Any, rows: int, inputs: int) -> Array:
     """A library's SHAP values by row, output and input, with the base value last."""
     return np.asarray(values.toarray() if sparse.issparse(values) else values, float).reshape(rows, -1, inputs + 1)
+
+
+def by_position(trees: Iterable[tuple[Any, Any]]) -> dict[int, Array]:
+    """The thresholds on each input, from each tree's positions and thresholds of its splits."""
+    splits = list(trees)
+    if not splits:
+        return {}
+    positions, thresholds = (np.concatenate(each) for each in zip(*splits, strict=True))
+    order = np.argsort(positions)
+    used, starts = np.unique(positions[order].astype(int), return_index=True)
+    return dict(zip(used.tolist(), np.split(thresholds[order], starts)[1:], strict=True))

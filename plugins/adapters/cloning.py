@@ -73,7 +73,9 @@ def _rebuilt(value: Any, inputs: Inputs | None, seed: int) -> Any:
         raise ValueError(f"{type(value).__name__} may count on where a column stands")
     if _is_frozen(value):
         return value
-    clone = type(value)(**_settings(value, inputs, seed))
+    settings = _settings(value, inputs, seed)
+    # CatBoost's plain class, which its files open as, takes its settings as one argument.
+    clone = type(value)(settings) if type(value).__name__ == "CatBoost" else type(value)(**settings)
     vars(clone).update({name: deepcopy(vars(value)[name]) for name in CARRIED if name in vars(value)})
     return clone
 

@@ -42,7 +42,10 @@ def with_fewer_terms(inner: Any, x: pd.DataFrame, training: Training, settings: 
     if y.name in columns_in(left, inner):
         # The order of a category's levels decides which of them is predicted.
         known = inner.data.frame[y.name].dtype
-        y = y.astype(known) if isinstance(known, pd.CategoricalDtype) else y
+        if isinstance(known, pd.CategoricalDtype):
+            y = y.astype(known)
+        elif known.kind in "iuf":
+            y = pd.to_numeric(y)
     else:
         left = f"Q({y.name!r})"
     formula = f"{left} ~ {' + '.join([intercept, *kept])}"

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from featreport import Array, Ensemble, InputError, Linear, Objective, Signature, forest_changes
 
 from .any_model import is_survival
+from .boosters import by_position
 from .cloning import Cloning
 from .saved_versions import checked_version
 from .skops_files import open_skops
@@ -94,6 +95,8 @@ class ScikitLearn(Cloning):
         names = (type(model).__name__, getattr(model, "loss", None), getattr(model, "criterion", None))
         power = next((POWERS[name] for name in names if isinstance(name, str) and name in POWERS), 0.0)
         other_loss = next((name for name in names if isinstance(name, str) and name in OTHER_LOSSES), None)
+        if _is(model, {"RANSACRegressor"}):
+            other_loss = None  # Its `loss` only picks the rows that it fits.
         return Objective(float(model.power) if _is(model, {"TweedieRegressor"}) else power, other_loss=other_loss)
 
     def levels(self, model: Any, frame: pd.DataFrame) -> dict[int, list[Any]]:
@@ -101,12 +104,8 @@ class ScikitLearn(Cloning):
         steps = _transformers(model) if _is(model, {"Pipeline"}) else [getattr(model, "_preprocessor", None)]
         return dict(_encoded(steps, list(range(frame.shape[1]))))
 
-    def thresholds(self, model: Any) -> dict[int, list[float]]:
-        found: dict[int, list[float]] = {}
-        for positions, thresholds in _splits(model):
-            for position, threshold in zip(positions.tolist(), thresholds.tolist(), strict=True):
-                found.setdefault(position, []).append(threshold)
-        return found
+    def thresholds(self, model: Any) -> dict[int, Array]:
+        return by_position(_splits(model))
 
     def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
         return forest_changes(model, _tree_inputs(model, x), at, sets, donors) if self.tree_kind(model) else None

@@ -25,15 +25,8 @@ SHARES = ("Binomial", "Logit", "Probit")
 WEIGHTS = ("weights", "var_weights", "freq_weights")
 # Arguments of a model that a clone gets anew, or needs not.
 RENEWED = {
-    *WEIGHTS,
-    "offset",
-    "exposure",
-    "exog_infl",
-    "n_trials",
-    "missing_idx",
-    "formula",
-    "model_spec",
-    "design_info",
+    *(*WEIGHTS, "offset", "exposure", "exog_infl", "n_trials", "cholsigmainv"),
+    *("missing_idx", "formula", "model_spec", "design_info"),
 }
 
 
@@ -52,7 +45,7 @@ class Statsmodels(Adapter):
             signature = replace(signature, names=names, width=len(names))
         else:
             terms = [name for position, name in enumerate(_terms(model)) if position != _constant(model)]
-            unnamed = type(inner.data).__name__ != "PandasData" or all(re.fullmatch(r"\d+", name) for name in terms)
+            unnamed = not _has_names(inner) or all(re.fullmatch(r"\d+", name) for name in terms)
             signature = replace(signature, names=None if unnamed else terms, width=len(terms))
         if classes := _classes(inner):
             signature = replace(signature, task="classification", output="probability", classes=classes)
@@ -108,7 +101,9 @@ class Statsmodels(Adapter):
             design = pd.DataFrame(training.x).astype(float)
             if _constant(model) is not None:
                 design.insert(0, "const", 1.0)
-            y = training.y.astype(inner.data.orig_endog.dtype) if hasattr(inner, "labels") else training.y
+            y = training.y
+            if type(inner).__name__ == "OrderedModel":
+                y = y.astype(pd.CategoricalDtype(inner.labels, ordered=True))
             clone = type(inner)(y, design, **settings)
         return clone.fit(**_fit_arguments(model))
 
@@ -122,7 +117,7 @@ class Statsmodels(Adapter):
             # The first class is the base, and has no terms of its own.
             tables = [np.insert(each, 0, 0, axis=0) for each in (tables[0].T, *tables[1:])]
         values, *ends = (np.atleast_2d(each)[:, : design.shape[1]] for each in tables)
-        if getattr(model.model, "formula", None) is None and type(model.model.data).__name__ != "PandasData":
+        if getattr(model.model, "formula", None) is None and not _has_names(model.model):
             terms = list(names) if (at := _constant(model)) is None else [*names[:at], "const", *names[at:]]
         low, high = ends or (None, None)
         link, predicted = _link(model.model), _expression(model.model)
@@ -168,6 +163,10 @@ def _terms(model: Any) -> list[str]:
         return list(map(str, inner.data.orig_exog.columns))
     names = list(map(str, inner.exog_names))
     return names[: len(names) - getattr(inner, "k_extra", 0) if inner.exog is None else inner.exog.shape[1]]
+
+
+def _has_names(inner: Any) -> bool:
+    return type(inner.data).__name__ == "PandasData" and not isinstance(inner.data.orig_exog, np.ndarray)
 
 
 def _constant(model: Any) -> int | None:

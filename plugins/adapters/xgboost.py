@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from featreport import Array, Ensemble, InputError, Objective, Signature, Training
 
-from .boosters import by_output, coded
+from .boosters import by_output, by_position, coded
 from .cloning import STOPPED_EARLY, Cloning
 from .column_settings import Inputs, cut
 from .scikit_learn import require_fitted
@@ -20,7 +20,6 @@ from .scikit_learn import require_fitted
 POWERS = {"count:poisson": 1.0, "reg:gamma": 2.0}
 MEANS = ("reg:squarederror", "reg:linear", "reg:logistic")
 REFUSED = {"survival": "survival", "rank": "ranking"}
-NODE_FIELDS = ("split_indices", "split_conditions", "left_children", "split_type")
 WRAPPERS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
 
 
@@ -103,15 +102,11 @@ class XGBoost(Cloning):
             return softmax(model.predict(matrix, output_margin=True), axis=1)
         return model.predict(matrix)
 
-    def thresholds(self, model: Any) -> dict[int, list[float]]:
+    def thresholds(self, model: Any) -> dict[int, Array]:
+        if not np.isnan(_missing(model)):
+            return {}  # A split that sets such gaps apart lies beyond all the values.
         kind = json.loads(bytes(_booster(model).save_raw("json")))["learner"]["gradient_booster"]
-        found: dict[int, list[float]] = {}
-        for tree in kind.get("gbtree", kind)["model"].get("trees", ()):
-            nodes = zip(*(tree[name] for name in NODE_FIELDS), strict=True)
-            for position, threshold, left_child, is_category in nodes:
-                if left_child >= 0 and not is_category:
-                    found.setdefault(position, []).append(threshold)
-        return found
+        return by_position(map(_splits, kind.get("gbtree", kind)["model"].get("trees", ())))
 
     def why_no_refit(self, model: Any) -> str | None:
         if hasattr(model, "get_booster"):
@@ -199,6 +194,12 @@ def _settings(booster: Any) -> dict[str, Any]:
             if name.endswith("_param"):
                 settings |= group
     return {name: value for name, value in settings.items() if name not in ("updater", "updater_seq", "num_trees")}
+
+
+def _splits(tree: dict[str, Any]) -> tuple[Array, Array]:
+    """The position and the threshold of each split of a number."""
+    splits_number = (np.array(tree["left_children"]) >= 0) & (np.array(tree["split_type"]) == 0)
+    return np.array(tree["split_indices"])[splits_number], np.array(tree["split_conditions"])[splits_number]
 
 
 def _missing(model: Any) -> float:

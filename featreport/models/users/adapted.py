@@ -98,7 +98,7 @@ class Adapted:
             objective = replace(objective, other_loss=members[0].objective.other_loss)
         if len(members) == 1 and inner[0].output == "score" and not signature.adjusts:
             # A booster's predict_proba may give margins, which its wrapper passes on.
-            signature = replace(signature, output="score")
+            signature = replace(signature, output="score", decides=inner[0].decides)
         parallel = signature.parallel and all(each.parallel for each in inner)
         return cls(model, adapter, replace(signature, parallel=parallel), objective, members, adapters)
 
@@ -190,13 +190,13 @@ class Adapted:
         for member in self.members:
             member.check_inputs(inputs, has_training_levels)
 
-    def thresholds(self) -> dict[int, list[float]]:
+    def thresholds(self) -> dict[int, Array]:
         """What `Adapter.thresholds` says of the model, and of the members that get the same columns."""
         with self.guarded("thresholds"):
-            found = {position: list(each) for position, each in self.adapter.thresholds(self.model).items()}
+            found = {position: np.asarray(each) for position, each in self.adapter.thresholds(self.model).items()}
         for member in () if self.signature.steps else self.members:
             for position, each in member.thresholds().items():
-                found.setdefault(position, []).extend(each)
+                found[position] = np.append(found.get(position, ()), each)
         return found
 
     def ask(self, x: Any, method: str | None = None) -> Array:

@@ -68,8 +68,18 @@ class Estimator:
         plain = [(name, [_plain(each) for each in _listed(value)]) for name, value in settings]
         return ascii([type(self.template).__name__, plain])
 
-    def learner(self, features: Mapping[str, Columns], feed: Feed, decoder: Decoder, rows: Sequence[Rows]) -> Learner:
-        """The estimator as the study fits it. `rows` holds DATA's, then the test rows if any."""
+    def learner(
+        self,
+        features: Mapping[str, Columns],
+        feed: Feed,
+        decoder: Decoder,
+        rows: Sequence[Rows],
+        dropped: frozenset[str],
+    ) -> Learner:
+        """The estimator as the study fits it. `rows` holds DATA's, then the test rows if any.
+
+        A column that it asks for by name stays in though it is no feature, unless it is `dropped`.
+        """
         title = type(self._chain[-1]).__name__
         if self._chain[-1] is not self.template:
             title += f" in a {type(self.template).__name__}"
@@ -81,7 +91,8 @@ class Estimator:
                 "Give an estimator that takes weights, or fit it yourself and give it with --model."
             )
         owner = {column: name for name, columns in features.items() for column in columns}
-        as_given = Refitter(self.template, adapter, self.adapters, feed, decoder, frozenset(feed.columns) - set(owner))
+        fixed = frozenset(self.named_columns) - set(owner) - dropped
+        as_given = Refitter(self.template, adapter, self.adapters, feed, decoder, fixed)
         refitters = [as_given]
         # A file holds no categories, which boosters need in place of text.
         if casts := category_casts(feed, rows):

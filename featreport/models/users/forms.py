@@ -52,6 +52,7 @@ class Forms:
     def answers(self, feed: Feed) -> Array:
         """What the model says of the probe rows. Raises ModelError if it does not take them in this form."""
         frames = [feed.given(feed.frame(each)) for each in self.probes]
+        # A feed has notes just where it takes the order of some levels from DATA.
         self.adapted.check_inputs(frames[0], has_training_levels=len(self.rows) > 1 or not feed.notes)
         return np.concatenate([self.adapted.ask(each) for each in frames])
 
@@ -59,15 +60,15 @@ class Forms:
         """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
         dtypes = {}
         unrecorded: list[str] = []
-        frame = feed.named(self.rows[0])
         for column, dtype in self.native.items():
             if dtype.categories is None:
-                levels = sorted_levels(frame[column])
+                cells = replace(feed, columns=(column,)).frame(self.rows[0]).iloc[:, 0]
+                levels = sorted_levels(cells)
                 dtype = pd.CategoricalDtype(levels)
                 are_codes = not self.is_file or levels == list(range(len(levels)))
-                if pd.api.types.is_numeric_dtype(frame[column]) and are_codes:
+                if pd.api.types.is_numeric_dtype(cells) and are_codes:
                     continue
-                if not isinstance(frame[column].dtype, pd.CategoricalDtype):
+                if not isinstance(cells.dtype, pd.CategoricalDtype):
                     unrecorded.append(repr(column))
             dtypes[column] = dtype
         casts = {column: partial(as_category, dtype) for column, dtype in dtypes.items()}
@@ -96,7 +97,11 @@ def find_feed(
     for column, spellings in readings.items():
         if len(spellings) > 1 and _prefers_other(forms, chosen, as_categories, column, spellings, categorical):
             chosen[column] = _other(spellings, chosen[column])
-    return forms.feed(chosen, as_categories)
+    feed = forms.feed(chosen, as_categories)
+    if respelled := [repr(column) for column in feed.spellings if column not in levels]:
+        note = f"got {listing(respelled)} as the numbers, gaps or dates that the file's text stands for"
+        feed = replace(feed, notes=(*feed.notes, note))
+    return feed
 
 
 def _first_that_runs(
@@ -187,7 +192,10 @@ def _readings(column: str, tables: Sequence[TypedTable], levels: list[Any] | Non
         meant = _as_pandas_reads(written)
     if levels is not None:
         known = {spell(level): level for level in levels if not pd.isna(level)}
-        meant = {cell: known.get(spell(cell), known.get(spell(value), value)) for cell, value in meant.items()}
+        are_text = any(isinstance(level, str) for level in levels)
+        for cell, value in meant.items():
+            new_level = cell if are_text and not pd.isna(value) else value
+            meant[cell] = known.get(spell(cell), known.get(spell(value), new_level))
     changed = {cell: value for cell, value in meant.items() if value != cell}
     if levels is not None or not changed:
         return [changed]

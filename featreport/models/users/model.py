@@ -14,7 +14,7 @@ from ...errors import NotApplicable
 from ..coefficients import Coefficients, find_coefficients
 from ..fitting import Learner
 from ..predictor import Columns, Predictor, batches
-from .adapted import Adapted, ModelError, outline_of
+from .adapted import Adapted, ModelError, blamed_on, outline_of
 from .decoding import Decoder
 from .feed import Feed, swap_values
 from .labels import Labels
@@ -102,7 +102,9 @@ class UsersModel(Predictor):
         """The model as it was before it was fitted. Raises NotApplicable, with the reason, if that is not known."""
         adapted = self._adapted
         for each in adapted.walk():
-            if reason := each.adapter.why_no_refit(each.model):
+            with blamed_on(each.adapter, "why_no_refit"):
+                reason = each.adapter.why_no_refit(each.model)
+            if reason:
                 raise NotApplicable(f"Your model {reason}, so it cannot be fitted again.")
         fixed = frozenset(self.columns) - set(self._owner) - self._dropped
         refitter = Refitter(adapted.model, adapted.adapter, adapted.adapters, self._feed, self._decoder, fixed)

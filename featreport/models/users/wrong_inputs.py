@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ...data.rows import Array
 from .lineage import as_numbers
@@ -40,17 +41,20 @@ def _outside_the_splits(model: "UsersModel") -> Iterator[tuple[str, str]]:
     lineage, thresholds = model._lineage, model._adapted.final.thresholds()
     if not thresholds:
         return
-    inputs = as_numbers(lineage.inputs(lineage.frame))
+    inputs = lineage.inputs(lineage.frame)
+    # What a sparse matrix leaves out is a gap to some libraries.
+    is_training = model._was_fitted_on_data and not sparse.issparse(inputs)
+    inputs = inputs.tocsc() if sparse.issparse(inputs) else as_numbers(inputs)
     outside: dict[str, list[str | None]] = {}
     for position, splits in thresholds.items():
         if len(lineage.sources[position]) != 1:
             continue
-        (column,), values = lineage.sources[position], inputs[:, position]
-        is_proof = model._was_fitted_on_data and not np.isnan(values).any()
+        (column,), values = lineage.sources[position], as_numbers(inputs[:, [position]])[:, 0]
+        is_proof = is_training and not np.isnan(values).any()
         if pd.Series(values).nunique() < 2:
             continue
         if len(splits):
-            evidence = _side(values, np.unique(splits), is_proof)
+            evidence = _side(values, splits, is_proof)
         else:
             evidence = "has none of the levels that the model knows" if is_proof and not model.uses(column) else None
         outside.setdefault(column, []).append(evidence)
@@ -61,7 +65,9 @@ def _outside_the_splits(model: "UsersModel") -> Iterator[tuple[str, str]]:
 
 def _side(values: Array, splits: Array, is_proof: bool) -> str | None:
     """Short of proof, the values must lie further from the splits than those lie from each other."""
-    if not is_proof and len(splits) < FEWEST_SPLITS:
+    # Trees compare in single precision, and put a split that only sets gaps apart at the largest number.
+    values, splits = values.astype(np.float32), np.unique(splits[np.abs(splits) < 1e38].astype(np.float32))
+    if len(splits) < (1 if is_proof else FEWEST_SPLITS):
         return None
     margin = 0 if is_proof else np.ptp(splits)
     if np.nanmin(values) > splits[-1] + margin:

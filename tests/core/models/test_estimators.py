@@ -6,10 +6,10 @@ import xgboost
 from simulated import fitted, loans, numbers, run, study_of
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -86,3 +86,23 @@ def test_the_same_seed_gives_the_same_clones_and_the_users_object_stays_as_it_wa
 def test_an_estimator_that_cannot_serve_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         run(loans(100), "permutation", **settings)
+
+
+def test_a_column_that_names_each_row_does_not_reach_the_clones():
+    table = numbers().assign(reference=lambda t: "r" + t.index.astype(str))
+    expected = fitted(Ridge(), numbers()).predict(numbers().drop(columns="y"))
+    assert predictions(table, Ridge(), None)[:, 0] == pytest.approx(expected)
+
+
+def test_the_classes_keep_the_order_that_constraints_rest_on():
+    table = numbers(classes=["bad", "good"])
+    estimator = HistGradientBoostingClassifier(monotonic_cst={"income": 1}, max_iter=5)
+    expected = fitted(clone(estimator), table).predict_proba(table.drop(columns="y"))
+    assert predictions(table, estimator, None, positive="bad")[:, 1] == pytest.approx(expected[:, 0])
+
+
+def test_weights_are_routed_where_no_argument_takes_them():
+    table = numbers(classes=[0, 1]).assign(w=lambda t: np.where(t.y, 9.0, 1.0))
+    estimator = FixedThresholdClassifier(make_pipeline(FunctionTransformer(), LogisticRegression()))
+    expected = LogisticRegression().fit(table[["income"]], table.y, table.w).predict_proba(table[["income"]])
+    assert predictions(table, estimator, ["income"], weight="w") == pytest.approx(expected)

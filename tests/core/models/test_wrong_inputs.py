@@ -2,6 +2,7 @@
 
 import catboost
 import lightgbm
+import numpy as np
 import pytest
 import xgboost
 from simulated import fitted, found, loans, run, study_of
@@ -70,3 +71,10 @@ def test_the_finding_takes_the_place_of_its_symptoms():
     report = run(in_euros(train), "models", model=fitted(encoded(LogisticRegression()), train), test=in_euros(test))
     assert [(each.code, each.features) for each in report["models"].findings] == [("wrong-inputs", ("income",))]
     assert found(report, "wrong-inputs")[0].severity == "high"
+
+
+def test_sparse_dummies_and_values_beyond_single_precision_are_no_sign():
+    train, test = (each.assign(luck=np.where(each.y > 1, 0.123456789, 0.1)) for each in map(borrowers, (0, 1)))
+    steps = make_column_transformer((OneHotEncoder(), ["home", "branch"]), sparse_threshold=1)
+    for model in (make_pipeline(steps, BOOSTERS["xgboost"]()), BOOSTERS["xgboost"]()):
+        assert wrong(fitted(model, train), train, test) == [set()] * 2

@@ -63,6 +63,11 @@ def raw_lightgbm(names):
     return lightgbm.Booster(model_str=model.model_to_string()), model.predict(TEST[names])
 
 
+def plain_catboost(names):
+    model = catboost.CatBoost(CAT | {"loss_function": "RMSE"}).fit(TRAIN[names], TRAIN.y, cat_features=["home"])
+    return model, model.predict(TEST[names])
+
+
 def raw_xgboost(names):
     matrix = lambda t: xgboost.DMatrix(t[names], t.y, weight=t.w, enable_categorical=True)  # noqa: E731
     model = xgboost.train(XGB | {"seed": 3, "monotone_constraints": tuple(signs(names))}, matrix(TRAIN), 8)
@@ -138,9 +143,11 @@ CASES = {
     "lightgbm file": (raw_lightgbm, WEIGHED),
     "catboost": (lambda c: estimator(catboost.CatBoostClassifier(**CAT), c, "word", cat_features=["home"]), WORDS),
     "catboost told": (lambda c: estimator(catboost.CatBoostRegressor(**CAT, cat_features=[c.index("home")]), c), {}),
+    "catboost file": (plain_catboost, {}),
     "formula": (lambda c: formula(c, "y", var_weights=TRAIN.w), WEIGHED),
     "formula of words": (lambda c: formula(c, "word", family=sm.families.Binomial()), WORDS),
     "formula of counts": (lambda c: formula(c, "n", family=sm.families.Poisson(), exposure=TRAIN.years), COUNTS),
+    "formula of an expression": (lambda c: formula(c, "I(word == 'good')", family=sm.families.Binomial()), WORDS),
     "statsmodels": (logit, WORDS),
 }
 
