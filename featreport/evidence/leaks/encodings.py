@@ -70,7 +70,9 @@ def _plain_sign(values: Array, y: Array, weights: Array, is_test: Array, repeats
         if ENOUGH_ROWS <= is_test.sum() <= len(y) - ENOUGH_ROWS:
             train, test = (Levels.of(values[side], y[side]) for side in (~is_test, is_test))
             # One that was fitted on the training rows fits all rows nearly as well, where the test rows are few.
-            parts = [test] if train.misfit() < parts[0].misfit() else [*parts, test]
+            if train.sign_of_fitting(on_scale) and train.misfit() <= parts[0].misfit():
+                parts.clear()
+            parts.append(test)
         for levels in parts:
             if levels.gain_of_noise() >= SLIGHT_GAIN and (sign := levels.sign_of_fitting(on_scale)):
                 return sign

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr, expit, logit
 
+from ...data.dependence.series import standardised
 from ...data.digits import last_digit
 from ...data.rows import Array
 
@@ -88,7 +89,7 @@ class Levels:
 
     def _is_too_close(self, on_scale: bool) -> bool:
         steps = np.diff(self.distinct)
-        if not on_scale and (not len(steps) or np.ptp(steps) < 0.2 * steps.max()):
+        if not on_scale and (not len(steps) or np.ptp(steps) < 0.5 * steps.max()):
             return False  # In a designed experiment, even doses give means that lie closer to a line than by chance.
         return any(
             squares < freedom * (MISFIT_ON_SCALE if on_scale else limit) and chdtr(freedom, squares) < TEST_LEVEL
@@ -120,7 +121,8 @@ class Levels:
         """Whether each value is (sum + a × prior) / (m + a). Solved for a, levels that share a value give multiples."""
         moved = np.abs(values - prior) > 1e-9 * np.ptp(values)
         added = (self.counts * (self.means - values))[moved] / (values - prior)[moved]
-        if len(added) < 5 or np.quantile(added, 0.1) <= 0:
+        correlation = standardised(np.array([values, self.means])).prod(axis=0).sum()
+        if len(added) < 5 or correlation < 0.5 or np.quantile(added, 0.1) <= 0:
             return False
         multiples = added / np.quantile(added, 0.1, method="higher")
         are_whole = (np.abs(multiples - multiples.round()) < 0.01) & (multiples.round() <= self.counts[moved])
