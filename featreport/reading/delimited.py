@@ -1,11 +1,9 @@
 """Read a CSV or TSV file."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -19,14 +17,15 @@ from ..settings import Settings
 from .header import HEAD_ROWS, check_header, find_header, labels_of
 from .limits import check_size
 from .numbers import PlainNumbers, mark_shown
-from .records import Block, Dialect, blocks, open_quote, split
+from .records import Body, DelimitedText
 from .table import Cells, fold
-from .text import TextFile
+from .text import TextFile, open_text
 from .typed_column import Reading, gap_note
 from .values import TEXT
 from .words import is_figure, trim
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+# How much of the file's start shows its separator, its header and its decimal mark.
 HEAD_CHARACTERS = 100_000
 FEWEST_HEAD_LINES = 12
 DECIMAL_CELLS = 5_000
@@ -38,49 +37,35 @@ def read_delimited(file: TextFile, settings: Settings, as_text: Collection[str] 
     `decimal` is the likely mark, for a file that shows none.
     """
     lines = _first_lines(file)
-    dialect = Dialect(_separator(lines, settings))
-    head = _head(lines, dialect)
-    rows = head.rows()
-    header, readings = find_header(rows, settings.target)
-    if f"'{fold(settings.target)}'" in map(fold, rows[header]):
-        dialect = replace(dialect, quote="'")
-        head = _head(lines, dialect)
-        rows = head.rows()
-        header, readings = find_header(rows, settings.target)
-    body = rows[header + 1 :]
-    labels = _labels(rows[header], body)
+    text = DelimitedText(file, _separator(lines, settings))
+    if f"'{fold(settings.target)}'" in (fold(cell) for line in lines for cell in line.split(text.separator)):
+        text = replace(text, quote="'")
+    head = list(islice(text.rows(), len(lines)))
+    header, readings = find_header([row.cells for row in head], settings.target)
+    header_cells, *rows = (row.cells for row in head[header:])
+    labels = _labels(header_cells, rows)
     if len(labels) == 1 and fold(labels[0]) != fold(settings.target):
         raise InputError(
             f"The file reads as the single column {labels[0][:60]!r}. Name the separator of its cells with --separator."
         )
-    check_header(rows[header], body, settings.target)
-    first_line = int(head.lines[header + 1])
-    check_size(file.lines - first_line, len(labels))
-
-    sample = body[: max(5, DECIMAL_CELLS // len(labels))]
-    marks = {mark_shown(column) for column in zip_longest(*sample, fillvalue="")} - {None}
-    # Between commas, and beside numbers with a point, "2,5" is two ticked options or the like.
-    is_certain = dialect.separator == "," and "." in marks
-    if len(marks) == 1:
-        decimal = marks.pop()
-    elif dialect.separator == "," and (is_certain or not decimal):
-        decimal = "."
-    decimal = settings.decimal or decimal
+    check_header(header_cells, rows, settings.target)
     names = tuple(map(trim, labels))
-    plain = {
-        at: PlainNumbers(file.lines, decimal)
-        for at, name in enumerate(names)
-        if as_text is not None and fold(name) not in as_text
-    }
-    frame, notes = _gather(partial(_body, file, dialect, first_line, len(names)), names, plain)
-    frame.columns = labels
-    return Cells(
-        frame, names, (*_describe(file.encoding, dialect), *readings, *notes), "line", True, decimal, is_certain
-    )
+    body = Body(text, head[header].next_line, len(names), max(len(names), *(len(row.cells) for row in head[header:])))
+    check_size(body.lines, len(names))
+
+    shown, is_certain = _decimal(rows[: max(5, DECIMAL_CELLS // len(names))], text.separator, decimal)
+    decimal = settings.decimal or shown
+    plain = {}
+    if as_text is not None:
+        plain = {at: PlainNumbers(body.lines, decimal) for at, name in enumerate(names) if fold(name) not in as_text}
+    frame = pd.DataFrame(_columns(body, plain), copy=False)
+    frame.index = body.first_lines(len(frame))
+    notes = _notes(text, {names[at]: each for at, each in plain.items()}, body.count_short_rows(frame))
+    return Cells(frame.set_axis(labels, axis=1), names, (*readings, *notes), "line", True, decimal, is_certain)
 
 
 def _first_lines(file: TextFile) -> list[str]:
-    with file.open() as text:
+    with open_text(file.path, file.encoding) as text:
         lines = [*islice(text, FEWEST_HEAD_LINES), *text.readlines(HEAD_CHARACTERS)][:HEAD_ROWS]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty.")
@@ -105,13 +90,6 @@ def _separator(lines: list[str], settings: Settings) -> str:
     return given or (max(present, key=fit) if len(present) > 1 else present[0])
 
 
-def _head(lines: list[str], dialect: Dialect) -> Block:
-    head, _ = split("".join(lines), dialect, 1, 1)
-    if not len(head.cells):
-        raise open_quote(1)
-    return head
-
-
 def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
     """R leaves out the header cell above its row names, so every row has one more cell, and the first is unique."""
     rows = [row for row in rows if any(row)]
@@ -124,52 +102,47 @@ def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
     return labels_of(header, len(header))
 
 
-def _body(file: TextFile, dialect: Dialect, first_line: int, width: int) -> Iterator[Block]:
-    with file.open() as text:
-        for _ in range(first_line - 1):
-            text.readline()
-        # The next block is split while the caller turns this one into numbers.
-        with ThreadPoolExecutor(1) as pool:
-            read = partial(next, blocks(text, dialect, first_line, width), None)
-            ahead = pool.submit(read)
-            while block := ahead.result():
-                ahead = pool.submit(read)
-                yield block
+def _decimal(rows: list[list[str]], separator: str, likely: str | None) -> tuple[str | None, bool]:
+    """The decimal mark that these rows show, else the likely one, and whether it holds for every column."""
+    marks = {mark_shown(column) for column in zip_longest(*rows, fillvalue="")} - {None}
+    if separator == "," and "." in marks:
+        return ".", True  # Here "2,5" is two ticked options or the like, and not 2.5.
+    if len(marks) == 1:
+        return marks.pop(), False
+    return likely or ("." if separator == "," else None), False
 
 
-def _gather(
-    body: partial[Iterator[Block]], names: Sequence[str], plain: dict[int, PlainNumbers]
-) -> tuple[pd.DataFrame, list[Reading]]:
-    """A frame indexed by line, and notes. The text of a column that stays `plain` is never held whole."""
-    texts: dict[int, list[pa.Array]] = defaultdict(list)
-    lines, rows, short_rows, late = [np.empty(0, dtype=np.int64)], 0, 0, []
-    for block in body():
-        for at, cells in enumerate(block.cells.columns[: len(names)]):
+def _columns(body: Body, plain: dict[int, PlainNumbers]) -> dict[int, Any]:
+    """Each column as floats if it is `plain` throughout, and else as text. The others are removed from `plain`.
+
+    To save memory, the text of plain numbers is not kept. A column that stops being plain late is read a second time.
+    """
+    texts: dict[int, list[pa.Array]] = {at: [] for at in range(body.width)}
+    rows, late = 0, set()
+    for chunk in body.chunks():
+        for at, cells in enumerate(chunk):
             if at in plain and not plain[at].add(cells, rows):
                 del plain[at]
                 if rows:
-                    late.append(at)
+                    late.add(at)
             if at not in plain and at not in late:
                 texts[at] += cells.chunks
-        lines.append(block.lines[:-1])
-        rows += len(block.cells)
-        short_rows += int(((block.widths > 1) & (block.widths < len(names))).sum())
+        rows += len(chunk[0])
     # Words such as None and NA are gaps only beside a number.
-    late += [at for at, each in plain.items() if each.gap_words and np.isnan(each.numbers[:rows]).all()]
-    # A column that stopped being plain after the first block needs its text from the start.
-    for block in body() if late else ():
-        for at in late:
-            plain.pop(at, None)
-            texts[at] += block.cells[at].chunks
-    columns: dict[int, Any] = {
-        at: plain[at].numbers[:rows] if at in plain else pd.array(pa.chunked_array(texts[at], pa.string()), dtype=TEXT)
-        for at in range(len(names))
-    }
-    frame = pd.DataFrame(columns, index=np.concatenate(lines), copy=False)
-    return frame, list(_notes({names[at]: each for at, each in plain.items()}, short_rows))
+    late |= {at for at, each in plain.items() if each.gap_words and np.isnan(each.numbers[:rows]).all()}
+    if late:
+        for chunk in body.chunks():
+            for at in late:
+                plain.pop(at, None)
+                texts[at] += chunk[at].chunks
+    columns: dict[int, Any] = {at: pd.array(pa.chunked_array(texts[at], pa.large_string()), TEXT) for at in texts}
+    return columns | {at: each.numbers[:rows] for at, each in plain.items()}
 
 
-def _notes(plain: dict[str, PlainNumbers], short_rows: int) -> Iterator[Reading]:
+def _notes(text: DelimitedText, plain: Mapping[str, PlainNumbers], short_rows: int) -> Iterator[Reading]:
+    if text.file.encoding != "utf-8" or text.separator != ",":
+        separator = SEPARATORS.get(text.separator, f"“{text.separator}”")
+        yield Reading(None, f"Read as {text.file.encoding.upper()} text, with {separator} between the cells.")
     if short_rows:
         lines = count(short_rows, "line")
         yield Reading(None, f"Filled with gaps at the end: {lines} with fewer cells than the header.")
@@ -178,10 +151,3 @@ def _notes(plain: dict[str, PlainNumbers], short_rows: int) -> Iterator[Reading]
     for name, each in plain.items():
         if each.gap_words:
             yield gap_note(name, each.gap_words.total(), each.gap_words)
-
-
-def _describe(encoding: str, dialect: Dialect) -> list[Reading]:
-    if encoding == "utf-8" and dialect.separator == ",":
-        return []
-    separator = SEPARATORS.get(dialect.separator, f"“{dialect.separator}”")
-    return [Reading(None, f"Read as {encoding.upper()} text, with {separator} between the cells.")]

@@ -1,156 +1,165 @@
-"""Split delimited text into rows of cells with Arrow's parser, a block at a time."""
+"""Split delimited text into cells.
 
+pandas splits the body, because it is fast. It does not say on which line a row stands, so the csv module reads the
+header, and goes through a body in which some row is faulty or runs over several lines.
+"""
+
+import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from typing import IO, Any
+from itertools import islice, tee
+from typing import IO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from .limits import MAX_LINE_BYTES, check_size
+from .text import TextFile, open_text
 from .values import matches
 
-BLOCK_CHARACTERS = 1 << 22
+CHUNK_CELLS = 1_000_000
+FEWEST_CHUNK_ROWS = 2_000  # Each column of each chunk has a fixed cost.
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Row:
+    """The cells from `line` to just before `next_line`. Lines count from 1."""
+
+    cells: list[str]
+    line: int
+    next_line: int
+
+
+@dataclass(frozen=True)
+class DelimitedText:
+    file: TextFile
     separator: str
     quote: str = '"'
 
-    @cached_property
-    def quoted_cell(self) -> re.Pattern[str]:
-        """A cell in quotation marks, with those inside it doubled or, where it cannot be read so, after a backslash."""
-        separator, quote = re.escape(self.separator), self.quote
-        doubled, escaped = rf"(?:[^{quote}]|{quote}{quote})*+", rf"(?:[^{quote}\\]|\\.)*+"
-        pattern = rf"(?:^|(?<={separator})) *{quote}(?:({doubled})|({escaped})){quote}(?= *(?:{separator}|$))"
-        return re.compile(pattern + ("|(?:^|(?<= )) +" if self.separator == " " else ""), re.MULTILINE | re.DOTALL)
+    def open(self) -> AbstractContextManager[IO[str]]:
+        """The text, in which any quotation mark inside a quoted cell is doubled."""
+        if self.file.has_escapes:
+            return io.TextIOWrapper(io.BytesIO(self._without_escapes), "utf-8")
+        return open_text(self.file.path, self.file.encoding)
 
-    def standard(self, text: str, *, is_last: bool) -> str:
-        """The same cells as Arrow wants them: no space before an opening quotation mark, and the inner ones doubled."""
+    def rows(self) -> Iterator[Row]:
+        """Every row of the file. A stray quotation mark that would swallow whole rows is refused."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))  # The module has no limit per reader.
+        with self.open() as text:
+            lines, copies = tee(text)
+            reader = csv.reader(lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True)
+            line = 1
+            try:
+                for cells in reader:
+                    written = list(islice(copies, reader.line_num + 1 - line))
+                    if len(written) > 1 and self._has_stray_quote(written, len(cells)):
+                        raise _open_quote(line)
+                    yield Row(cells, line, reader.line_num + 1)
+                    line = reader.line_num + 1
+            except csv.Error:
+                raise _open_quote(line) from None
+
+    def _has_stray_quote(self, lines: list[str], width: int) -> bool:
+        """Whether each line of a row looks like a row itself, or a line break lies outside every well-quoted cell."""
+        each_is_a_row = width > 2 and all(line.count(self.separator) == width - 1 for line in lines)
+        return each_is_a_row or "\n" in self._quoted_cell.sub("", "".join(lines)).removesuffix("\n")
+
+    @cached_property
+    def _quoted_cell(self) -> re.Pattern[str]:
+        """A cell in quotation marks, with those inside it doubled or, where it cannot be read so, `escaped`."""
+        separator, quote = re.escape(self.separator), self.quote
+        doubled, escaped = rf"(?:[^{quote}]|{quote}{quote})*+", rf"(?P<escaped>(?:[^{quote}\\]|\\.)*+)"
+        pattern = rf"(?:^|(?<={separator})) *{quote}(?:{doubled}|{escaped}){quote}(?= *(?:{separator}|$))"
+        return re.compile(pattern, re.MULTILINE | re.DOTALL)
+
+    @cached_property
+    def _without_escapes(self) -> bytes:
+        r"""Spark writes "say \"no\"". A parser's own option for that would also take the backslash from C:\temp."""
         quote = self.quote
-        unfinished = re.compile(rf" *{quote}(?:[^{quote}]|{quote}{quote})*+")
 
         def requote(cell: re.Match[str]) -> str:
-            if cell[2] is None:
-                return "" if cell[1] is None else quote + cell[1] + quote
-            if not is_last and unfinished.fullmatch(text, cell.start()):  # The next block may close it as it stands.
-                return cell[0].lstrip(" ")
-            return quote + re.sub(rf"\\([\\{quote}])", r"\1", cell[2]).replace(quote, 2 * quote) + quote
+            if cell["escaped"] is None:
+                return cell[0]
+            return quote + re.sub(rf"\\([\\{quote}])", r"\1", cell["escaped"]).replace(quote, 2 * quote) + quote
 
-        unusual = quote in text and (f"{self.separator} {quote}" in text or f"\\{quote}" in text)
-        return self.quoted_cell.sub(requote, text) if unusual or self.separator == " " else text
+        with open_text(self.file.path, self.file.encoding) as text:
+            return self._quoted_cell.sub(requote, text.read()).encode()
 
 
 @dataclass(frozen=True)
-class Block:
-    """Rows of text cells. Row i has `widths[i]` cells, and runs from line `lines[i]` to just before `lines[i + 1]`."""
+class Body:
+    """The rows from `first_line` on. The header has `width` cells, and a row may add empty ones up to `widest`."""
 
-    cells: pa.Table
-    widths: NDArray[np.int64]
-    lines: NDArray[np.int64]
+    text: DelimitedText
+    first_line: int
+    width: int
+    widest: int
 
-    def rows(self) -> list[list[str]]:
-        rows = zip(*(column.to_pylist() for column in self.cells.columns), strict=True)
-        return [[cell or "" for cell in row[:width]] for row, width in zip(rows, self.widths, strict=True)]
+    @property
+    def lines(self) -> int:
+        return self.text.file.lines + 1 - self.first_line
 
+    def chunks(self) -> Iterator[list[pa.ChunkedArray]]:
+        """The columns as text, some rows at a time. An empty or absent cell is null, and a long row is refused."""
+        check_size(1, self.widest)
+        with self.text.open() as text:
+            for _ in range(self.first_line - 1):
+                text.readline()
+            try:
+                for chunk in pd.read_csv(
+                    text,
+                    sep=self.text.separator,
+                    quotechar=self.text.quote,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    names=range(self.widest + 1),  # pandas may cut a long row short, so a spare column catches it.
+                    index_col=False,
+                    dtype=pd.ArrowDtype(pa.large_string()),
+                    keep_default_na=False,
+                    na_values=[""],
+                    chunksize=max(FEWEST_CHUNK_ROWS, CHUNK_CELLS // self.widest),
+                    low_memory=False,
+                ):
+                    columns = [pa.chunked_array(pa.array(column)) for _, column in chunk.items()]
+                    if any(matches(column, r"\S").any() for column in columns[self.width :]):
+                        raise self._fault()
+                    yield columns[: self.width]
+            except pd.errors.ParserError:
+                raise self._fault() from None
 
-def blocks(text: IO[str], dialect: Dialect, line: int, width: int) -> Iterator[Block]:
-    """The rows of the text, which starts at `line`. Short rows are filled with gaps, and long ones refused."""
-    size = BLOCK_CHARACTERS * (1 + width // 256)  # Each column of each block has a fixed cost.
-    piece = text.read(size) + text.readline()
-    while piece:
-        ahead = text.read(size) + text.readline()
-        block, unfinished = split(piece, dialect, line, width, is_last=not ahead)
-        for column in block.cells.columns[width:]:
-            if (filled := matches(column.combine_chunks(), r"\S")).any():
-                row = filled.argmax()
-                raise InputError(
-                    f"Line {block.lines[row]} has {block.widths[row]} cells, but the header has {width}. Put quotation "
+    def first_lines(self, rows: int) -> pd.Index:
+        """The line on which each of the body's `rows` starts."""
+        if rows == self.lines:
+            return pd.RangeIndex(self.first_line, self.first_line + rows)
+        return pd.Index([row.line for row in self.text.rows() if row.line >= self.first_line])
+
+    def count_short_rows(self, frame: pd.DataFrame) -> int:
+        """How many rows of the frame, which is indexed by line, were filled with gaps. A lone cell may be a note."""
+        ending_in_a_gap = frame.iloc[:, -1].isna() & (np.diff(frame.index, append=self.text.file.lines + 1) == 1)
+        candidates = set(frame.index[ending_in_a_gap])
+        if not candidates:
+            return 0
+        with self.text.open() as text:
+            separators = (line.count(self.text.separator) for at, line in enumerate(text, 1) if at in candidates)
+            return sum(0 < each < self.width - 1 for each in separators)
+
+    def _fault(self) -> InputError:
+        """The refusal for the first row that is too long, or else for a quotation mark that the last leaves open."""
+        for row in self.text.rows():
+            is_long = len(row.cells) > self.widest + 1 or "".join(row.cells[self.width :]).strip()
+            if is_long and row.line >= self.first_line:
+                return InputError(
+                    f"Line {row.line} has {len(row.cells)} cells, but the header has {self.width}. Put quotation "
                     "marks around a cell that holds the separator, or name the right --separator."
                 )
-        line, piece = block.lines[-1], unfinished + ahead
-        if unfinished and (not ahead or len(unfinished) > MAX_LINE_BYTES):
-            raise open_quote(line)
-        yield block
+        return _open_quote(row.line)
 
 
-def split(piece: str, dialect: Dialect, line: int, width: int, *, is_last: bool = True) -> tuple[Block, str]:
-    """The whole rows in these lines, which mostly have `width` cells, and the text of a row that runs on past them."""
-    piece += "" if piece.endswith("\n") else "\n"
-    # One more empty row is either a row of its own or swallowed by an unfinished one, so the last row always goes.
-    text = dialect.standard(piece, is_last=is_last) + dialect.separator * (width - 1) + "\n"
-    try:
-        cells = _parse(text, dialect, width)[:-1]
-        widths = np.full(len(cells), width)
-    except pa.ArrowInvalid:
-        cells, widths = _parse_ragged(text, dialect, width)
-    spans = np.ones(len(cells), dtype=np.int64)
-    if dialect.quote not in piece or len(cells) == piece.count("\n"):
-        return Block(cells, widths, np.arange(line, line + len(cells) + 1)), ""
-    spans += sum(pc.count_substring(column, "\n").fill_null(0).to_numpy() for column in cells.columns)
-    starts, lines = np.append(0, np.cumsum(spans)), io.StringIO(piece).readlines()
-    for row in np.flatnonzero(spans > 1):
-        if _has_stray_quote(lines[starts[row] : starts[row + 1]], dialect, widths[row]):
-            raise open_quote(line + starts[row])
-    return Block(cells, widths, line + starts), "".join(lines[starts[-1] :])
-
-
-def open_quote(line: int) -> InputError:
+def _open_quote(line: int) -> InputError:
     return InputError(f"Line {line} opens a quotation mark that swallows the lines after it. Correct the line.")
-
-
-def _has_stray_quote(lines: list[str], dialect: Dialect, width: int) -> bool:
-    """A row over several lines has a line break in a quoted cell, or has lost whole rows to a stray quotation mark."""
-    each_is_a_row = width > 2 and all(line.count(dialect.separator) == width - 1 for line in lines)
-    return each_is_a_row or dialect.quoted_cell.sub("", "".join(lines)).count("\n") > 1
-
-
-def _parse(text: str, dialect: Dialect, width: int, on_other_width: Any = None) -> pa.Table:
-    names = list(map(str, range(width)))
-    data = text.encode()
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Arrow's threads lose the rows' numbers, and can hang on a faulty row.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(
-            delimiter=dialect.separator,
-            quote_char=dialect.quote,
-            newlines_in_values=dialect.quote in text,
-            ignore_empty_lines=False,
-            invalid_row_handler=on_other_width,
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    )
-
-
-def _parse_ragged(text: str, dialect: Dialect, width: int) -> tuple[pa.Table, NDArray[np.int64]]:
-    """All rows but the last, and their widths. Arrow takes one width at a time, and hands back the other rows."""
-    others: list[tuple[int, int, str]] = []
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        others.append((row.actual_columns, row.number - 1, row.text))
-        return "skip"
-
-    parts = [_parse(text, dialect, width, set_aside)]
-    last = len(parts[0]) + len(others) - 1
-    places = [np.delete(np.arange(last + 1), [place for _, place, _ in others])]
-    widths = np.full(last, width)
-    for cells, group in groupby(sorted(row for row in others if row[1] < last), key=lambda row: row[0]):
-        check_size(1, cells)
-        _, at, texts = zip(*group, strict=True)
-        parts.append(_parse("\n".join(texts) + "\n", dialect, cells))
-        places.append(np.array(at))
-        widths[places[-1]] = cells
-    order = np.argsort(np.concatenate(places))[:last]
-    return pa.concat_tables(parts, promote_options="default").take(order), widths

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from lzma import LZMAError
 from os import PathLike
@@ -90,9 +89,8 @@ def _load_path(path: Path, settings: Settings, as_text: Collection[str] | None, 
             what = f"The folder {path.name!r}, as Parquet,"
             frame = read_arrow(path, feather=path.suffix.lower() in FEATHER)
             return replace(frame_cells(frame, named_columns(settings)), file=fingerprint(path))
-        with on_disk(path) as found, ThreadPoolExecutor(1) as meanwhile:
-            file = meanwhile.submit(fingerprint, found)
-            return replace(_load_file(found, settings, as_text, data), file=file.result())
+        with on_disk(path) as found:
+            return replace(_load_file(found, settings, as_text, data), file=fingerprint(found))
     except DAMAGE as error:
         raise InputError(f"{what} cannot be read: {str(error).rstrip('.')}.") from None
 

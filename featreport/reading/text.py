@@ -19,10 +19,7 @@ import pyarrow as pa
 from ..errors import InputError
 from .limits import MAX_LINE_BYTES, check_size
 
-MOST_EVIDENCE_BYTES = 2_000_000
-
-# Letters, and the bytes that may be part of a character in any encoding that extends ASCII.
-_WORD = re.compile(rb"[@-\xff]+")
+PIECE_CHARACTERS = 1 << 20
 
 
 def _only_member(path: Path) -> IO[bytes]:
@@ -46,69 +43,72 @@ UNPACKERS: dict[str, Callable[[Path], Any]] = {
 
 @dataclass(frozen=True)
 class TextFile:
-    """A file that is known to be text within the limits. It has at most `lines` lines."""
+    """A file that is known to be text within the limits. `has_escapes` says that it has a backslash before a quote."""
 
     path: Path
     encoding: str
     lines: int
+    has_escapes: bool
 
     @classmethod
     def of(cls, path: Path, encoding: str | None) -> "TextFile":
-        lines, evidence = _survey(path)
-        era = chardet.EncodingEra.MODERN_WEB
-        encoding = encoding or chardet.detect(evidence, encoding_era=era, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise InputError(
-                "The file is not text. A workbook or a Parquet, SAS, SPSS or Stata file is known by its usual suffix."
-            )
-        try:
-            "a".encode(encoding)
-        except LookupError:
-            raise InputError(f"There is no encoding {encoding!r}. --encoding takes a name such as cp1252.") from None
-        name = codecs.lookup(encoding).name
-        return cls(path, "utf-8" if name in ("ascii", "utf-8-sig") else name, lines)
-
-    @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        """The text, without a byte order mark and with one kind of line end."""
-        try:
-            with io.TextIOWrapper(
-                _unpack(self.path), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-            ) as text:
-                yield text
-        except UnicodeError:
-            raise InputError(
-                f"The file is not all {self.encoding} text. Name its encoding with --encoding, such as cp1252 or gbk."
-            ) from None
-
-
-def _unpack(path: Path) -> IO[bytes]:
-    unpacker = UNPACKERS.get(path.suffix.lower())
-    stream: IO[bytes] = unpacker(path) if unpacker else path.open("rb")
-    return stream
-
-
-def _survey(path: Path) -> tuple[int, bytes]:
-    """Count the lines, stopping at a limit, and collect the bytes that show the encoding.
-
-    Those are the distinct words that are not ASCII: among figures, or repeated in every row, they mislead a detector.
-    """
-    lines, rest, foreign = 1, b"", bytearray()
-    with _unpack(path) as stream:
-        start = piece = stream.read(1 << 12)
-        while piece:
-            lines += piece.count(b"\n") + (piece.count(b"\r") - piece.count(b"\r\n") if b"\r" in piece else 0)
+        encoding = _usual_name(encoding or _detect_encoding(path))
+        lines, has_escapes = 0, False
+        for piece in _pieces(path, encoding):
+            lines += piece.count("\n") + (not piece.endswith("\n"))
+            has_escapes |= '\\"' in piece or "\\'" in piece
             check_size(lines, 1)
-            if end := max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1:
-                if len(foreign) < MOST_EVIDENCE_BYTES and not (rest.isascii() and piece.isascii()):
-                    foreign += b"\n".join(
-                        [*(line for line in (rest + piece[:end]).splitlines() if not line.isascii()), b""]
-                    )
-                rest = b""
-            if len(rest := rest + piece[end:]) > MAX_LINE_BYTES:
-                raise InputError(f"Line {lines:,} is past the limit of {MAX_LINE_BYTES / 1e6:g} MB. Is this a table?")
-            piece = stream.read(1 << 20)
-    if start.count(0) > len(start) / 20:  # UTF-16, or no text at all
-        return lines, start
-    words = dict.fromkeys(_WORD.findall(bytes(foreign) + rest))
-    return lines, b"\n".join(word for word in words if not word.isascii())
+        return cls(path, encoding, lines, has_escapes)
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    """The text, without a byte order mark and with one kind of line end."""
+    unpack = UNPACKERS.get(path.suffix.lower(), io.FileIO)
+    try:
+        with io.TextIOWrapper(unpack(path), "utf-8-sig" if encoding == "utf-8" else encoding) as text:
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"The file is not all {encoding} text. Name its encoding with --encoding, such as cp1252 or gbk."
+        ) from None
+
+
+def _pieces(path: Path, encoding: str) -> Iterator[str]:
+    """The text, some whole lines at a time."""
+    with open_text(path, encoding) as text:
+        while start := text.read(PIECE_CHARACTERS):
+            piece = start + text.readline(MAX_LINE_BYTES)
+            if len(piece) - start.rfind("\n") > MAX_LINE_BYTES:
+                raise InputError(f"A line is past the limit of {MAX_LINE_BYTES / 1e6:g} MB. Is this a table?")
+            yield piece
+
+
+def _detect_encoding(path: Path) -> str:
+    """chardet is shown only the words that are not ASCII, because among a table's figures it often mistakes them."""
+    pieces = _pieces(path, "latin-1")  # In this encoding each byte is one character.
+    foreign = next((piece for piece in pieces if not piece.isascii() or _has_many_zeros(piece)), "")
+    sample = foreign.encode("latin-1")
+    if not _has_many_zeros(foreign):
+        words = dict.fromkeys(re.findall(rb"[@-\xff]+", sample))
+        sample = b"\n".join(word for word in words if not word.isascii())
+    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise InputError(
+            "The file is not text. A workbook or a Parquet, SAS, SPSS or Stata file is known by its usual suffix."
+        )
+    return encoding
+
+
+def _has_many_zeros(piece: str) -> bool:
+    """Whether these bytes are UTF-16, or no text at all."""
+    return piece.count("\0") > len(piece) / 20
+
+
+def _usual_name(encoding: str) -> str:
+    try:
+        "a".encode(encoding)  # This also refuses the codecs that are not for text.
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. --encoding takes a name such as cp1252.") from None
+    name = codecs.lookup(encoding).name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name

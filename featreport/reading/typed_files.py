@@ -12,7 +12,7 @@ import pyarrow as pa
 from ..errors import InputError
 from .files import parts_of
 from .limits import check_size
-from .text import TextFile
+from .text import TextFile, open_text
 from .words import LARGEST_EXACT
 
 JSON_BLOCK_LINES = 20_000
@@ -54,10 +54,10 @@ def read_arrow(path: Path, *, feather: bool) -> pd.DataFrame:
 def read_json_lines(file: TextFile) -> pd.DataFrame:
     """One object a line. The keys of a nested object become columns such as `address.town`."""
     frames = []
-    with file.open() as text:
+    with open_text(file.path, file.encoding) as text:
         rows = (_row(line, number) for number, line in enumerate(text, 1) if line.strip())
         while block := list(islice(rows, JSON_BLOCK_LINES)):
-            check_size(file.lines - 1, len(set().union(*block)))
+            check_size(file.lines, len(set().union(*block)))
             frames.append(pd.DataFrame(block))
     return pd.concat(frames, ignore_index=True).infer_objects() if frames else pd.DataFrame()
 

@@ -25,7 +25,7 @@ def check_outputs(
     """
     sources = list(filter(os.path.exists, map(real, inputs)))
     suffixes: dict[Path, str] = {}
-    with locked(real(path).parent for path in paths):
+    with locked(map(real, paths)):
         for path in paths:
             suffix = path.suffix.lower()
             try:
@@ -66,7 +66,7 @@ def write_outputs(
             files[target] = _written_by(added[suffix], renderer)
     drawing = {".html", ".pdf", ".md", *(suffix for suffix, each in added.items() if each.draws)}
     warnings = renderer.missing_fonts() if any(path.suffix.lower() in drawing for path in paths) else []
-    with locked(path.parent for path in files):
+    with locked(files):
         for folder, drawn in figures.items():
             files = figure_files(folder, drawn) | files
         write_all(files)

@@ -11,9 +11,6 @@ import pyarrow as pa
 import pytest
 
 from featreport.errors import InputError
-from featreport.reading import records
-from featreport.reading.sources import load_whole
-from featreport.settings import Settings
 
 CLEAN = pd.DataFrame(
     {"size": np.arange(40) * 1.25, "town": ["Zürich", "Bern"] * 20, "age": np.arange(40) % 13, "y": np.arange(40) / 8}
@@ -48,13 +45,8 @@ SAME = {
 }
 
 
-@pytest.fixture(params=[1 << 20, 100], ids=["one block", "many blocks"])
-def blocks(request, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK_CHARACTERS", request.param)
-
-
 @pytest.mark.parametrize("name", SAME)
-def test_another_layout_is_the_same_table(read, blocks, name):
+def test_another_layout_is_the_same_table(read, name):
     pd.testing.assert_frame_equal(read(SAME[name]).tidy, read(CLEAN).tidy)
 
 
@@ -102,12 +94,21 @@ def test_a_saved_index_is_named(read, text):
     pd.testing.assert_frame_equal(table.own.iloc[:, 1:], CLEAN)
 
 
-def test_a_late_cell_decides_the_whole_column(read, blocks):
-    codes = [*map(str, range(100, 160)), "007"]
-    assert read("x,y\n" + "".join(f"{code},{i % 3}\n" for i, code in enumerate(codes))).tidy.x.tolist() == codes
+@pytest.mark.parametrize(("last", "cause"), [("007,1", None), ("1,2,3", "Line 600002 has 3 cells")])
+def test_the_last_line_of_a_long_file_counts(read, last, cause):
+    text = "x,y\n" + "120,1\n121,2\n" * 300_000 + last
+    if cause:
+        with pytest.raises(InputError, match=cause):
+            read(text)
+    else:
+        assert read(text).tidy.x.value_counts().to_dict() == {"120": 300_000, "121": 300_000, "007": 1}
 
 
-def test_line_breaks_in_cells_and_short_rows(read, blocks):
+def test_a_very_long_cell(read):
+    assert read(TEXT.replace("Bern", '"' + "a, b\n" * 50_000 + '"', 1)).tidy.y.tolist() == CLEAN.y.tolist()
+
+
+def test_line_breaks_in_cells_and_short_rows(read):
     table = read(TEXT.replace("Bern", '"Be\nrn"') + "1,Bern,3\n")
     assert table.tidy.town.value_counts().to_dict() == {"Be rn": 20, "Zürich": 20, "Bern": 1}
     assert any("1 line with fewer cells" in reading.note for reading in table.readings)
@@ -161,6 +162,8 @@ def test_compressed_files(read, tmp_path, suffix):
         ("Title\n\n" + TEXT.replace("Bern", '"Be\nrn"', 1) + "1,Bern,2,3,4\n", {}, "Line 45 has 5 cells"),
         (TEXT.replace("Bern", '"Bern', 1), {}, "Line 3 opens a quotation mark"),
         (TEXT.replace("Bern", '"Bern', 1).replace(",Bern", ',Bern"', 1), {}, "Line 3 opens a quotation mark"),
+        (TEXT + '1,"Bern,2,3', {}, "Line 42 opens a quotation mark"),
+        (TEXT.replace("Bern", "Bern,,,", 1), {}, "Line 3 has 7 cells"),
         (TEXT.replace("\n25.0", "\nSubtotal,,1,2\n25.0"), {}, "'Subtotal' in line 22"),
         (TEXT.replace(",", " "), {}, "--separator"),
         (TEXT, {"separator": "::"}, "--separator"),
@@ -169,7 +172,7 @@ def test_compressed_files(read, tmp_path, suffix):
         (bytes(range(9)) * 99, {}, "not text"),
     ],
 )
-def test_refusals_name_the_cause(read, blocks, text, settings, cause):
+def test_refusals_name_the_cause(read, text, settings, cause):
     with pytest.raises(InputError, match=cause):
         read(text, **settings)
 
@@ -213,7 +216,7 @@ def test_a_few_words_among_figures_show_the_encoding(read, encoding, words):
         ([r'"say \"no\" then"', r'"12\""', r"C:\temp", '"a"'], ['say "no" then', '12"', r"C:\temp", "a"]),
     ],
 )
-def test_backslashes_and_quotation_marks_change_no_cell(read, blocks, written, cells):
+def test_backslashes_and_quotation_marks_change_no_cell(read, written, cells):
     table = read("a,x,y\n" + "".join(f"{i},{cell},{i % 3}\n" for i, cell in enumerate(written * 10)))
     assert table.own.x.tolist() == (cells or written) * 10
 
@@ -223,12 +226,12 @@ def test_single_quotes_count_where_the_header_has_them(read):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_any_cells_that_the_csv_module_writes_come_back(tmp_path, blocks, seed):
+def test_any_cells_that_the_csv_module_writes_come_back(read, tmp_path, seed):
     rng = random.Random(seed)
     rows = [[f"a{''.join(rng.choices(PIECES, k=rng.randrange(5)))}z" for _ in range(2)] for _ in range(30)]
     with (tmp_path / "t.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=rng.choice(",;\t|")).writerows([["x", "y"], *rows])
-    assert load_whole(tmp_path / "t.csv", Settings(target="y"), None).frame.to_numpy().tolist() == rows
+    assert read(tmp_path / "t.csv").own.to_numpy().tolist() == rows
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pyreadstat
 import pytest
 
 from featreport.errors import InputError
-from featreport.reading import files, limits, text, workbook
+from featreport.reading import files, limits, workbook
 
 TABLE = pd.DataFrame(np.arange(300.0).reshape(100, 3), columns=["a", "b", "y"])
 WRITERS = {
@@ -55,10 +55,9 @@ def test_a_workbook_that_unpacks_too_far(read, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("start", ["", "a,y\n" + "1,2\n" * 300])
-def test_an_endless_line(read, tmp_path, monkeypatch, start):
-    monkeypatch.setattr(text, "MAX_LINE_BYTES", 10_000)
-    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(start.encode() + b"1" * 3_000_000))
-    with pytest.raises(InputError, match=r"past the limit of 0\.01 MB"):
+def test_an_endless_line(read, tmp_path, start):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(start.encode() + b"1" * 17_000_000, 1))
+    with pytest.raises(InputError, match="past the limit of 16 MB"):
         read(tmp_path / "t.csv.gz")
 
 

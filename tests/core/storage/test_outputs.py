@@ -13,7 +13,7 @@ import pytest
 import featreport
 from featreport import InputError, Report
 from featreport.render import Renderer
-from featreport.storage import locking, outputs
+from featreport.storage import outputs
 from featreport.storage.staging import write_all
 from featreport.testing import small_table
 
@@ -151,6 +151,7 @@ write_all(dict.fromkeys([Path("a"), Path("b")], b"new"))
     assert snapshot() == dict.fromkeys("ab", b"new" if step == "Path.unlink" else b"old")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot lock a folder.")
 def test_two_runs_that_save_at_once_do_not_mix(report, monkeypatch):
     move, second = Path.replace, Report(replace(report.record, title="Second", sections=()))
     with ThreadPoolExecutor(1) as pool:
@@ -168,9 +169,3 @@ def test_two_runs_that_save_at_once_do_not_mix(report, monkeypatch):
     assert featreport.load("r.json").record.title == "Second"
     assert Path("r.md").read_text(encoding="utf-8").startswith("# Second")
     assert sorted(name for name, content in snapshot().items() if content) == ["r.json", "r.md"]
-
-
-def test_a_folder_that_stays_locked_is_refused(report, monkeypatch):
-    monkeypatch.setattr(locking, "PATIENCE_SECONDS", 0.1)
-    with locking.locked([Path()]), pytest.raises(InputError, match="locked"):
-        report.save("r.json")
