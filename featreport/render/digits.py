@@ -34,24 +34,28 @@ class Digits:
         if percent:
             wanted = max(1, _decimals_for(max(sizes), 2))
         else:
-            own = _decimals_for(max(sizes), 3)
-            spread = _decimals_for(max(numbers) - min(numbers) or max(sizes), 3)
-            smallest = min(_decimals_for(min(sizes), 2), MOST_FOR_SMALLEST)
-            wanted = min(max(own, spread, smallest, _decimals_for(median_low(sizes), 2)), own + 1)
-        wanted = min(wanted, MOST_DECIMALS)
-        exact = (d for d in range(wanted) if all(math.isclose(round(n, d), n, rel_tol=1e-9) for n in numbers))
-        return cls(next(exact, wanted), percent)
+            wanted = _decimals_for(max(sizes), 3)
+            for_range = _decimals_for(max(numbers) - min(numbers) or max(sizes), 3)
+            for_smallest = min(_decimals_for(min(sizes), 2), MOST_FOR_SMALLEST)
+            if max(for_range, for_smallest, _decimals_for(median_low(sizes), 2)) > wanted:
+                wanted += 1
+        for decimals in range(min(wanted, MOST_DECIMALS) + 1):
+            if all(math.isclose(round(each, decimals), each) for each in numbers):
+                break
+        return cls(decimals, percent)
 
     def __call__(self, value: float) -> str:
         """One value. Unless the decimals are `fixed`, it keeps two digits, and a share is never all or nothing."""
         if self.fixed:
             return self.rounded(value)
         if not self.percent:
-            return number(value, 2) if self.blurs(value) else self.rounded(value)
+            return number(value, 2) if self.loses_digits(value) else self.rounded(value)
         step = 10.0 ** -(self.decimals + 2)
         if 0 < value <= step / 2:
             return f"<{self.rounded(step)}"
-        return f">{self.rounded(1 - step)}" if 1 - step / 2 <= value < 1 else self.rounded(value)
+        if 1 - step / 2 <= value < 1:
+            return f">{self.rounded(1 - step)}"
+        return self.rounded(value)
 
     def rounded(self, value: float) -> str:
         """One value at exactly these decimals."""
@@ -59,7 +63,7 @@ class Digits:
             return number(value)
         return f"{value:z,.{self.decimals}{'%' if self.percent else 'f'}}".replace("-", "−")
 
-    def blurs(self, value: float) -> bool:
+    def loses_digits(self, value: float) -> bool:
         """Whether rounding would change a value and leave fewer than two of its digits."""
         size = abs(value) * (100 if self.percent else 1)
         return size < 10.0 ** (1 - self.decimals) and not math.isclose(round(size, self.decimals), size)

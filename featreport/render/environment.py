@@ -3,28 +3,36 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from jinja2 import (
-    BaseLoader,
     ChoiceLoader,
     Environment,
     FileSystemLoader,
     PackageLoader,
     StrictUndefined,
-    TemplateError,
+    TemplateSyntaxError,
     nodes,
 )
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..errors import InputError, unknown
-from ..record.results import SEVERITIES, Finding
-from . import shading, tables, text
+from ..prose import capital, listing
+from ..record.results import SEVERITIES
+from . import tables, text, trees
 from .charts import figures
 from .feature_views import FeatureView
-from .release import generator
+from .flags import shell_lines
 from .theme import Theme, css_colour, data_address
+from .titles import is_named_in
+
+
+def generator() -> str:
+    """This release, which need not be the one that made a page's record."""
+    return f"featreport {version('featreport')}"
 
 
 def html_environment(theme: Theme) -> Environment:
@@ -37,36 +45,32 @@ def markdown_environment(theme: Theme) -> Environment:
     return _environment(theme, lambda value: Markup(text.markdown(value)))
 
 
-def check_templates(theme: Theme) -> None:
-    """Refuse a theme that changes nothing, or has a template that overrides none of ours or does not compile."""
-    if theme.folder is None:
-        return
-    theirs = [name for name in FileSystemLoader(theme.folder).list_templates() if _looks_like_template(name)]
-    if not theirs and not any(theme.folder.glob("theme.*")) and not any(theme.folder.glob("*.docx")):
-        raise InputError(f"The theme folder {theme.folder} holds no theme.css, no theme.docx and no template.")
-    ours = [name for name in _our_templates().list_templates() if name.endswith(".j2")]
+def check_theme(folder: Path) -> None:
+    """Refuse a missing folder or asset, a theme that changes nothing, and a template that cannot stand for ours."""
+    theme = Theme.read(folder)
+    theirs = [name for name in FileSystemLoader(folder).list_templates() if _looks_like_template(name)]
+    if not (theirs or any(folder.glob("theme.*")) or any(folder.glob("*.docx"))):
+        raise InputError(f"The theme folder {folder} holds no theme.css, no theme.docx and no template.")
+    ours = html_environment(Theme.read(None)).list_templates(["j2"])
     environment = html_environment(theme)
     for name in theirs:
         if name not in ours:
             raise InputError(f"The theme's {name} overrides nothing. {unknown('template', name, ours)}")
         try:
             environment.get_template(name)
-        except (TemplateError, UnicodeDecodeError) as error:
-            line = f", line {error.lineno}," if hasattr(error, "lineno") else ""
-            raise InputError(f"The theme's {name}{line} does not compile: {error}") from None
-        for call in environment.parse((theme.folder / name).read_text(encoding="utf-8")).find_all(nodes.Call):
+        except TemplateSyntaxError as error:
+            raise InputError(f"The theme's {name}, line {error.lineno}, does not compile: {error}") from None
+        except UnicodeDecodeError as error:
+            raise InputError(f"The theme's {name} is not UTF-8 text: {error}") from None
+        for call in environment.parse((folder / name).read_text(encoding="utf-8")).find_all(nodes.Call):
             match call:
                 case nodes.Call(node=nodes.Name(name="asset"), args=[nodes.Const(value=str(asset))]):
                     theme.asset(asset)
 
 
 def _looks_like_template(name: str) -> bool:
-    hidden = any(part.startswith(".") for part in name.split("/"))
-    return name.endswith((".j2", ".jinja", ".html")) and not hidden
-
-
-def _our_templates() -> BaseLoader:
-    return PackageLoader("featreport.templates", "")
+    is_hidden = "/." in f"/{name}"
+    return name.endswith((".j2", ".jinja", ".html")) and not is_hidden
 
 
 def _environment(theme: Theme, clean: Callable[[str], str]) -> Environment:
@@ -74,7 +78,7 @@ def _environment(theme: Theme, clean: Callable[[str], str]) -> Environment:
         return clean(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
     environment = Environment(
-        loader=ChoiceLoader([FileSystemLoader(theme.folder or []), _our_templates()]),
+        loader=ChoiceLoader([FileSystemLoader(theme.folder or []), PackageLoader("featreport.templates", "")]),
         autoescape=True,
         finalize=finalize,
         undefined=StrictUndefined,
@@ -84,19 +88,22 @@ def _environment(theme: Theme, clean: Callable[[str], str]) -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
+        closed=_closed,
+        code=lambda value: Markup(text.markdown_code(value)),
         colour=css_colour,
         data=data_address,
         exact=text.exact,
-        gravest_first=_gravest_first,
-        label=_label,
-        closed=_closed,
+        gravest_first=lambda findings: sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)),
+        label=lambda key: capital(key.replace("_", " ")),
+        listing=listing,
         setting=_setting,
-        sha256=lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode(),
-        thousands="{:,}".format,
+        sha256=lambda script: base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        shell_lines=shell_lines,
+        verbatim=lambda value: escape(text.verbatim(value)),
     )
-    environment.tests["given"] = lambda value: value not in (None, [], {})
-    environment.globals.update(generator=generator(), FeatureView=FeatureView, links={})
-    environment.globals.update(theme=theme, asset=theme.asset, tables=tables, shading=shading, figures=figures)
+    environment.tests.update(given=lambda value: value not in (None, [], {}), named_in=is_named_in)
+    environment.globals.update(generator=generator(), theme=theme, asset=theme.asset, links={}, paged=False)
+    environment.globals.update(tables=tables, trees=trees, figures=figures, FeatureView=FeatureView)
     return environment
 
 
@@ -105,15 +112,7 @@ def _setting(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
-
-
-def _label(key: str) -> str:
-    """For example "Model version" for model_version."""
-    return key[:1].upper() + key[1:].replace("_", " ")
-
-
-def _closed(label: str) -> str:
+def _closed(words: str) -> str:
     """Words closed by a full stop unless they have their own mark."""
-    return label.strip() + ("" if label.strip().endswith((".", ":", "?", "!")) else ".")
+    words = words.strip()
+    return words if words.endswith((".", ":", "?", "!")) else f"{words}."

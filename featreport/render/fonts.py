@@ -8,29 +8,18 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fontTools.ttLib import TTFont
 
 from ..prose import listing
 from .text import is_drawn
 
-if TYPE_CHECKING:
-    from matplotlib.ft2font import FT2Font
-
-LATIN = {400: "Inter-Regular.woff", 600: "Inter-SemiBold.woff"}
-KOREAN = "NanumGothic.ttf"
-# Ems allowed for a character that the Latin font lacks.
+FOLDER = Path(str(files("featreport.templates") / "fonts"))
+REGULAR = FOLDER / "Inter-Regular.woff"
+BOLD = FOLDER / "Inter-SemiBold.woff"
+KOREAN = FOLDER / "NanumGothic.ttf"
+# Ems allowed for a character that Inter lacks.
 WIDE, NARROW = 1.0, 0.68
-
-_CJK = "Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk)"
-_ADVICE = {
-    "CJK": ("Chinese or Japanese", _CJK),
-    "HIRAGANA": ("Chinese or Japanese", _CJK),
-    "KATAKANA": ("Chinese or Japanese", _CJK),
-    "HANGUL": ("old Korean", _CJK),
-}
-_SYMBOLS = ("symbol", "Symbola (Debian and Ubuntu: apt install fonts-symbola)")
 
 
 @dataclass(frozen=True)
@@ -44,8 +33,8 @@ class Face:
 
 def width(text: str, size: float, *, bold: bool = False) -> float:
     """The width of a line, in the unit of `size`."""
-    known = _advances(600 if bold else 400)
-    return size * sum(known.get(character) or _guessed_advance(character) for character in text)
+    known = _letter_widths(BOLD if bold else REGULAR)
+    return size * sum(known.get(letter) or _guessed_width(letter) for letter in text)
 
 
 def figures_width(text: str, size: float) -> float:
@@ -54,114 +43,98 @@ def figures_width(text: str, size: float) -> float:
 
 
 def faces(text: str, *, trimmed: bool = False) -> list[Face]:
-    """The fonts that draw `text`. `trimmed` cuts the Latin font down to it too, which takes time and saves space."""
-    letters = set(text)
-    latin = [
-        Face("Report Sans", weight, _subset(name, letters) if trimmed else _file(name))
-        for weight, name in LATIN.items()
-        if weight == 400 or not trimmed
-    ]
-    korean = _korean_letters(letters)
-    if not korean:
-        return latin
-    # The PDF engine sets a space in the font of the letters around it.
-    return [*latin, Face("Report Korean", 400, _subset(KOREAN, korean | set(" \u00a0")))]
+    """The fonts that draw `text`. `trimmed` gives only its letters, not in bold, which takes time and saves space."""
+    if trimmed:
+        found = [Face("Report Sans", 400, _subset(REGULAR, text))]
+    else:
+        found = [Face("Report Sans", 400, REGULAR.read_bytes()), Face("Report Sans", 600, BOLD.read_bytes())]
+    korean = "".join(letter for letter in _beyond_inter(text) if letter in _letter_widths(KOREAN))
+    if korean:
+        # The PDF engine sets a space in the font of the letters around it.
+        found.append(Face("Report Korean", 400, _subset(KOREAN, korean + " \u00a0")))
+    return found
 
 
-@cache
-def file_for(letter: str) -> Path:
-    """The font that draws a letter: one of ours if it can, else one of this machine's."""
-    if _korean_letters({letter}):
-        return _path(KOREAN)
-    others = _system_fonts() if _beyond_latin({letter}) else []
-    return next((Path(str(font.fname)) for font in others if font.get_char_index(ord(letter))), _path(LATIN[400]))
+def file_for(letter: str) -> Path | None:
+    """The font that draws a letter: one of ours if it can, else one of this machine's, if there is any."""
+    for ours in (REGULAR, KOREAN):
+        if letter in _letter_widths(ours):
+            return ours
+    for path, codes in _system_fonts().items():
+        if ord(letter) in codes:
+            return Path(path)
+    return None
 
 
 def missing(text: str) -> list[str]:
-    """A sentence for each script in `text` that neither our fonts nor this machine's can draw."""
-    letters = _beyond_latin(set(text))
-    by_script: dict[tuple[str, str], list[str]] = {}
-    for letter in sorted(_beyond_system(letters - _korean_letters(letters))):
-        by_script.setdefault(_advice(letter), []).append(f"U+{ord(letter):04X}")
+    """A warning for each font that this machine needs in order to draw `text`, and lacks."""
+    by_font: dict[str, list[str]] = {}
+    for letter in _beyond_inter(text):
+        if not file_for(letter):
+            by_font.setdefault(_font_to_install(letter), []).append(f"U+{ord(letter):04X}")
     return [
-        f"No font on this machine has the {script} characters {listing(codes, 4)}, so they show as boxes. "
-        f"Install {font} and write the report again."
-        for (script, font), codes in by_script.items()
+        f"No font on this machine has the characters {listing(codes, 4)}, so they show as boxes, and a PDF with them "
+        f"is not PDF/A. Install {font} and write the report again."
+        for font, codes in by_font.items()
     ]
 
 
-def _advice(letter: str) -> tuple[str, str]:
+def _font_to_install(letter: str) -> str:
+    # A letter's Unicode name starts with its script.
     script = unicodedata.name(letter, "").partition(" ")[0]
     if unicodedata.category(letter)[0] not in "LM" or not script:
-        return _SYMBOLS
+        return "Symbola (Debian and Ubuntu: apt install fonts-symbola)"
+    if unicodedata.east_asian_width(letter) in "WFH" or script == "HANGUL":
+        return "Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk)"
     family = "Noto Sans" if script in ("LATIN", "GREEK", "CYRILLIC") else f"Noto Sans {script.title()}"
-    return _ADVICE.get(script, (script.title(), f"{family} (Debian and Ubuntu: apt install fonts-noto-core)"))
+    return f"{family} (Debian and Ubuntu: apt install fonts-noto-core)"
 
 
-def _beyond_latin(letters: set[str]) -> set[str]:
-    return set(filter(is_drawn, letters - _advances(400).keys()))
+def _beyond_inter(text: str) -> list[str]:
+    return sorted(filter(is_drawn, set(text) - _letter_widths(REGULAR).keys()))
 
 
-def _korean_letters(letters: set[str]) -> set[str]:
-    others = _beyond_latin(letters)
-    return others & _korean_repertoire() if others else set()
-
-
-def _beyond_system(letters: set[str]) -> set[str]:
-    fonts = _system_fonts() if letters else []
-    return {letter for letter in letters if not any(font.get_char_index(ord(letter)) for font in fonts)}
-
-
-def _system_fonts() -> list["FT2Font"]:
+@cache
+def _system_fonts() -> dict[str, set[int]]:
+    """The code points that each font of this machine has."""
     from matplotlib.font_manager import findSystemFonts
     from matplotlib.ft2font import FT2Font
 
-    fonts = []
+    fonts = {}
     # The Last Resort font maps every character to a box. Short names are the regular weights.
     for path in sorted(findSystemFonts(), key=lambda path: (len(Path(path).name), path)):
         if "LastResort" not in path:
             with suppress(OSError, RuntimeError):
-                fonts.append(FT2Font(path))
+                fonts[path] = set(FT2Font(path).get_charmap())
     return fonts
 
 
-def _guessed_advance(character: str) -> float:
-    if unicodedata.category(character) in ("Mn", "Cf"):
+def _guessed_width(letter: str) -> float:
+    if unicodedata.category(letter) in ("Mn", "Cf"):
         return 0
-    return WIDE if unicodedata.east_asian_width(character) in "WF" else NARROW
+    return WIDE if unicodedata.east_asian_width(letter) in "WF" else NARROW
 
 
-def _subset(name: str, letters: set[str]) -> bytes:
+def _subset(file: Path, text: str) -> bytes:
     from fontTools.subset import Options, Subsetter
 
-    font = TTFont(io.BytesIO(_file(name)), recalcTimestamp=False, recalcBBoxes=False)
+    font = TTFont(io.BytesIO(file.read_bytes()), recalcTimestamp=False, recalcBBoxes=False)
     options = Options(hinting=False, notdef_outline=True, layout_features=[])
     options.drop_tables += ["FFTM", "TSI0", "TSI1", "TSI2", "TSI3", "TSI5"]
     subsetter = Subsetter(options)
-    subsetter.populate(unicodes=map(ord, letters))
+    subsetter.populate(text=text)
     subsetter.subset(font)
     font.flavor = "woff"
-    font.save(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    font.save(buffer)
     return buffer.getvalue()
 
 
-def _path(name: str) -> Path:
-    return Path(str(files("featreport.templates") / "fonts" / name))
-
-
-def _file(name: str) -> bytes:
-    return _path(name).read_bytes()
-
-
 @cache
-def _advances(weight: int) -> dict[str, float]:
-    font = TTFont(io.BytesIO(_file(LATIN[weight])))
+def _letter_widths(file: Path) -> dict[str, float]:
+    """The width in ems of each letter that a font has."""
+    font = TTFont(io.BytesIO(file.read_bytes()))
     # Numbering the glyphs spares reading their outlines for their names.
     font.setGlyphOrder([str(glyph) for glyph in range(font["maxp"].numGlyphs)])
     em, metrics = font["head"].unitsPerEm, font["hmtx"]
     return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
-
-
-@cache
-def _korean_repertoire() -> frozenset[str]:
-    return frozenset(map(chr, TTFont(io.BytesIO(_file(KOREAN))).getBestCmap()))

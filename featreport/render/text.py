@@ -7,19 +7,22 @@ import unicodedata
 _HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _BREAKS = re.compile(r"\s*[\t\n\r]\s*")
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
-_RIGHT_TO_LEFT_NAME = re.compile(f"{_RIGHT_TO_LEFT}(?:[ _-]?{_RIGHT_TO_LEFT}|_?[0-9])*\u200e?")
-LEFT_TO_RIGHT_MARK = "\u200e"
+_RIGHT_TO_LEFT_NAME = re.compile(f"({_RIGHT_TO_LEFT}(?:[ _-]?{_RIGHT_TO_LEFT}|_?[0-9])*)\u200e?")
 
 # Entities are the one escape that every dialect reads alike. An underscore inside a word is safe in all of them.
 _MARKDOWN = re.compile(r"[&<>$|{}\[\]\\`*~#^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=!:%]|(?<=\))=|^ ")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
+def verbatim(text: str) -> str:
+    """Text with each hidden character spelled as its escape, such as \\t. It adds nothing, so it can be copied."""
+    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def exact(name: str) -> str:
-    """A name with each hidden character spelled as its escape, such as \\t."""
-    visible = _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), name)
-    # Without the mark, a right-to-left name would carry the numbers and signs after it to its left.
-    return _RIGHT_TO_LEFT_NAME.sub(lambda found: found[0].rstrip(LEFT_TO_RIGHT_MARK) + LEFT_TO_RIGHT_MARK, visible)
+    """Like `verbatim`, but in reading order among other words."""
+    # Without the left-to-right mark, a right-to-left name would carry the numbers and signs after it to its left.
+    return _RIGHT_TO_LEFT_NAME.sub("\\1\u200e", verbatim(name))
 
 
 def flowing(sentence: str) -> str:
@@ -31,6 +34,15 @@ def markdown(sentence: str) -> str:
     """Text that Markdown shows as it is, in a paragraph, a table cell or a link."""
     escaped = _MARKDOWN.sub(lambda found: _entity(found[0]), flowing(sentence))
     return _LIST_NUMBER.sub(lambda found: found[1] + _entity(found[2]), escaped)
+
+
+def markdown_code(text: str) -> str:
+    """A code span, which holds no escapes, so that the Markdown file shows the text as a rendered page does."""
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{verbatim(text)}{padding}{fence}"
 
 
 def is_drawn(character: str) -> bool:

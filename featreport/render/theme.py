@@ -14,7 +14,7 @@ from tinycss2.color4 import parse_color
 from ..errors import InputError
 
 Colour = tuple[float, float, float]
-STYLESHEETS = ("report.css", "screen.css", "print.css")
+STYLESHEETS = ("report.css", "screen.css", "print.css", "browser.css")
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,8 @@ class Theme:
             _inline(rules, folder)
         variables = dict(_variables([*tinycss2.parse_stylesheet(ours["report.css"]), *rules]))
         palette = Palette(*(_colour(f"--{field.name}", variables) for field in fields(Palette)))
-        return cls(
-            folder, ours, tinycss2.serialize(rules).replace("</", r"<\/"), palette, _address(variables["--logo"])
-        )
+        css = tinycss2.serialize(rules).replace("</", r"<\/")  # So that it cannot close its <style> element.
+        return cls(folder, ours, css, palette, _address(variables["--logo"]))
 
     def asset(self, name: str) -> str:
         """A file of the theme folder, as a data: address."""
@@ -95,6 +94,7 @@ def _asset(folder: Path, name: str) -> str:
 
 
 def _inline(nodes: list[Any], folder: Path) -> None:
+    """Put the file itself into each url() of some parsed CSS, and refuse faults and imports."""
     for place, node in enumerate(nodes):
         if node.type == "error":
             raise InputError(f"The theme's theme.css has a fault on line {node.source_line}: {node.message}")
@@ -109,6 +109,7 @@ def _inline(nodes: list[Any], folder: Path) -> None:
 
 
 def _variables(rules: list[Any]) -> Iterator[tuple[str, str]]:
+    """The names and values that some parsed CSS sets for the whole page."""
     for rule in rules:
         if rule.type == "qualified-rule" and tinycss2.serialize(rule.prelude).strip() in (":root", "html"):
             for entry in tinycss2.parse_blocks_contents(rule.content):

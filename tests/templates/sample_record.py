@@ -166,6 +166,10 @@ def visible(page):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
+def view_of(page, anchor):
+    return visible(re.search(f'(?s)<aside id="{re.escape(anchor)}".*?</aside>', page)[0])
+
+
 def pages(pdf):
     """Each page's text, having checked that all of it lies within the side margins."""
     texts = []

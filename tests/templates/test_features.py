@@ -6,21 +6,17 @@ from dataclasses import replace
 
 import pytest
 
-from featreport.record.blocks import Column, Interval, Table
+from featreport.record.blocks import Bars, Column, Interval, Lines, Panels, Series, Table
 from featreport.record.record import Feature
-from featreport.record.results import Finding, Ranking, Score, Selection, Verdict
+from featreport.record.results import Finding, Measure, Ranking, Score, Selection, Verdict
 from featreport.record.section import Section
 from featreport.render import Renderer
 
-from .sample_record import NAMES, every_block, pages, record_of, showing, visible
+from .sample_record import NAMES, every_block, pages, record_of, showing, view_of, visible
 
 
 def with_features(record, features):
     return replace(record, study=replace(record.study, features=features))
-
-
-def view_of(page, anchor):
-    return visible(re.search(f'(?s)<aside id="{re.escape(anchor)}".*?</aside>', page)[0])
 
 
 def test_a_name_leads_to_all_that_is_known_of_the_feature():
@@ -42,11 +38,38 @@ def test_a_name_leads_to_all_that_is_known_of_the_feature():
         "shared Home can replace it.",
         "telling gaps",
         "Spread 4 levels",
-        "Left out by: Forest",
-        "Gain 2 0.25 (",
+        "Forest Table 1 It is left out.",
+        "Gain 0.25 (0.12 to 0.50), rank 2",
     ):
         assert words in view
     assert "6 levels" not in view
+
+
+def test_a_view_links_to_just_the_figures_and_rows_that_show_its_feature():
+    ranking = Ranking("r", {"Job": 2, "Home": 1})
+    sets = Table("Sets", [Column("Set", "count"), Column("Features", "name")], [[1, "Job"], [2, "Price, Home"]])
+    cut = Table("Cut", [Column("Feature", "name"), Column("Spread")], [["Job", "wide"], ["Home", "narrow"]], top=1)
+    measures = [Measure("direction", -1, features=["Home"])]
+    page = Renderer(record_of(Section(name="a", measures=measures, blocks=[Bars(ranking, top=1), sets, cut]))).html()
+    links = {
+        name: re.findall('href="#(.*?)"', re.search(f'(?s)<aside id="feature:{name}".*?</aside>', page)[0])
+        for name in ("Job", "Home")
+    }
+    assert links == {
+        "Job": ["closed", "figure-1", "table-1-row-1", "table-2-row-1"],
+        "Home": ["closed", "table-1-row-2"],
+    }
+    assert re.search('<tr id="table-1-row-2">.*Price, Home', page)
+    assert view_of(page, "feature:Home").endswith("Cut Spread narrow")
+    assert "direction" not in view_of(page, "feature:Home")
+
+
+def test_a_panel_that_is_not_printed_stands_in_its_features_view():
+    charts = [Lines(name, [Series("", [0, 1], [0, 1])], y_label=f"Effect of {name}") for name in NAMES]
+    renderer = Renderer(showing(Panels("Effects", charts, top=2)))
+    assert "Effect of Assets" in view_of(renderer.html(), "feature:Assets")
+    for text in (" ".join(pages(renderer.pdf())), renderer.markdown("f")[0]):
+        assert (text.count("Effect of"), "first 2 of 8 charts" in text) == (2, True)
 
 
 def test_among_very_many_features_only_those_of_interest_show_their_scores():
@@ -54,7 +77,7 @@ def test_among_very_many_features_only_those_of_interest_show_their_scores():
     ranking = Ranking("r", {name: 1000 - place for place, name in enumerate(names)}, "Gain")
     section = Section(name="forest", title="Forest", rankings=[ranking], verdicts=[Verdict("x1", "useful", "")])
     page = Renderer(with_features(record_of(section), [Feature(name, "number", 0) for name in names])).html()
-    assert view_of(page, "feature:x1").endswith("Forest Gain 2 999")
+    assert view_of(page, "feature:x1").endswith("Forest Gain 999, rank 2")
     assert view_of(page, "feature:x200").endswith("Ranks: Forest 201.")
 
 

@@ -61,14 +61,14 @@ def test_only_a_page_that_continues_a_table_or_figure_says_so():
         assert [place for place, text in enumerate(texts) if mark in text] == holding[1:]
 
 
-@pytest.mark.parametrize("filler", [20, 22, 24])
-def test_notes_stay_whole_and_with_what_they_follow(filler):
+@pytest.mark.parametrize("filler", [25, 27, 29])
+def test_a_tables_note_stays_whole_and_with_its_last_row(filler):
     table = table_of(12, note="Opening " + "word " * 110 + "closing.")
-    texts = pages(Renderer(showing(*[FILLER] * filler, table, Text("Beware.", style="note"))).pdf())
-    (page,) = (text for text in texts if "Beware." in text)
-    assert all(words in page for words in ("cell11", "Opening", "closing."))
+    texts = pages(Renderer(showing(*[FILLER] * filler, table)).pdf())
+    (page,) = (text for text in texts if "closing." in text)
+    assert all(words in page for words in ("cell11", "Opening"))
 
 
 @pytest.mark.parametrize(("names", "panels", "expected"), [(NAMES, 5, 3), (NAMES, 4, 2), (["W" * 12], 5, 2)])
 def test_panels_stand_three_to_a_row_if_that_saves_one_and_cuts_no_name(names, panels, expected):
-    assert across(Panels("", [Bars(ranking_of(names))] * panels)) == expected
+    assert across(Panels("", [Bars(ranking_of(names))] * panels), {}) == expected

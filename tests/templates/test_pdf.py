@@ -10,6 +10,7 @@ import pytest
 from fontTools.ttLib import TTFont
 from PIL import Image
 
+import featreport
 from featreport.record.blocks import Column, Heading, HeatMap, Node, Table, Text, Tree
 from featreport.render import Renderer
 
@@ -70,18 +71,27 @@ def test_awkward_names_are_whole_and_korean_is_drawn_in_its_own_font():
     assert set(map(ord, "근속연수")) <= set(TTFont(io.BytesIO(embedded)).getBestCmap())
 
 
+def test_a_pdf_with_a_letter_of_no_font_does_not_claim_to_be_an_archive(caplog, tmp_path):
+    record = showing(Text("Of a private script: \U0010fff0"))
+    (tmp_path / "r.pdf").write_bytes(Renderer(record).pdf())
+    assert pypdf.PdfReader(tmp_path / "r.pdf").xmp_metadata is None
+    assert featreport.load(tmp_path / "r.pdf").to_dict() == record.to_dict()
+    assert ".notdef" in caplog.text
+    caplog.clear()
+
+
 def test_wide_and_long_tables_lose_nothing_and_repeat_their_heads():
     names = [f"class{place:02}" for place in range(45)]
     wide = Table("Wide", [Column(name, "count") for name in names[:30]], [range(100, 130)])
-    long = Table("Long", [Column("Heading", "name")], [[f"row{place}"] for place in range(110)])
+    long = Table("Long", [Column("Heading", "name")], [[f"row{place}"] for place in range(130)])
     texts = pages(Renderer(showing(wide, HeatMap("Map", ["a"], names, [[0.5] * 45]), long)).pdf())
-    assert all(str(word) in "".join(texts) for word in [*names, *range(100, 130), "row109"])
+    assert all(str(word) in "".join(texts) for word in [*names, *range(100, 130), "row129"])
     heads = [text.count("Heading") for text in texts if re.search(r"row\d", text)]
     assert len(heads) >= 3
     assert set(heads) == {1}
 
 
-@pytest.mark.parametrize("filler", [30, 32, 34])
+@pytest.mark.parametrize("filler", [34, 36, 38])
 def test_a_heading_stays_with_its_table(filler):
     table = Table("Caption", [Column("A")], [[f"cell{place}"] for place in range(12)])
     texts = pages(Renderer(showing(*[Text("Filler")] * filler, Heading("Stranded"), table)).pdf())

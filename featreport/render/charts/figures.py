@@ -2,25 +2,23 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 
-from ...prose import listing, number, percent
-from ...record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Series, Swarm
+from ...prose import capital
+from ...record.blocks import Bars, Boxes, Image, Lines, Panel, Panels, Swarm
 from ..fonts import width
-from ..theme import Palette
-from .canvas import Drawing
-from .line_charts import draw_lines, heights
+from .canvas import ChartOptions, Drawing
+from .descriptions import alt_text
+from .line_charts import draw_lines, y_extent
 from .marks import NAME_SIZE, POINTS_PER_INCH
-from .row_charts import NAME_SHARE, draw_bars, draw_boxes, draw_swarm
-from .scale import Extent
+from .row_charts import NAME_SHARE, draw_bars, draw_boxes, draw_swarm, row_names
 
-# Points. A chart leaves room for its caption beside it. A panel's width depends on how many share a row.
-CHART_WIDTH = 315.0
+# Points. Scaling a chart down to a phone would make its text too small, so it is drawn again.
 PHONE_WIDTH = 236.0
+# By how many panels share a row.
 PANEL_WIDTHS = {2: 236.0, 3: 154.0}
-MOST_NARROW_TICKS = 10
+MOST_TICKS_IN_A_THIRD = 10
 IMAGE_DPI = 200
 
 
@@ -36,54 +34,37 @@ class Chart:
     drawings: Sequence[Drawing]
 
 
-def chart(
-    block: Panel,
-    palette: Palette,
-    room: float = CHART_WIDTH,
-    extent: Extent | None = None,
-    *,
-    low: bool = False,
-) -> Chart:
-    """Draw one chart. Lines can share an `extent` of y with others, and be drawn `low`."""
+def chart(block: Panel, options: ChartOptions, neighbours: Sequence[Panel] = ()) -> Chart:
+    """Draw one chart. Lines share their scale with `neighbours` that name the same y, so that slopes compare."""
+    alt = alt_text(block, options)
     match block:
         case Bars(ranking=ranking):
             caption = block.caption or ranking.measure or ranking.name
-            source = "; ".join(part for part in (ranking.model, ranking.rows) if part)
-            source = source[:1].upper() + source[1:]
-            drawings = list(draw_bars(block, room, palette))
-            return Chart(caption, source, _bars_scope(block), block.note, _bars_alt(block), drawings)
+            source = capital("; ".join(filter(None, [ranking.model, ranking.rows])))
+            return Chart(caption, source, _scope(block), block.note, alt, list(draw_bars(block, options)))
         case Boxes():
-            drawings = list(draw_boxes(block, room, palette))
-            return Chart(block.caption, block.source, "", block.note, _boxes_alt(block), drawings)
+            drawings = list(draw_boxes(block, options))
         case Swarm():
-            drawings = list(draw_swarm(block, room, palette))
-            return Chart(block.caption, block.source, "", block.note, _swarm_alt(block), drawings)
-        case Lines():
-            drawings = [draw_lines(block, room, palette, extent, low=low)]
-            return Chart(block.caption, block.source, "", block.note, _lines_alt(block), drawings)
+            drawings = list(draw_swarm(block, options))
+        case Lines(y_label=y_label):
+            alike = [each for each in neighbours if isinstance(each, Lines) and y_label and each.y_label == y_label]
+            drawings = [draw_lines(block, options, y_extent([block, *alike]))]
+    return Chart(options.title(block.caption), block.source, "", block.note, alt, drawings)
 
 
-def panels(block: Panels, palette: Palette) -> list[Chart]:
-    """Draw each panel. Lines that name the same y share its scale, so that their slopes can be compared."""
-    lines = [each for each in block.charts[: block.top] if isinstance(each, Lines) and each.y_label]
-    extents = {name: heights(each for each in lines if each.y_label == name) for name in {c.y_label for c in lines}}
-    room = PANEL_WIDTHS[across(block)]
-    charts = [
-        chart(each, palette, room, extents.get(each.y_label) if isinstance(each, Lines) else None)
-        for each in block.charts[: block.top]
-    ]
+def panels(block: Panels, options: ChartOptions) -> list[Chart]:
+    """Draw each panel that is shown. A panel does not repeat the source that the whole figure names."""
+    shown = block.charts[: block.top]
+    options = replace(options, width=PANEL_WIDTHS[across(block, options.titles)], low=True)
+    charts = [chart(each, options, shown) for each in shown]
     return [replace(each, source="") if _words(each.source) == _words(block.source) else each for each in charts]
 
 
-def across(block: Panels) -> int:
+def across(block: Panels, titles: Mapping[str, str]) -> int:
     """How many panels share a row: three if that saves a row and cuts no name, else two."""
-    saves_a_row = len(block.charts) == 3 or len(block.charts) > 4
-    return 3 if saves_a_row and all(map(_fits_narrow, block.charts)) else 2
-
-
-def phone_drawings(block: Panel, palette: Palette) -> Sequence[Drawing]:
-    """A chart drawn narrower, since scaling it down to a phone would make its text too small."""
-    return chart(block, palette, PHONE_WIDTH).drawings
+    shown = block.charts[: block.top]
+    saves_a_row = len(shown) == 3 or len(shown) > 4
+    return 3 if saves_a_row and all(_fits_in_a_third(each, titles) for each in shown) else 2
 
 
 def image_width(block: Image) -> float:
@@ -92,58 +73,20 @@ def image_width(block: Image) -> float:
     return pixels * POINTS_PER_INCH / IMAGE_DPI
 
 
-def _fits_narrow(block: Panel) -> bool:
-    match block:
-        case Bars():
-            names = [score.feature for score in block.ranking.scores[: block.top]]
-        case Boxes():
-            names = [sample.label for sample in block.samples]
-        case Swarm():
-            return False
-        case Lines():
-            return len(block.ticks) <= MOST_NARROW_TICKS
-    return all(width(name, NAME_SIZE) <= PANEL_WIDTHS[3] * NAME_SHARE for name in names)
+def _fits_in_a_third(block: Panel, titles: Mapping[str, str]) -> bool:
+    if isinstance(block, Lines):
+        return len(block.ticks) <= MOST_TICKS_IN_A_THIRD
+    return all(width(titles.get(name, name), NAME_SIZE) <= PANEL_WIDTHS[3] * NAME_SHARE for name in row_names(block))
 
 
 def _words(line: str) -> list[str]:
     return re.findall(r"\w+", line.casefold())
 
 
-def _bars_scope(bars: Bars) -> str:
-    scores = bars.ranking.scores
-    cut = f"Shows the leading {bars.top:,} of {len(scores):,}." if len(scores) > bars.top else ""
-    whiskers = any(score.low is not None and score.high is not None for score in scores[: bars.top])
-    meaning = f"Whiskers: {bars.whiskers[:1].lower()}{bars.whiskers[1:]}." if whiskers and bars.whiskers else ""
-    return f"{cut} {meaning}".strip()
-
-
-def _bars_alt(bars: Bars) -> str:
-    spell = percent if bars.percent else number
-    values = [f"{score.feature} {spell(score.value)}" for score in bars.ranking.scores[: bars.top]]
-    return f"Bar chart of {bars.ranking.measure or bars.ranking.name}, highest first: {listing(values) or 'none'}."
-
-
-def _boxes_alt(boxes: Boxes) -> str:
-    medians = [f"{sample.label} {number(median(sample.values))}" for sample in boxes.samples]
-    kind = "Box plots" if boxes.shape == "box" else "Densities"
-    return f"{kind} of {boxes.measure or 'each sample'}. Medians: {listing(medians) or 'none'}."
-
-
-def _swarm_alt(swarm: Swarm) -> str:
-    ranges = [f"{each.label} from {number(min(each.x))} to {number(max(each.x))}" for each in swarm.strips if each.x]
-    return f"Spread of {swarm.measure or 'the values'}: {listing(ranges) or 'none'}."
-
-
-def _lines_alt(lines: Lines) -> str:
-    courses = [_course(series, lines.ticks) for series in lines.series if series.x and series.style != "guide"]
-    return " ".join([f"Chart of {lines.y_label or lines.caption} against {lines.x_label or 'position'}.", *courses[:4]])
-
-
-def _course(series: Series, ticks: Sequence[str]) -> str:
-    def point(place: int) -> str:
-        x = series.x[place]
-        named = x == int(x) and 0 <= x < len(ticks)
-        return f"{number(series.y[place])} at {ticks[int(x)] if named else number(x)}"
-
-    extremes = f"lowest {number(min(series.y))}, highest {number(max(series.y))}"
-    return f"{series.label or 'It'} runs from {point(0)} to {point(-1)} ({extremes})."
+def _scope(bars: Bars) -> str:
+    scores, sentences = bars.ranking.scores, []
+    if len(scores) > bars.top:
+        sentences.append(f"Shows the highest {bars.top:,} of {len(scores):,}.")
+    if bars.whiskers and any(None not in (score.low, score.high) for score in scores[: bars.top]):
+        sentences.append(f"Whiskers: {bars.whiskers[0].lower()}{bars.whiskers[1:]}.")
+    return " ".join(sentences)

@@ -2,174 +2,156 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from itertools import cycle
 
 from ...record.blocks import Lines, Series
 from ..fonts import width
-from ..labels import shortened, wrapped
+from ..labels import shortened
 from ..text import flowing
-from ..theme import Colour, Palette, tint
-from .canvas import LINE_HEIGHT, MARKERS, Canvas, Drawing, rectangle
-from .guides import KEY_WIDTH, Key, axis_title, centred, legend, legend_width
-from .marks import SMALL_SIZE, Dashes, Point
+from ..theme import Palette, tint
+from .axes import axis_title, centred, legend
+from .canvas import MARKERS, Canvas, ChartOptions, Drawing, Pen, rectangle
+from .marks import SMALL_SIZE
 from .scale import Extent, Scale
 
+# Points. The low plot is for panels and the front page.
 PLOT_HEIGHT = 96.0
-# For panels and the front page.
 LOW_PLOT_HEIGHT = 76.0
-WIDE = 300.0
 COUNTS_HEIGHT = 14.0
-SLANT = 45
+# Names along the x axis: how long one may be when slanted, and how close two may stand.
 SLANTED_LENGTH = 76.0
-SLANTED_PITCH = 11.5
+SLANTED_SPACING = 11.5
+# Any more markers on one line would run together.
 MOST_MARKERS = 60
 PAINTING_ORDER = ("guide", "line", "marked", "marks", "points")
-UNJOINED = ("marks", "points")
 
 
-@dataclass(frozen=True)
-class _Pen:
-    """Series differ in dashes and markers as well as in colour, for grey print."""
-
-    colour: Colour
-    dashes: Dashes
-    marker: str
-
-
-def heights(charts: Iterable[Lines]) -> Extent:
+def y_extent(charts: Iterable[Lines]) -> Extent:
     """The extent of y that holds every series of the charts."""
-    values = [value for chart in charts for s in chart.series for value in (*s.y, *s.low, *s.high)]
+    values = [value for chart in charts for each in chart.series for value in (*each.y, *each.low, *each.high)]
     return Extent.of(values, margin=0.05)
 
 
-def draw_lines(
-    chart: Lines, room: float, palette: Palette, extent: Extent | None = None, *, low: bool = False
-) -> Drawing:
-    """Draw a chart, over `extent` if it shares its y axis with others."""
-    canvas = Canvas(room, palette)
-    pens = list(zip(chart.series, _pens(chart.series, palette), strict=True))
-    keys: dict[str, Key] = {}
+def draw_lines(chart: Lines, options: ChartOptions, extent: Extent) -> Drawing:
+    """Draw a chart whose y axis covers `extent`."""
+    canvas = Canvas(options)
+    pens = _pens(chart.series, options.palette)
+    keys: dict[str, Pen] = {}
     for series, pen in pens:
-        keys.setdefault(series.label, partial(_key, canvas, series, pen))
-    top = _head(canvas, chart.y_label, list(keys.items()) if len(keys) > 1 else [])
-    height = LOW_PLOT_HEIGHT if low or room < WIDE else PLOT_HEIGHT
-    y = Scale(extent or heights([chart]), top + 5 + height * (0.8 if chart.counts else 1), top + 5)
-    y_ticks = y.extent.ticks(int(height / 14))
-    left = (
-        max(width(label, SMALL_SIZE) for label in [*y_ticks.values(), chart.counts_label if chart.counts else ""]) + 6
-    )
-    x = Scale(_across(chart), left, room - 4)
-    canvas.lines([[(left, y(tick)), (x.end, y(tick))] for tick in y_ticks], palette.rule, 0.4)
-    for tick, label in y_ticks.items():
-        canvas.label(left - 4, y(tick), label, "end", minor=True)
+        keys.setdefault(series.label, pen)
+    top = legend(canvas, keys if len(keys) > 1 else {}, chart.y_label) + 5
+    height = LOW_PLOT_HEIGHT if options.low else PLOT_HEIGHT
+    ticks = extent.ticks(int(height / 14))
+    left_labels = list(ticks.values())
+    if chart.counts:
+        height -= COUNTS_HEIGHT
+        left_labels.append(chart.counts_label)
+    y = Scale(extent, top + height, top)
+    x = Scale(_x_extent(chart), max(width(label, SMALL_SIZE) for label in left_labels) + 6, canvas.width - 4)
+    for tick, label in ticks.items():
+        canvas.line([(x.start, y(tick)), (x.end, y(tick))], options.palette.rule, 0.4)
+        canvas.label(x.start - 4, y(tick), label, "end")
     for series, pen in sorted(pens, key=lambda pair: PAINTING_ORDER.index(pair[0].style)):
-        _series(canvas, series, pen, x, y)
-    bottom = _counts(canvas, chart, x, y.start + 3) if chart.counts else y.start
-    bottom = _x_axis(canvas, chart.ticks, x, bottom)
-    return canvas.finish(axis_title(canvas, chart.x_label, (x.start + x.end) / 2, bottom))
+        _draw_series(canvas, series, pen, x, y)
+    bottom = y.start
+    if chart.counts:
+        bottom += COUNTS_HEIGHT + 3
+        _draw_counts(canvas, chart, x, bottom)
+    bottom = _draw_x_axis(canvas, chart.ticks, x, bottom)
+    return canvas.finish(axis_title(canvas, options.title(chart.x_label), x.middle, bottom))
 
 
-def _across(chart: Lines) -> Extent:
+def _x_extent(chart: Lines) -> Extent:
     values = [value for series in chart.series for value in series.x]
     if chart.ticks:
         return Extent.of([-0.5, len(chart.ticks) - 0.5, *values])
-    return Extent.of(values, margin=0.03, whole=all(value == round(value) for value in values))
+    return Extent.of(values, margin=0.03, whole=all(value.is_integer() for value in values))
 
 
-def _pens(series: Sequence[Series], palette: Palette) -> list[_Pen]:
-    colours = cycle([palette.accent, palette.contrast, palette.ink, tint(palette.accent, 0.55), palette.muted])
-    dashes = cycle([(), (4.0, 1.5), (1.0, 1.2), (5.0, 1.2, 1.0, 1.2)])
+def _pens(all_series: Sequence[Series], palette: Palette) -> list[tuple[Series, Pen]]:
+    """Each series with its pen. They differ in dashes and markers as well as in colour, for print in grey."""
+    colours = cycle([palette.accent, palette.contrast, palette.ink, palette.bar, palette.muted])
+    dashes = cycle([(), (5.2, 2), (1.3, 1.6), (6.5, 1.6, 1.3, 1.6)])
+    guide_dashes = cycle([(2.8, 2.1), (0.7, 1.4)])
     markers = cycle(MARKERS)
-    guides = cycle([(4.0, 3.0), (1.0, 2.0)])
-    pens: dict[str | int, _Pen] = {}
-    # Series with the same label are pieces of one thing.
-    for place, each in enumerate(series):
-        if (each.label or place) in pens:
-            continue
-        if each.style == "guide":
-            pens[each.label or place] = _Pen(palette.muted, next(guides), "circle")
+    by_label: dict[str, Pen] = {}
+    pens = []
+    for series in all_series:
+        is_joined = series.style not in ("marks", "points")
+        if series.label and series.label in by_label:
+            pen = by_label[series.label]
+        elif series.style == "guide":
+            pen = Pen(palette.muted, 0.7, next(guide_dashes), "circle")
         else:
-            pens[each.label or place] = _Pen(
-                next(colours), () if each.style in UNJOINED else next(dashes), next(markers)
-            )
-    return [pens[each.label or place] for place, each in enumerate(series)]
+            pen = Pen(next(colours), 1.3, next(dashes) if is_joined else (), next(markers))
+        by_label[series.label] = pen
+        if not is_joined or len(series.x) == 1:
+            pen = replace(pen, weight=0)
+        elif series.style != "marked" or len(series.x) > MOST_MARKERS:
+            pen = replace(pen, marker="")
+        pens.append((series, pen))
+    return pens
 
 
-def _head(canvas: Canvas, title: str, keys: list[tuple[str, Key]]) -> float:
-    """Write the title of the y axis, with the legend beside it or else above it, and return the height reached."""
-    left = canvas.width - legend_width(keys)
-    beside = width(title, SMALL_SIZE) + 10 <= left
-    below_legend = legend(canvas, keys, left if beside else 0)
-    top = 0 if beside else below_legend
-    lines = wrapped(title, canvas.width, SMALL_SIZE)
-    for place, line in enumerate(lines):
-        canvas.label(0, top + (place + 0.5) * LINE_HEIGHT, line, minor=True)
-    return max(below_legend, top + len(lines) * LINE_HEIGHT)
-
-
-def _series(canvas: Canvas, series: Series, pen: _Pen, x: Scale, y: Scale) -> None:
-    places = [x(value) for value in series.x]
-    points, lows, highs = (list(zip(places, map(y, ys), strict=False)) for ys in (series.y, series.low, series.high))
-    if series.style in UNJOINED or len(points) == 1:
-        canvas.lines(zip(lows, highs, strict=True), pen.colour, 0.7)
+def _draw_series(canvas: Canvas, series: Series, pen: Pen, x: Scale, y: Scale) -> None:
+    """The intervals are a band around a line, and whiskers on points that are not joined."""
+    points, lows, highs = (
+        list(zip(map(x, series.x), map(y, values), strict=False)) for values in (series.y, series.low, series.high)
+    )
+    if pen.weight:
+        canvas.area(lows + highs[::-1], pen.colour, opacity=0.16)
     else:
-        canvas.areas([lows + highs[::-1]], pen.colour, opacity=0.16)
-    _trace(canvas, series, pen, points, points if series.style in UNJOINED or len(points) <= MOST_MARKERS else [])
+        for whisker in zip(lows, highs, strict=True):
+            canvas.line(whisker, pen.colour)
+    canvas.stroke(points, pen)
+    for point in points:
+        canvas.marker(*point, pen)
 
 
-def _key(canvas: Canvas, series: Series, pen: _Pen, x: float, y: float) -> None:
-    _trace(canvas, series, pen, [(x, y), (x + KEY_WIDTH, y)], [(x + KEY_WIDTH / 2, y)])
+def _draw_counts(canvas: Canvas, chart: Lines, x: Scale, bottom: float) -> None:
+    """Bars for how many rows lie at each x."""
+    half_width = min(max(x.length / len(chart.counts) / 5, 0.4), 5 if chart.ticks else 1.5)
+    colour = tint(canvas.palette.muted, 0.5)
+    for place, count in zip(map(x, chart.series[0].x), chart.counts, strict=True):
+        if count:
+            height = max(count / max(chart.counts) * COUNTS_HEIGHT, 0.9)
+            canvas.area(rectangle(place - half_width, bottom - height, place + half_width, bottom), colour)
+    canvas.label(x.start - 4, bottom - 4, flowing(chart.counts_label), "end")
 
 
-def _trace(canvas: Canvas, series: Series, pen: _Pen, line: list[Point], marked: list[Point]) -> None:
-    if series.style not in UNJOINED:
-        canvas.lines([line], pen.colour, 0.7 if series.style == "guide" else 1.3, pen.dashes)
-    if series.style in ("marked", *UNJOINED) or len(series.x) == 1:
-        canvas.dots(marked, pen.colour, pen.colour, 2.7, pen.marker)
-
-
-def _counts(canvas: Canvas, chart: Lines, x: Scale, top: float) -> float:
-    """Draw how many rows lie at each x, and return the height reached."""
-    places, bottom, most = [x(value) for value in chart.series[0].x], top + COUNTS_HEIGHT, max(*chart.counts, 1)
-    half = min(max((x.end - x.start) / len(places) / 5, 0.4), 5 if chart.ticks else 1.5)
-    bars = [
-        rectangle(place - half, bottom - max(count / most * COUNTS_HEIGHT, 0.9), place + half, bottom)
-        for place, count in zip(places, chart.counts, strict=True)
-        if count
-    ]
-    canvas.areas(bars, tint(canvas.palette.muted, 0.5))
-    canvas.label(x.start - 4, bottom - 4, flowing(chart.counts_label), "end", minor=True)
-    return bottom
-
-
-def _x_axis(canvas: Canvas, names: Sequence[str], x: Scale, top: float) -> float:
-    """Draw the axis with its labels level if they fit and slanted if not, and return the height reached."""
-    length = x.end - x.start
-    pitch = x(1) - x(0)
-    ticks = _named_ticks(names, pitch) if names else x.extent.ticks_across(length)
-    marks = [[(x(tick), top), (x(tick), top + 2.5)] for tick in ticks]
-    canvas.lines([[(x.start, top), (x.end, top)], *marks], canvas.palette.muted, 0.6)
-    if not names or _fit_level(ticks.values(), length / len(ticks)):
-        for tick, label in ticks.items():
-            centred(canvas, x(tick), top + 9, label)
-        return top + 14
-    lean = math.cos(math.radians(SLANT))
-    # Labels near the left edge have less room to lean into.
-    longest = min(SLANTED_LENGTH, max(width(label, SMALL_SIZE) for label in ticks.values()))
-    angle = SLANT if all(width(label, SMALL_SIZE) * lean <= x(tick) for tick, label in ticks.items()) else 90
+def _draw_x_axis(canvas: Canvas, names: Sequence[str], x: Scale, top: float) -> float:
+    """The axis with its numbers, or with the names of x = 0, 1, 2 and so on. Returns the height reached."""
+    if names:
+        ticks = _named_ticks(names, x(1) - x(0))
+        angle = _angle_for(ticks, x)
+    else:
+        ticks = x.extent.ticks_across(x.length)
+        angle = 0
+    canvas.line([(x.start, top), (x.end, top)], canvas.palette.muted, 0.6)
     for tick, label in ticks.items():
-        canvas.label(x(tick) + (angle == SLANT), top + 6, label, "end", minor=True, angle=angle)
-    return top + 10 + longest * math.sin(math.radians(angle))
+        whole = names[int(tick)] if names else ""
+        canvas.line([(x(tick), top), (x(tick), top + 2.5)], canvas.palette.muted, 0.6)
+        if angle:
+            canvas.label(x(tick), top + 6, label, "end", angle, whole)
+        else:
+            centred(canvas, x(tick), top + 9, label, whole)
+    longest = max((width(label, SMALL_SIZE) for label in ticks.values()), default=0)
+    return top + max(14, 10 + longest * math.sin(math.radians(angle)))
 
 
-def _named_ticks(names: Sequence[str], pitch: float) -> dict[float, str]:
+def _named_ticks(names: Sequence[str], spacing: float) -> dict[float, str]:
     """Every name if there is room, else evenly spaced ones that end with the last."""
-    stride = math.ceil(SLANTED_PITCH / max(pitch, 1e-6))
-    labels = shortened(names, max(SLANTED_LENGTH, pitch - 4), SMALL_SIZE)
-    return {place: labels[place] for place in range((len(names) - 1) % stride, len(names), stride)}
+    stride = math.ceil(SLANTED_SPACING / max(spacing, 1e-6))
+    labels = shortened(names, max(SLANTED_LENGTH, spacing - 4), SMALL_SIZE)
+    return {place: labels[names[place]] for place in range(len(names))[::-stride][::-1]}
 
 
-def _fit_level(labels: Iterable[str], room: float) -> bool:
-    return all(width(label, SMALL_SIZE) <= room - 3 for label in labels)
+def _angle_for(ticks: dict[float, str], x: Scale) -> int:
+    """Names are level if they fit, else slanted, and upright if a slanted one would run off the left edge."""
+    widths = {tick: width(label, SMALL_SIZE) for tick, label in ticks.items()}
+    if max(widths.values()) + 3 <= x.length / len(ticks):
+        return 0
+    if all(length * math.sqrt(0.5) <= x(tick) for tick, length in widths.items()):
+        return 45
+    return 90

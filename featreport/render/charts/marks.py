@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 from ..theme import Colour
@@ -18,7 +17,10 @@ SMALL_SIZE = 7.5
 
 @dataclass(frozen=True)
 class Label:
-    """A line of text whose middle is at height `y`. It is turned anticlockwise about its anchor by `angle` degrees."""
+    """A line of text whose middle is at height `y`. It is turned anticlockwise about its anchor by `angle` degrees.
+
+    Where it stands for a name, which may have been shortened, `whole` is all of that name.
+    """
 
     x: float
     y: float
@@ -26,7 +28,8 @@ class Label:
     anchor: Anchor
     size: float
     colour: Colour
-    angle: int
+    angle: int = 0
+    whole: str = ""
 
     @property
     def minor(self) -> bool:
@@ -46,17 +49,12 @@ class Shape:
     lines: Sequence[Sequence[Point]]
     fill: Colour | None
     stroke: Colour | None
-    weight: float
+    weight: float = 0.6
     dashes: Dashes = ()
     opacity: float | None = None
 
     @property
     def path(self) -> str:
-        """The lines as SVG path data, in steps of a tenth of a point, which keeps a page small."""
-        commands = []
-        for line in self.lines:
-            tenths = [(round(x * 10), round(y * 10)) for x, y in line]
-            steps = [f"{(x - a) / 10:g} {(y - b) / 10:g}" for (a, b), (x, y) in pairwise(tenths)]
-            start = f"M{tenths[0][0] / 10:g} {tenths[0][1] / 10:g}"
-            commands.append(f"{start}l{' '.join(steps) or '0 0'}{'z' if self.fill else ''}")
-        return "".join(commands)
+        """The lines as SVG path data."""
+        close = "z" if self.fill else ""
+        return "".join("M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in line) + close for line in self.lines)

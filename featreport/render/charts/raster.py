@@ -27,6 +27,7 @@ def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[L
     zoom = dpi / POINTS_PER_INCH
     size = math.ceil(width * zoom), math.ceil(height * zoom)
     agg: Any = RendererAgg(*size, dpi)  # type: ignore[no-untyped-call]
+    np.asarray(agg.buffer_rgba()).fill(255)
     upright = Affine2D().scale(zoom, -zoom).translate(0, size[1])
     for shape in shapes:
         pen = agg.new_gc()
@@ -36,29 +37,28 @@ def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[L
         fill = (*shape.fill, shape.opacity or 1) if shape.fill else None
         outlines = [Outline([*line, line[0]], closed=True) if fill else Outline(line) for line in shape.lines]
         agg.draw_path(pen, Outline.make_compound_path(*outlines), upright, fill)
-    painted = Image.fromarray(np.asarray(agg.buffer_rgba()))
-    picture = Image.new("RGB", size, "white")
-    picture.paste(painted, mask=painted)
+    picture = Image.fromarray(np.asarray(agg.buffer_rgba())).convert("RGB")
     for label in labels:
         _write(picture, label, zoom)
-    picture.save(buffer := io.BytesIO(), "png", dpi=(dpi, dpi), compress_level=3)
+    buffer = io.BytesIO()
+    picture.save(buffer, "png", dpi=(dpi, dpi), compress_level=3)
     return buffer.getvalue()
 
 
 def _write(picture: Image.Image, label: Label, zoom: float) -> None:
     size = label.size * zoom
     letters = (letter for letter in label.text if is_drawn(letter) or letter.isspace())
-    runs = [(_font(file, size), "".join(run)) for file, run in groupby(letters, fonts.file_for)]
+    runs = [(_font(file or fonts.REGULAR, size), "".join(run)) for file, run in groupby(letters, fonts.file_for)]
     length = sum(font.getlength(text) for font, text in runs)
     # The label is set on a stencil whose centre is its anchor, so that it can be turned about it.
-    across = math.ceil(length + size)
-    down = across if label.angle else math.ceil(size)
-    stencil = Image.new("L", (2 * across, 2 * down))
-    x = across - length * ANCHORS[label.anchor]
+    half_width = math.ceil(length + size)
+    half_height = half_width if label.angle else math.ceil(size)
+    stencil = Image.new("L", (2 * half_width, 2 * half_height))
+    x = half_width - length * ANCHORS[label.anchor]
     for font, text in runs:
-        ImageDraw.Draw(stencil).text((x, down + 0.36 * size), text, 255, font, anchor="ls")
+        ImageDraw.Draw(stencil).text((x, half_height + 0.36 * size), text, 255, font, anchor="ls")
         x += font.getlength(text)
-    corner = round(label.x * zoom) - across, round(label.y * zoom) - down
+    corner = round(label.x * zoom) - half_width, round(label.y * zoom) - half_height
     picture.paste(css_colour(label.colour), corner, stencil.rotate(label.angle, Image.Resampling.BICUBIC))
 
 

@@ -29,8 +29,8 @@ class Extent:
         numbers = [min(max(value, -LARGEST), LARGEST) for value in values] or [0]
         low, high = min(numbers), max(numbers)
         if high - low <= max(abs(high) * 1e-9, SMALLEST):
-            reach = abs(high) / 10 if abs(high) > SMALLEST else 0
-            low, high = (low - reach, high + reach) if reach else (0, 1)
+            # A single value gets a tenth of itself on each side.
+            low, high = sorted([0.9 * high, 1.1 * high]) if abs(high) > SMALLEST else (0, 1)
         return cls(low - margin * (high - low), high + margin * (high - low), percent, whole)
 
     def ticks(self, most: int) -> dict[float, str]:
@@ -41,7 +41,7 @@ class Extent:
         largest = max(abs(self.low), abs(self.high))
         if decimals > MOST_DECIMALS or largest >= HUGE:
             digits = max(math.floor(math.log10(largest)) - math.floor(math.log10(step) + 1e-6), 0) + 1
-            return {value: number(value if abs(value) > step / 2 else 0, digits) for value in values}
+            return {value: number(value, digits) for value in values}
         return {value: Digits(decimals, self.percent).rounded(value) for value in values}
 
     def ticks_across(self, length: float) -> dict[float, str]:
@@ -57,8 +57,10 @@ class Extent:
         least = (self.high - self.low) / most
         steps = [factor * 10.0 ** math.floor(math.log10(least)) for factor in (0.5, 1, 2, 5, 10)]
         place = next(place for place, step in enumerate(steps) if step >= least * (1 - 1e-9))
-        step = steps[place - (len(self._multiples(steps[place])) < 2)]
-        return max(step, 1) if self.whole and len(self._multiples(1)[:2]) == 2 else step
+        if len(self._multiples(steps[place])) < 2:
+            place -= 1
+        step = steps[place]
+        return max(step, 1) if self.whole and self.high - self.low >= 1 else step
 
     def _multiples(self, step: float) -> range:
         return range(math.ceil(self.low / step - 1e-6), math.floor(self.high / step + 1e-6) + 1)
@@ -72,7 +74,17 @@ class Scale:
     start: float
     end: float
 
+    @property
+    def length(self) -> float:
+        """The distance from its start to its end."""
+        return self.end - self.start
+
+    @property
+    def middle(self) -> float:
+        """The position halfway along it."""
+        return self.start + self.length / 2
+
     def __call__(self, value: float) -> float:
         """The position of a value."""
         share = (value - self.extent.low) / (self.extent.high - self.extent.low)
-        return self.start + min(max(share, 0), 1) * (self.end - self.start)
+        return self.start + min(max(share, 0), 1) * self.length

@@ -1,8 +1,16 @@
 import io
 
+import pytest
 from fontTools.ttLib import TTFont
 
 from featreport.render import fonts
+
+
+@pytest.fixture(autouse=True)
+def fonts_are_sought_afresh():
+    fonts._system_fonts.cache_clear()
+    yield
+    fonts._system_fonts.cache_clear()
 
 
 def test_korean_is_embedded_only_as_far_as_it_is_used():
@@ -17,6 +25,8 @@ def test_a_missing_script_is_named_with_its_font(monkeypatch):
     hindi, thai = fonts.missing("आय รายได้")
     assert "Noto Sans Devanagari" in hindi
     assert "Noto Sans Thai" in thai
+    (japanese,) = fonts.missing("ひらがなゖ𠮷")
+    assert "Noto Sans CJK" in japanese
 
 
 def test_a_system_font_settles_it(monkeypatch):

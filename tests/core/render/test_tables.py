@@ -4,7 +4,19 @@ from hypothesis import strategies as st
 
 from featreport.record.blocks import Column, Interval, Table
 from featreport.render.fonts import width
-from featreport.render.tables import PADDING, PAGE_WIDTH, TEXT_SIZE, bands, fields
+from featreport.render.items import Item
+from featreport.render.tables import PADDING, PAGE_WIDTH, TEXT_SIZE
+from featreport.render.theme import Theme
+
+PALETTE = Theme.read(None).palette
+
+
+def item_of(table):
+    return Item(table, PALETTE)
+
+
+def bands(table):
+    return item_of(table).bands
 
 
 def spelled(cells, kind="number", decimals=None):
@@ -35,7 +47,7 @@ def test_a_column_has_sensible_digits(cells, kind, expected):
 
 
 def test_points_line_up_when_a_small_value_needs_more_digits():
-    (field,) = fields(Table("", [Column("", "number")], [[2.5], [0.000021]]))
+    (field,) = item_of(Table("", [Column("", "number")], [[2.5], [0.000021]])).fields
     assert [entry.text for entry in field.entries] == ["2.500", "0.000021"]
     assert [entry.indent for entry in field.entries] == pytest.approx([3 * 0.65, 0], abs=0.05)
 
@@ -64,16 +76,24 @@ def test_a_wide_table_becomes_bands_that_repeat_the_names():
         assert all(have >= field.least - 1e-6 for have, field in zip(band.widths, band.fields, strict=True))
 
 
+def test_an_interval_stays_in_the_band_of_its_estimate():
+    columns = [Column("Feature", "name"), *(Column(f"class {place}", "number") for place in range(20))]
+    parts = bands(Table("", columns, [["Income", *[Interval(1234.5, 1200.5, 1300.5)] * 20]]))
+    assert len(parts) > 2
+    for band in parts:
+        assert [field.kind for field in band.fields[1:]] == ["figure", "interval"] * (len(band.fields) // 2)
+        assert sum(band.widths) <= PAGE_WIDTH + 1e-6
+
+
 def test_a_long_list_of_names_gets_its_share_of_the_width():
     columns = [Column("Column", "name"), Column("Use"), Column("Predicted by", "name")]
     (band,) = bands(Table("", columns, [["Age", "some words " * 9, "Seniority, Home, " * 12]]))
     assert band.widths[2] > band.widths[1]
 
 
-def test_a_short_phrase_has_room_to_break_only_at_its_comma():
+def test_a_short_phrase_stays_in_one_line_beside_a_sentence():
     (band,) = bands(Table("", [Column("Why"), Column("Rank")], [["some words " * 60, "kept by 3 of 3, rank 1"]]))
-    assert band.fields[1].entries[0].clauses == ["kept by 3 of 3,", "rank 1"]
-    assert band.widths[1] >= width("kept by 3 of 3,", TEXT_SIZE) + PADDING
+    assert band.widths[1] >= width("kept by 3 of 3, rank 1", TEXT_SIZE) + PADDING
 
 
 @pytest.mark.parametrize(("columns", "cards"), [(3, False), (7, True)])

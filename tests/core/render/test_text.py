@@ -1,5 +1,7 @@
 import html
 import re
+import shlex
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from featreport.render import text
+from featreport.render.flags import LINE, shell_lines
 from featreport.render.fonts import width
 from featreport.render.labels import shortened, wrapped
 
@@ -44,17 +47,36 @@ def test_markdown_leaves_plain_names_readable():
 @given(st.lists(st.tuples(st.integers(0, 60), st.text("abW_한", max_size=3), st.integers(0, 60)), max_size=12))
 def test_shortened_names_fit_and_still_differ(parts):
     names = list(dict.fromkeys("x" * before + middle + "x" * after for before, middle, after in parts))
-    labels = shortened(names, 90, 8)
+    labels = shortened(names, 90, 8).values()
     assert len(set(labels)) == len(names)
     assert all(width(label, 8) <= 90 + 1e-9 for label in labels)
 
 
 def test_long_names_show_where_they_differ():
     names = [f"{'balance_' * 5}{month}{'_average' * 5}" for month in ("june", "july")]
-    june, july = shortened(names, 120, 8)
+    june, july = shortened(names, 120, 8).values()
     assert "june" in june
     assert "july" in july
-    assert shortened(["Income", "Income"], 120, 8) == ["Income", "Income"]
+    assert shortened(["Income", "Income"], 120, 8) == {"Income": "Income"}
+
+
+@pytest.mark.parametrize(
+    "pattern", ["balance_of_the_account_{}_over_the_year_{}", "balanceOfTheAccount{}OverTheYear{}"]
+)
+def test_a_label_tells_a_name_from_those_that_the_chart_does_not_show(pattern):
+    parts = list(product(["June", "July"], ["Mean", "Max"]))
+    names = [pattern.format(*pair) for pair in parts]
+    for name, pair in zip(names, parts, strict=True):
+        label = shortened([name], 100, 8, among=names)[name]
+        assert all(word in label for word in ("…", *pair))
+
+
+@SEEDED
+@given(st.lists(st.text("aW '\"=\\$é", min_size=1, max_size=150), min_size=1, max_size=4))
+def test_flags_fit_a_line_and_mean_the_same_to_a_shell(words):
+    lines = shell_lines(shlex.join(words))
+    assert all(width(line, 1) < LINE + 2 for line in lines)
+    assert shlex.split("".join(line.removesuffix("\\") for line in lines[:-1]) + lines[-1]) == words
 
 
 @pytest.mark.parametrize("title", ["rise in log loss when shuffled", "word " * 80, "W" * 80])

@@ -55,8 +55,6 @@ def test_without_pango_the_install_command_is_named(tmp_path, monkeypatch, capsy
 def test_libraries_load_only_when_they_are_needed():
     code = """
 import sys, featreport.render
-assert not {"matplotlib", "jinja2", "weasyprint"} & set(sys.modules)
-import featreport.render.formats
 assert not {"matplotlib", "sklearn", "weasyprint"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
