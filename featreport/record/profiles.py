@@ -54,8 +54,12 @@ class Profile:
 
     @property
     def advice(self) -> str | None:
-        """What to do with the feature: "check" a suspect, and otherwise "keep" or "drop" it if there is a shortlist."""
-        if self.verdict and self.verdict.verdict == "suspect":
+        """What to do with the feature: "check" it, or else "keep" or "drop" it if there is a shortlist.
+
+        A suspect is to be checked, and so is any feature that the table of verdicts tags so, such as a protected one.
+        """
+        tags = [cell for row in self.rows if row.section.verdicts for column, cell in row.cells if column.kind == "tag"]
+        if "check" in tags or (self.verdict and self.verdict.verdict == "suspect"):
             return "check"
         if self.kept is None:
             return None

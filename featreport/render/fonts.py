@@ -48,7 +48,7 @@ def faces(text: str, *, trimmed: bool = False) -> list[Face]:
         found = [Face("Report Sans", 400, _subset(REGULAR, text))]
     else:
         found = [Face("Report Sans", 400, REGULAR.read_bytes()), Face("Report Sans", 600, BOLD.read_bytes())]
-    korean = "".join(letter for letter in _beyond_inter(text) if letter in _letter_widths(KOREAN))
+    korean = "".join(letter for letter in beyond_latin(text) if letter in _letter_widths(KOREAN))
     if korean:
         # The PDF engine sets a space in the font of the letters around it.
         found.append(Face("Report Korean", 400, _subset(KOREAN, korean + " \u00a0")))
@@ -69,7 +69,7 @@ def file_for(letter: str) -> Path | None:
 def missing(text: str) -> list[str]:
     """A warning for each font that this machine needs in order to draw `text`, and lacks."""
     by_font: dict[str, list[str]] = {}
-    for letter in _beyond_inter(text):
+    for letter in beyond_latin(text):
         if not file_for(letter):
             by_font.setdefault(_font_to_install(letter), []).append(f"U+{ord(letter):04X}")
     return [
@@ -90,7 +90,8 @@ def _font_to_install(letter: str) -> str:
     return f"{family} (Debian and Ubuntu: apt install fonts-noto-core)"
 
 
-def _beyond_inter(text: str) -> list[str]:
+def beyond_latin(text: str) -> list[str]:
+    """The letters of a text that Inter lacks."""
     return sorted(filter(is_drawn, set(text) - _letter_widths(REGULAR).keys()))
 
 

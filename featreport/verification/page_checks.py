@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..prose import listing
 from ..render import Renderer, check_pdf_support, generator
+from ..render.fonts import beyond_latin
 from ..storage.differences import first_difference
 from ..storage.html_file import Page, Part
 from ..storage.loading import Filed, page_of
@@ -79,9 +80,7 @@ def check_pages(filed: Filed, theme: Path | None, moved: Mapping[str, str]) -> I
 
 def _reads_back(filed: Filed) -> bool:
     """One letter that no font had can garble all the text that is extracted from a PDF."""
-    from ..render.fonts import _beyond_latin  # fontTools is slow to import.
-
-    return filed.suffix != ".pdf" or not _beyond_latin(set(json.dumps(filed.record.plain, ensure_ascii=False)))
+    return filed.suffix != ".pdf" or not beyond_latin(json.dumps(filed.record.plain, ensure_ascii=False))
 
 
 def _maker(filed: Filed) -> str:

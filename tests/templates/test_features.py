@@ -64,6 +64,15 @@ def test_a_view_links_to_just_the_figures_and_rows_that_show_its_feature():
     assert "direction" not in view_of(page, "feature:Home")
 
 
+def test_a_view_gives_the_advice_of_page_one():
+    table = Table("", [Column("Feature", "name"), Column("Advice", "tag")], [["Job", "check"], ["Home", "keep"]])
+    verdicts = [Verdict(name, "useful", "") for name in ("Job", "Home")]
+    shortlist = Section(name="shortlist", role="shortlist", selection=Selection("loss", 1, ["Job", "Home"]))
+    page = Renderer(record_of(Section(name="verdict", verdicts=verdicts, blocks=[table]), shortlist)).html()
+    assert "Job check useful" in view_of(page, "feature:Job")
+    assert "Home keep useful" in view_of(page, "feature:Home")
+
+
 def test_a_panel_that_is_not_printed_stands_in_its_features_view():
     charts = [Lines(name, [Series("", [0, 1], [0, 1])], y_label=f"Effect of {name}") for name in NAMES]
     renderer = Renderer(showing(Panels("Effects", charts, top=2)))
