@@ -16,7 +16,7 @@ MOST_DIGITS_OF_A_TARGET = 70
 
 def choose_units(frames: Sequence[pd.DataFrame], columns: Iterable[str]) -> tuple[list[pd.DataFrame], dict[str, int]]:
     """DATA and any test table with such columns in their unit, and the power of ten of each."""
-    powers = {name: power for name in columns if abs(power := _power_of_ten(frames, name)) >= MOST_DIGITS}
+    powers = {name: power for name in columns if (power := _power_of_unit(frames, name))}
     scaled = [frame.copy(deep=False) for frame in frames]
     for frame in scaled:
         for name, power in powers.items():
@@ -34,6 +34,24 @@ def check_unit_of_target(frames: Sequence[pd.DataFrame], name: str) -> None:
     """A fitted model's predictions fix the target's unit, so it cannot be chosen here."""
     if abs(_power_of_ten(frames, name)) >= MOST_DIGITS_OF_A_TARGET:
         raise InputError(f"The target {name!r} is too large or too small to square. Give it in another unit.")
+
+
+def _power_of_unit(frames: Sequence[pd.DataFrame], name: str) -> int:
+    """0 for a column that can stay as it is, as one with a few huge cells among ordinary ones mostly can."""
+    largest = _power_of_ten(frames, name)
+    if abs(largest) < MOST_DIGITS:
+        return 0
+    sizes = np.abs(np.concatenate([frame[name].to_numpy() for frame in frames]))
+    typical = int(np.log10(np.median(sizes[sizes > 0])))
+    if largest - typical > 2 * MOST_DIGITS_OF_A_TARGET:
+        bound = f"1e{typical + MOST_DIGITS_OF_A_TARGET}"
+        raise InputError(
+            f"Some values of {name!r} are over 1e{largest - typical - 1} times the others, so no unit can hold the "
+            f"squares of both. If they stand for gaps, give --missing '{name}=>{bound}' --missing '{name}=<-{bound}'."
+        )
+    if abs(typical) < MOST_DIGITS and largest < MOST_DIGITS_OF_A_TARGET:
+        return 0
+    return largest
 
 
 def _power_of_ten(frames: Sequence[pd.DataFrame], name: str) -> int:

@@ -163,3 +163,13 @@ def test_a_columns_name_decides_nothing_about_its_zeros(name):
     study = study_of(loans(600).assign(**{name: column}))
     assert [each.missing for each in study.oddities] == [(0,)]
     assert np.array_equal(study.rows.values(name), column)
+
+
+def test_a_raster_code_leaves_the_unit_alone_and_one_past_all_units_is_refused():
+    table = numbers()
+    table.loc[7, "income"] = -3.4e38
+    assert np.array_equal(study_of(table).rows.values("income"), table.income)
+    table.loc[7, "income"] = -1e300
+    with pytest.raises(InputError, match="--missing 'income=<-1e70'"):
+        study_of(table)
+    assert np.isnan(study_of(table, missing={"income": "<-1e70"}).rows.values("income")).sum() == 1
