@@ -149,7 +149,8 @@ def _open_models(
     adapters = discover().adapters if adapters is None else adapters
     for who, source in given.items():
         if path := as_path(source):
-            given[who], notes = open_model(path, settings.trust_pickle, adapters)
+            broken = [each.package for each in discover().entries if each.error]
+            given[who], notes = open_model(path, settings.trust_pickle, adapters, broken)
             readings += [Reading(None, note) for note in notes]
     if "estimator" in given:
         return {}, Estimator(given["estimator"], adapters)
@@ -239,7 +240,7 @@ def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataF
         raise InputError(f"The model needs the column {lacking[0]!r}, which the test rows lack.")
     own = table.own.iloc[:, [position[name] for name in columns]]
     for place, name in enumerate(columns):
-        if name in getattr(table, "codes", {}) and pd.api.types.is_numeric_dtype(own.iloc[:, place]):
+        if name in table.codes and pd.api.types.is_numeric_dtype(own.iloc[:, place]):
             # A labelled code for "no answer" is a gap to the study, and was a number to the model.
             own.isetitem(place, table.codes[name].array)
     return part_of(own, usable)

@@ -23,8 +23,13 @@ from .scale import find_wrong_scale
 START_BYTES = 4096
 
 
-def open_model(path: Path, trusted: bool, adapters: Sequence[Adapter]) -> tuple[Any, list[str]]:
-    """The model in a file, and notes for the report. Its content decides how it is opened, never its name."""
+def open_model(
+    path: Path, trusted: bool, adapters: Sequence[Adapter], broken: Sequence[str] = ()
+) -> tuple[Any, list[str]]:
+    """The model in a file, and notes for the report. Its content decides how it is opened, never its name.
+
+    `broken` names the packages that could not be loaded, one of which may hold the adapter that the file needs.
+    """
     try:
         with path.open("rb") as file:
             start = file.read(START_BYTES)
@@ -35,6 +40,8 @@ def open_model(path: Path, trusted: bool, adapters: Sequence[Adapter]) -> tuple[
         f"The installed adapters are {listing((type(each).__name__ for each in adapters), len(adapters))}. "
         "For another library, an adapter can be written: see “Writing an adapter” in the manual."
     )
+    if broken:
+        installed += f" {listing(broken)} could not be loaded, and `featreport methods` says why."
     for adapter in adapters:
         with blamed_on(adapter, "reads"):
             if not adapter.reads(start):

@@ -175,13 +175,13 @@ def _differ(first: Array, second: Array) -> Array:
 
 def _readings(column: str, tables: Sequence[TypedTable], levels: list[Any] | None) -> list[Spelling]:
     """The one or two ways in which a column may have been read. Recorded levels settle it, cell by cell."""
-    files = [table for table in tables if table.spelled or column in getattr(table, "codes", {})]
+    files = [table for table in tables if table.spelled or column in table.codes]
     if not files:
         return [AS_WRITTEN]
     written = pd.concat([_cells(table, column) for table in files], ignore_index=True)
     if levels is None and pd.api.types.is_numeric_dtype(written):
         return [AS_WRITTEN]
-    if all(column in getattr(table, "codes", {}) for table in files):
+    if all(column in table.codes for table in files):
         # The files store whole numbers as floats, which CatBoost refuses as levels.
         codes = pd.concat([table.codes[column] for table in files], ignore_index=True)
         meant = _paired(written, codes.convert_dtypes().astype(object))
