@@ -164,6 +164,15 @@ def test_one_persons_values_are_not_printed_however_many_rows_they_have(settings
     assert "clerk" in text
 
 
+def test_no_coefficient_gives_one_persons_pay():
+    table = staff()
+    table = table.assign(y=table.salary + table.hours).drop(columns=["salary", "born"])
+    section = run(table, "backward", group="who", options={"selection.keep": ["job"]})["backward"]
+    sizes = [abs(each.value) for each in section.measures if each.name.startswith("coefficient: job")]
+    assert len(sizes) == 1
+    assert sizes[0] < 20_000
+
+
 def test_every_bin_and_side_of_a_split_holds_five_people():
     table = staff()
     study = study_of(table, group="who")
