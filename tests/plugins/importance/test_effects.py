@@ -42,7 +42,7 @@ def test_rates_are_drawn_beside_what_was_expected_over_their_exposure():
     table = pd.DataFrame({"young": rng.integers(0, 2, 600), "years": rng.uniform(1, 9, 600)})
     table["y"] = rng.poisson(table.years * (0.2 + 0.3 * table.young))
     model = PoissonRegressor(alpha=0.1).fit(table[["young"]], table.y / table.years)
-    chart = charts(run(table, "effects", model=model, held_out=True, exposure="years"))["young"]
+    chart = charts(run(table, "effects", model=model, held_out=True, exposure="years", predicts="rate"))["young"]
     sums, series = table.groupby("young").sum(), {each.label: each.y for each in chart.series}
     assert series["Observed"] == pytest.approx(list(sums.y / sums.years))
     assert series["Expected"] == pytest.approx(model.predict(pd.DataFrame({"young": [0, 1]})))
