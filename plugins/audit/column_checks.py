@@ -1,12 +1,12 @@
 """Checks that look at columns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import norm, rankdata
 
-from featreport import Array, Estimate, Finding, Rows, Study, prose
+from featreport import Array, Cell, Column, Estimate, Finding, Rows, Study, Table, prose
 
 NEARLY_THE_SAME = 0.9
 NEARLY_DERIVED = 0.97
@@ -19,27 +19,47 @@ FEWEST_SEARCHES = 20
 
 def collinear(study: Study) -> Iterator[Finding]:
     """Sets of features of which one nearly restates another, or follows from a few others."""
+    sets = _collinear_sets(study, study.features)
+    if not sets:
+        return
+    named = [prose.listing(map(study.label, names), 5) for names in sets[:3]]
+    if len(sets) > 3:
+        named.append(f"and {prose.count(len(sets) - 3, 'more set')}, which the table of these sets lists")
+    yield Finding(
+        "collinear",
+        "low",
+        [name for names in sets for name in names],
+        f"In {'this set' if len(sets) == 1 else 'each of these sets'}, one feature nearly follows from the rest: "
+        f"{'; '.join(named)}.",
+        "Judge each set as a whole. Its members' separate coefficients and importances are unstable.",
+    )
+
+
+def collinear_table(study: Study, findings: Iterable[Finding]) -> list[Table]:
+    """Every set with all its members, if the findings have any."""
+    members = {name for finding in findings if finding.code == "collinear" for name in finding.features}
+    if not members:
+        return []
+    sets = _collinear_sets(study, members)
+    rows: list[list[Cell]] = [[number, ", ".join(names)] for number, names in enumerate(sets, 1)]
+    columns = [Column("Set", "count"), Column("Features", "name")]
+    return [Table("Sets of features that nearly restate each other", columns, rows, top=25, searchable=len(rows) > 25)]
+
+
+def _collinear_sets(study: Study, candidates: Collection[str]) -> list[list[str]]:
+    """The connected sets of linked features. Only of `candidates` is it asked whether they follow from a few others."""
     features, associations = study.features, study.associations
     strength = associations.strength[: len(features), : len(features)] - np.eye(len(features))
     linked = strength >= NEARLY_THE_SAME
     closest = strength.max(axis=1)
     likely = sorted(np.flatnonzero((closest >= 0.3) & (closest < 0.99)), key=lambda i: (-closest[i], features[i]))
     for i in likely[: most_searches(study)]:
-        carriers, fit = associations.carriers(features[i], features)
-        if fit >= NEARLY_DERIVED:
-            linked[i, [features.index(name) for name in carriers]] = True
+        if features[i] in candidates:
+            predictors, fit = associations.carriers(features[i], features)
+            if fit >= NEARLY_DERIVED:
+                linked[i, [features.index(name) for name in predictors]] = True
     labels = connected_components(linked, directed=False)[1]
-    sets = [[features[i] for i in np.flatnonzero(labels == label)] for label in np.flatnonzero(np.bincount(labels) > 1)]
-    if sets:
-        more = f"; and {prose.count(len(sets) - 3, 'more set')}" if len(sets) > 3 else ""
-        yield Finding(
-            "collinear",
-            "low",
-            [name for names in sets for name in names],
-            f"In {'this set' if len(sets) == 1 else 'each of these sets'}, one feature nearly follows from the rest: "
-            f"{'; '.join(prose.listing(map(study.label, names), 5) for names in sets[:3])}{more}.",
-            "Judge each set as a whole. Its members' separate coefficients and importances are unstable.",
-        )
+    return [[features[i] for i in np.flatnonzero(labels == label)] for label in np.flatnonzero(np.bincount(labels) > 1)]
 
 
 def most_searches(study: Study) -> int:
