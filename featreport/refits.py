@@ -153,7 +153,8 @@ class Refits:
         other = clone_on(rows.take(study.rng("clone").permutation(len(rows))), 1)
         by_chance = np.square(clone.outputs - other.outputs).mean()
         rise = own.rise(clone.outputs)
-        if distance > TIMES_CHANCE * by_chance or abs(rise.value) > TIMES_CHANCE * rise.error:
+        rise_by_chance = max(rise.error, abs(clone.rise(other.outputs).value))
+        if distance > TIMES_CHANCE * by_chance or abs(rise.value) > TIMES_CHANCE * rise_by_chance:
             raise NotApplicable(
                 "A copy that was fitted on these training rows predicts differently. Your model may have been "
                 "fitted on other rows, stopped early, or given arguments to fit that it did not keep."

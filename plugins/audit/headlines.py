@@ -1,6 +1,7 @@
 """The sentences and figures that open page one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -101,12 +102,15 @@ def _scores(study: Study, advice: Advice | None) -> list[Fact]:
         return [own] if clean is judged else [own, _score("Without the suspects", study, clean)]
     few, every = advice.scores
     model = prose.capital(clean.model.removeprefix("the "))
-    title = f"{label} with all {'but the suspects' if has_suspects else 'features'}"
+    title = f"{label} {'without the suspects' if has_suspects else 'with all features'}"
     found = [Fact(title, _spelled(metric, every.value), f"{model}; {_interval(metric, every)}")]
     if few.value != every.value:
         title = "With the shortlist" if advice.is_refitted else "With the rest shuffled"
         found.append(Fact(title, _spelled(metric, few.value), _interval(metric, few)))
-    return [*found, own] if has_suspects else found
+    # With the suspects another reference may be the best, and only one model speaks here.
+    if has_suspects and (study.model or study.estimator):
+        found.append(replace(own, label="With the suspects"))
+    return found
 
 
 def _score(label: str, study: Study, trial: Trial) -> Fact:

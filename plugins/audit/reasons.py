@@ -52,8 +52,8 @@ def reason_for_advice(study: Study, each: Judgement, advice: Advice) -> str:
     if each.verdict == "no-evidence":
         return NO_EVIDENCE
     if each.verdict == "undetermined":
-        return "It adds less than the kept features do."
-    return "It helps, but adds less than the kept features do."
+        return "It is among the features that are missed least."
+    return "It helps, but is among the features that are missed least."
 
 
 def doubt_about(study: Study, tests: Reliance) -> str:
@@ -77,6 +77,9 @@ def _on_its_ground(study: Study, tests: Reliance, each: Judgement) -> Reason:
                 "It has one value in all held-out rows, so shuffling it can show nothing.",
                 "It has one value in all held-out rows.",
             )
+        case "unused" if study.model and study.model.wrong_inputs.keys() & study.columns_of(each.feature):
+            outside = "Its values lie outside all that your model knows, so shuffling them changes nothing."
+            return Reason(outside, outside)
         case "unused":
             missed = _could_miss(each) if each.could_miss else ""
             unused = f"{'Your' if study.model or study.estimator else 'The reference'} model does not use it"

@@ -38,6 +38,9 @@ def shortlist(
     wishes, standing = Wishes(tolerance, tuple(keep), most), Refits.by_shuffling(study)
     if study.doubt:
         raise NotApplicable(study.doubt)
+    if study.model and study.model.wrong_inputs:
+        columns = prose.listing(map(study.label, study.model.wrong_inputs))
+        raise NotApplicable(f"The values of {columns} lie outside all that your model knows. Mend that first.")
     if shortage := standing.full.shortage:
         raise NotApplicable(f"There are {shortage}, which is too few to check a shortlist.")
     if (yours := study.models.yours) and yours.gain.value <= 0:

@@ -10,7 +10,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featreport import Array, Estimate, NotApplicable, Predictor, Refits, Rows, Study, Trial, draw, mean_among
+from featreport import (
+    Array,
+    Estimate,
+    ModelError,
+    NotApplicable,
+    Predictor,
+    Refits,
+    Rows,
+    Study,
+    Trial,
+    draw,
+    mean_among,
+)
 
 from .projection import Features, Problem, Proposal, propose
 
@@ -75,39 +87,36 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     """The list, and the judged model's predictions with it."""
     folds = refits.holdout.folds
     trainings = [fold.train for fold in folds]
-    reliances = [
-        _reliance(study, refits, model, fold.train) for (model, _), fold in zip(refits.full.parts, folds, strict=True)
-    ]
+    models = [model for model, _ in refits.full.parts]
+    reliances = [_reliance(study, refits, model, rows) for model, rows in zip(models, trainings, strict=True)]
     if len(folds) > 1:
         # Every row was held out in turn, so the list to advise comes from one more search, on them all.
         trainings.append(refits.holdout.rows)
         reliances.append(np.mean(reliances, axis=0))
+    orders = [_candidates(study, refits.features, reliance) for reliance in reliances]
     keep = tuple(name for name in refits.features if name in wishes.keep)
     supported = _most_supported(len(trainings[-1]), len(refits.features))
-    most = max(min(wishes.most or np.inf, supported or np.inf, len(refits.features)), len(keep))
+    most = max(min(limit for limit in (wishes.most, supported, len(refits.features)) if limit), len(keep))
     # With too few rows, a feature must pay the price of the risk inflation criterion (Foster and George, 1994).
     price = np.log(len(refits.features)) if supported else 0.0
 
-    problems, orders = [], []
-    for number, (rows, reliance) in enumerate(zip(trainings, reliances, strict=True)):
-        used = [refits.features[at] for at in np.lexsort((refits.features, -reliance)) if reliance[at] > 0]
-        columns = {name: study.columns_of(name) for name in sorted({*used, *keep} or refits.features)}
+    problems = []
+    for number, (rows, order) in enumerate(zip(trainings, orders, strict=True)):
+        columns = {name: study.columns_of(name) for name in sorted({*order, *keep})}
         rng = study.rng("shortlist", number)
         size = min(max(MOST_CELLS // sum(map(len, columns.values())), FEWEST_SAMPLED), study.sample_size)
         seed = int(rng.integers(2**31))
-        problems.append(Problem(draw(rows, size, rng), columns, keep, int(most), wishes.tolerance, price, seed))
-        orders.append(used)
+        problems.append(Problem(draw(rows, size, rng), columns, keep, most, wishes.tolerance, price, seed))
     study.tell_progress("searching for a list")
     proposals = study.map(propose, problems)
 
-    # By step and then by search. The last search's lists are those to advise.
-    steps = list(
-        zip(
-            *(_longer_lists(each.kept, order, int(most)) for each, order in zip(proposals, orders, strict=True)),
-            strict=True,
-        )
-    )
-    lists, for_shares = _first_not_vetoed(refits, steps, wishes.tolerance)
+    by_search = [_longer_lists(each.kept, order, most) for each, order in zip(proposals, orders, strict=True)]
+    steps = list(zip(*by_search, strict=True))
+    try:
+        lists, for_shares = _first_not_vetoed(refits, steps, wishes.tolerance)
+    except ModelError:
+        # A model may fit all the training rows and fail on a part, which lacks a rare level. Then it has no veto.
+        lists, for_shares = steps[0], refits.full
     fold_lists, kept = lists[: len(folds)], lists[-1]
     if len(kept) == len(refits.features):
         fold_lists = [kept] * len(folds)
@@ -120,6 +129,18 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     shares = _shares(study, for_shares, kept)
     was_vetoed = len(kept) > len(proposals[-1].kept)
     return Choice(refits, wishes, shares, trial, fold_lists, proposals[-1], problems[-1].rows, was_vetoed, supported)
+
+
+def _candidates(study: Study, features: Features, reliance: Array) -> list[str]:
+    """The features that may be kept, those that the judged model relies on most first.
+
+    One that the user's model ignores is never kept. A reference's trees may skip a rare feature that helps the model
+    which the user goes on to build, so they rule nothing out.
+    """
+    order = np.lexsort((features, -reliance))
+    if (study.model or study.estimator) and reliance.any():
+        order = order[reliance[order] > 0]
+    return [features[at] for at in order]
 
 
 def _most_supported(rows: int, features: int) -> int | None:
@@ -154,14 +175,20 @@ def _longer_lists(proposed: Features, by_reliance: Sequence[str], most: int) -> 
 def _first_not_vetoed(
     refits: Refits, steps: Sequence[Sequence[Features]], tolerance: float
 ) -> tuple[Sequence[Features], Trial]:
-    """The lists of the first step that stands, and a model in which to measure the importance of its features."""
-    inner = refits.within_training_rows() if refits.learner else None
-    if inner is None:
+    """The lists of the first step that stands, and a model in which to measure the importance of their features.
+
+    Each step holds a list for each search, and the last search's list is the one to advise.
+    """
+    inner = refits.within_training_rows()
+    if inner is None or refits.learner is None:
+        # Shuffles get no veto: they overstate a loss, most of all on the rows that the model was fitted on.
         return steps[0], refits.full
-    folds = len(inner.holdout.folds)
-    affordable = (MOST_FITS - FITS_KEPT_BACK - refits.fits) // folds - 1 if inner is not refits else MOST_LISTS_TESTED
-    for lists in steps[: min(affordable, MOST_LISTS_TESTED)]:
-        trial = inner.with_lists(lists[:-1]) if inner is refits else inner.with_only(lists[-1])
+    is_cross_validated, tested = inner is refits, MOST_LISTS_TESTED
+    if not is_cross_validated:
+        fits_left = MOST_FITS - FITS_KEPT_BACK - refits.fits
+        tested = min(tested, fits_left // len(inner.holdout.folds) - 1)  # One fit in each fold is on all features.
+    for lists in steps[:tested]:
+        trial = inner.with_lists(lists[:-1]) if is_cross_validated else inner.with_only(lists[-1])
         excess = trial.losses - inner.full.losses - tolerance * _gains(inner.full)
         if not _beats_a_guess(inner.full) or _mean(trial.rows, excess).p_value >= VETO_LEVEL:
             return lists, inner.with_only(lists[-1])

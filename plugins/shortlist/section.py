@@ -175,7 +175,7 @@ def _to_drop(study: Study, choice: Choice, covers: Mapping[str, Features]) -> It
         elif others:
             why = f"It is covered by {prose.listing(map(study.label, others))}."
         else:
-            why = "It adds less than the kept features do."
+            why = "It is among the least missed."
         rows.append([name, why])
     suspects = {each.feature for each in study.suspects if each.cleared is None}
     unused = [name for name in study.features if not study.is_input(name) and name not in suspects]

@@ -14,7 +14,7 @@ def test_the_written_dictionary_is_read_back_and_never_replaced(tmp_path, monkey
     words = ["t.csv", "--target", "y", "--drop", "luck"]
     assert CliRunner().invoke(dictionary, words).exit_code == 0
     written = pd.read_csv("dictionary.csv")
-    assert list(written) == ["feature", "label", "unit", "direction", "known", "rationale"]
+    assert list(written) == ["feature", "label", "unit", "direction", "known", "rationale", "source"]
     assert list(written.feature) == ["'=1+1", "income", "Größe", "branch"]
     assert list(study_of("t.csv", dictionary="dictionary.csv").dictionary) == ["=1+1", "income", "Größe", "branch"]
     Path("dictionary.csv").write_text("filled in")

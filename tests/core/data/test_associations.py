@@ -36,3 +36,14 @@ def test_a_sum_is_carried_by_its_parts(associations):
     assert set(carriers) == {"total", "b", "c", "d"}
     assert fit > 0.9
     assert found.carriers("luck", found.names) == ([], 0)
+
+
+def test_shared_gaps_are_no_association_but_values_beside_gaps_are():
+    rng = np.random.default_rng(4)
+    table = loans(600).assign(arm=rng.choice(["drug", "placebo"], 600), twin=lambda t: 2 * t.luck, ticked="yes")
+    gaps = rng.random(600) < 0.4
+    table.loc[gaps, ["arm", "debt", "luck", "twin", "ticked"]] = np.nan
+    found = study_of(table.assign(flag=1 * gaps)).associations
+    assert max(found.between("arm", "debt"), found.between("debt", "luck")) < 0.2
+    assert found.carriers("debt", found.names) == ([], 0)
+    assert min(found.between("luck", "twin"), found.between("ticked", "flag")) > 0.95

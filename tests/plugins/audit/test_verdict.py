@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from simulated import blocks, fitted, flagged, loans, numbers, run, study_of, visits
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -90,14 +90,12 @@ def test_the_order_of_the_columns_changes_no_reason():
     pd.testing.assert_frame_equal(verdicts(table), verdicts(table[table.columns[::-1]]))
 
 
-@pytest.mark.parametrize("hook", ["featreport_methods", "featreport_summaries"])
-def test_a_plugins_suspect_counts_as_ours_do(hook):
+def test_a_plugins_suspect_counts_as_ours_do():
     forbid = Method("policy", "Policy", lambda *_: Section(verdicts=[Verdict("debt", "suspect", "Rule 7 forbids it.")]))
-    plugins = [SimpleNamespace(**{hook: hookimpl(lambda: [forbid])})]
-    report = run(loans(), "policy", "effects", "verdict", plugins=plugins)
+    plugins = [SimpleNamespace(featreport_methods=hookimpl(lambda: [forbid]))]
+    report = run(loans(), "policy", "verdict", plugins=plugins)
     found = report.verdicts.set_index("feature")
     assert (found.verdict["debt"], "Rule 7" in found.reason["debt"]) == ("suspect", True)
-    assert "debt" not in report["effects"].summary
     assert found.reason["income"] == verdicts(loans(), drop="debt").reason["income"]
     cleared = run(loans(), "policy", "verdict", plugins=plugins, cleared={"debt": "waived"}).verdicts
     assert list(cleared.query("feature == 'debt'").verdict) == ["useful"]
@@ -255,12 +253,31 @@ def test_page_one_leads_with_the_shortlist_and_its_bars_follow_its_order():
     report = run(table, "shortlist", "verdict")
     first, *others = report.shortlist
     assert first in ("income", "wage")
-    assert report["verdict"].summary.startswith(f"Keep 3 of the 6 features, strongest first: {first}, {others[0]} and ")
+    assert report["verdict"].summary.startswith(f"Keep 3 of the 6 features: {first}, {others[0]} and ")
     rows = blocks(report["verdict"], "table")[0].to_frame()
     assert list(rows.Feature[rows.Advice == "keep"]) == list(rows.Feature[:3]) == report.shortlist
     assert rows.iloc[:3, 2].is_monotonic_decreasing
-    assert rows.Verdict[0] == "shared"
-    assert f"Covered by {first}." in set(rows.Reason)
+    twin = ({"income", "wage"} - {first}).pop()
+    assert rows.Reason[0] == f"It says much the same as {twin}, which can go."
+    assert rows.set_index("Feature").Reason[twin] == f"It says much the same as {first}."
+
+
+def test_page_one_gives_the_cost_in_the_metric_with_the_auc_beside_log_loss():
+    report = run(loans(600, classes=["no", "yes"]), "shortlist", "verdict")
+    values = {each.name: abs(each.value) for each in report["shortlist"].measures}
+    summary = report["verdict"].summary
+    assert summary.startswith("Keep 3 of the 5 features, and drop ")
+    assert f"log loss on unseen rows is {values['score']:.3f}, against {values['full_score']:.3f} with all 5" in summary
+    assert f"AUC is {values['auc']:.3f}, against {values['full_auc']:.3f}" in summary
+
+
+def test_a_suspect_and_a_protected_feature_are_to_be_checked():
+    train, test = (numbers(seed=seed).assign(paid=lambda t: 3 * t.y) for seed in (0, 1))
+    model = fitted(Ridge(3000), train)
+    page = run(train, "shortlist", "verdict", model=model, test=test, protected=["debt"])["verdict"]
+    advice = blocks(page, "table")[0].to_frame().set_index("Feature").Advice
+    assert advice.to_dict() == {"paid": "check", "income": "keep", "debt": "check", "luck": "drop", "branch": "drop"}
+    assert "paid" not in page.summary.partition("Keep")[2]
 
 
 def test_page_one_stands_when_the_model_fails_on_shuffled_rows():

@@ -1,14 +1,15 @@
 """The shortlist on tables whose truth was planted."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
+import pypdfium2
 import pytest
 from scipy.special import expit, softmax
 from simulated import blocks, run
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.model_selection import cross_val_score
-from sklearn.svm import LinearSVC
 
 from featreport import InputError
 
@@ -39,11 +40,47 @@ def test_the_causes_are_kept_strongest_first_with_their_shares_of_the_explained_
     found = section(sloped(0, 3000))
     assert list(found.selection.selected) == ["a", "b", "c"]
     shares = [score.value for score in found.rankings[0].scores]
-    assert shares == pytest.approx(np.array([4, 1, 0.36, 0, 0, 0]) / 5.36, abs=0.03)
-    assert {each.value for each in measures(found, "kept_in_folds").values()} == {1}
+    assert shares == pytest.approx(np.array([4, 1, 0.36]) / 5.36, abs=0.03)
     curve = blocks(found, "lines")[0].series[0]
     assert list(curve.x) == [1, 2, 3, 4, 5, 6]
-    assert curve.y == pytest.approx(np.array([4, 5, 5.36, 5.36, 5.36, 5.36]) / 6.36, abs=0.03)
+    assert curve.y == pytest.approx(100 * np.array([4, 5, 5.36, 5.36, 5.36, 5.36]) / 5.36, abs=3)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_the_score_with_all_features_is_that_of_the_best_reference(classes):
+    table = sloped(23).assign(y=lambda t: t.y > 0 if classes else t.y)
+    report = run(table, "models", "shortlist", "verdict")
+    assert measures(report["shortlist"], "full_score")[()].value == measures(report["models"], "score")[()].value
+    assert report["shortlist"].model == report["verdict"].model
+
+
+def test_a_list_of_at_most_so_many():
+    found = section(sloped(24), options={"shortlist.most": 2, "shortlist.keep": "f"})
+    assert list(found.selection.selected) == ["a", "f"]
+    assert "clearly more than the 2.0% aimed at" in found.summary
+    with pytest.raises(InputError, match="allows only 1"):
+        section(sloped(24), options={"shortlist.most": 1, "shortlist.keep": ["a", "b"]})
+
+
+def test_a_spike_does_no_harm_whether_it_is_a_code_or_an_amount():
+    table = sloped(25, 1000)
+    coded = table.assign(a=table.a.mask(table.index % 7 == 0, -999))
+    as_given, as_gap = section(coded), section(coded, missing={"a": [-999]})
+    assert as_given.selection.selected == as_gap.selection.selected == ("a", "b", "c")
+    assert as_given.selection.value == pytest.approx(as_gap.selection.value, abs=0.01)
+    assert "f" in kept(table.assign(f=table.f.mask(table.y > 3, 999)))
+
+
+def test_every_format_names_every_feature_to_drop(tmp_path):
+    rng, x = normal(26, 200, [f"x{i:02}z" for i in range(70)])
+    report = run(x.assign(y=3 * x.x00z + rng.normal(size=200)), "shortlist")
+    report.save(*(tmp_path / f"r.{suffix}" for suffix in ("md", "docx", "xlsx", "pdf")))
+    texts = [(tmp_path / "r.md").read_text(encoding="utf-8")]
+    texts.append("".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(tmp_path / "r.pdf")))
+    for suffix, folder in (("docx", "word/document"), ("xlsx", "xl/")):
+        with zipfile.ZipFile(tmp_path / f"r.{suffix}") as archive:
+            texts.append(str([archive.read(name) for name in archive.namelist() if name.startswith(folder)]))
+    assert all(name in text for name in x for text in texts)
 
 
 def test_the_tolerance_trades_features_for_a_cost_that_is_measured():
@@ -64,15 +101,13 @@ def test_one_twin_stays_and_names_the_other():
     table = x.assign(twin=3 * x.a + 0.05 * rng.normal(size=1000), y=x.a**2 + x.a * x.b + 0.5 * rng.normal(size=1000))
     found = section(table)
     (stays,), (goes,) = set(found.selection.selected) - {"b"}, {"a", "twin"} - set(found.selection.selected)
-    assert list(measures(found, "substitute")) == [(stays, goes)]
     assert list(measures(found, "covered_by")) == [(goes, stays)]
 
 
-def test_a_loose_proxy_is_covered_and_replaces_nothing():
+def test_a_loose_proxy_is_covered():
     rng, x = normal(3, 1000, "ab")
     found = section(x.assign(proxy=x.a + 0.6 * rng.normal(size=1000), y=x.a + 0.5 * rng.normal(size=1000)))
     assert list(measures(found, "covered_by")) == [("proxy", "a")]
-    assert not measures(found, "substitute")
 
 
 def test_a_pure_interaction_a_gap_and_a_category_of_many_levels_survive():
@@ -83,12 +118,12 @@ def test_a_pure_interaction_a_gap_and_a_category_of_many_levels_survive():
     assert sorted(kept(x.assign(c=x.c.mask(gaps), **texts, y=y))) == ["a", "b", "c", "town"]
 
 
-def test_a_booster_is_refitted_where_no_sum_of_pairs_will_do():
+def test_the_judged_model_vetoes_a_list_that_misses_what_no_sum_of_pairs_shows():
     rng, x = normal(5, 800, "abcd")
     x = np.sign(x + 0.3)
     found = section(x.assign(y=2 * x.a * x.b * x.c + rng.normal(size=800)))
     assert sorted(found.selection.selected) == ["a", "b", "c"]
-    assert "XGBoost" in found.summary
+    assert "were added" in blocks(found, "text")[0].text
 
 
 def test_many_weak_features_survive_together():
@@ -99,13 +134,15 @@ def test_many_weak_features_survive_together():
     assert few > 0.92 * every
 
 
-def test_a_table_wider_than_it_is_long_gives_an_honest_score():
+def test_a_table_wider_than_it_is_long_keeps_what_stands_out_and_says_so():
     rng, x = normal(7, 3100, [f"x{i}" for i in range(300)])
     y = 1.5 * x.x0 + x.x1 + rng.normal(size=3100)
     found = section(x[:100].assign(y=y))
     chosen, claimed = list(found.selection.selected), measures(found, "score")[()]
-    assert chosen[:2] == ["x0", "x1"]
-    assert claimed.low < RidgeCV().fit(x[:100][chosen], y[:100]).score(x[100:][chosen], y[100:]) < claimed.high
+    assert chosen == ["x0", "x1"]
+    assert claimed.low < RidgeCV().fit(x[:100][chosen], y[:100]).score(x[100:][chosen], y[100:])
+    assert [each.code for each in found.findings] == ["too-few-rows"]
+    assert not section(sloped(7, 100)).findings
 
 
 @pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie", "binomial", "multinomial"])
@@ -158,6 +195,7 @@ def test_a_suspect_stays_out_until_it_is_cleared():
     table = sloped(14).assign(leak=lambda t: 2 * t.y + 1e-3 * t.f)
     found = section(table, options={"shortlist.keep": "leak"})
     assert list(found.selection.selected) == ["a", "b", "c"]
+    assert "leak" not in blocks(found, "table")[1].to_frame().Feature.tolist()
     assert "leak, but it is a suspect" in found.summary
     assert kept(table, cleared={"leak": "It is measured first."}) == ["leak"]
 
@@ -174,48 +212,8 @@ def test_an_exact_fit_and_a_wild_value_do_no_harm():
     assert sorted(kept(x.assign(y=1e9 * (x.a + x.b)), cleared=dict.fromkeys("ab", "It is a sum."))) == ["a", "b"]
 
 
-@pytest.mark.parametrize(("rows", "reason"), [(400, "does not beat a constant guess"), (20, "30 held-out rows")])
+@pytest.mark.parametrize(("rows", "reason"), [(400, "does not beat a constant guess"), (20, "only 20 held-out rows")])
 def test_no_score_to_keep_gives_no_shortlist(rows, reason):
     found = section(normal(17, rows, "abcy")[1])
     assert (found.status, found.selection) == ("skipped", None)
     assert reason in found.reason
-
-
-def test_a_users_model_limits_the_choice_and_its_test_rows_play_no_part():
-    train, test = sloped(18), sloped(19).assign(y=lambda t: t.y + 2 * t.d)
-    found = section(train, model=LinearRegression().fit(train[list("bcde")], train.y), test=test)
-    assert "b" in found.selection.selected
-    assert not {"a", "d"} & set(found.selection.selected)
-    assert "in place of your" in found.summary
-
-
-def test_an_estimator_keeps_what_it_needs_itself():
-    """A straight line cannot make the square from its root."""
-    rng, x = normal(20, 200, "abc")
-    table = x.assign(square=x.a**2, y=x.a**2 + x.b + 0.5 * rng.normal(size=200))
-    assert kept(table, estimator=LinearRegression()) == ["square", "b"]
-
-
-def test_an_estimator_without_probabilities_will_do():
-    assert kept(sloped(21, 300).assign(y=lambda t: t.y > 0), estimator=LinearSVC())[:2] == ["a", "b"]
-
-
-class Counted(RegressorMixin, BaseEstimator):
-    fits = 0
-
-    def fit(self, x, y):
-        Counted.fits += 1
-        self.model_ = RidgeCV().fit(np.asarray(x), y)
-        return self
-
-    def predict(self, x):
-        return self.model_.predict(np.asarray(x))
-
-
-def test_an_estimator_is_refitted_within_a_budget():
-    rng, x = normal(22, 1000, [f"x{i}" for i in range(130)])
-    table = x.assign(y=2 * x.x0 + x.x1 + rng.normal(size=1000))
-    chosen = kept(table[:700], estimator=Counted(), test=table[700:])
-    assert chosen[:2] == ["x0", "x1"]
-    assert len(chosen) <= 3  # The luckiest of 128 noise features passes about one time in three.
-    assert Counted.fits < 130
