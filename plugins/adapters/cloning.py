@@ -141,7 +141,7 @@ def _weight_keyword(model: Any) -> str | None:
         keyword = _weight_keyword(last)
         return keyword and f"{name}__{keyword}"
     inner = {_weight_keyword(each) for each in _inner_learners(model)}
-    if hasattr(model, "refit") or hasattr(model, "regressor"):
+    if hasattr(model, "error_score") or hasattr(model, "regressor"):
         return inner.pop() if inner else "sample_weight"  # A search and a target's transform pass arguments on.
     passes_on = _has_weight_argument(model) or hasattr(model, "estimators")
     return "sample_weight" if passes_on and inner <= {"sample_weight"} else None

@@ -12,6 +12,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
 from simulated import study_of
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.metrics import mean_poisson_deviance, r2_score, roc_auc_score
@@ -70,9 +71,10 @@ def behind_a_step(last):
     return make_pipeline(FunctionTransformer(), last)
 
 
-def regressor(model, prepare, **arguments):
+def regressor(unfitted, prepare, **arguments):
     def fit(train):
-        model.fit(prepare(train), train.amount, **arguments)
+        # CatBoost keeps stale levels if one object is fitted twice.
+        model = clone(unfitted).fit(prepare(train), train.amount, **arguments)
         return model, "amount", lambda test: r2_score(test.amount, model.predict(prepare(test)))
 
     return fit
