@@ -29,6 +29,7 @@ _MONTH_ONLY = (
     r"^(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])$",
     r"^(?P<month>0?[1-9]|1[0-2])[-/](?P<year>(?:19|20)\d\d)$",
 )
+# Such as 1.2.10, which is likelier the version of a program than a date.
 _VERSION = r"^(\d\.\d+|\d+\.\d)\.\d\d$"
 
 
@@ -36,6 +37,8 @@ class DateSpellings:
     """The distinct values of a column as dates, read both day first and month first.
 
     Two-digit years fall in the century that ends with `last_year`, which the first of them decide unless it is given.
+    `days[True]` holds each value's days since 1970 with the day first, and `days[False]` with the month first. `shaped`
+    marks the values that look like dates, and `ordered` those of them, such as 01/02/2024, in which the order matters.
     """
 
     def __init__(self, values: Values, last_year: int | None = None) -> None:
@@ -56,6 +59,7 @@ class DateSpellings:
                 self._take(pattern, months)
 
     def _take(self, pattern: str, mask: Mask) -> None:
+        """Read the values that match this pattern."""
         if not mask.any():
             return
         parts = extract(self.texts.filter(mask), pattern)
@@ -85,6 +89,7 @@ class DateSpellings:
         return replace(column, notation=Notation(day_first=day_first, last_year=self.last_year))
 
     def _order(self, likely: bool | None) -> bool:
+        """Whether the day comes first: as more cells need it, or else as is `likely`."""
         values = self.values
         day_only = ~np.isnan(self.days[True]) & np.isnan(self.days[False])
         month_only = ~np.isnan(self.days[False]) & np.isnan(self.days[True])
@@ -146,7 +151,7 @@ def read_clock(values: Values) -> TypedColumn:
 
 def compact_days(numbers: Floats) -> Floats | None:
     """Days since 1970, if every number is a date of this century or the last, written YYYYMMDD."""
-    for part in (numbers[:1], numbers):
+    for part in (numbers[:1], numbers):  # The first number rules out most columns at no cost.
         if ((part < 1900_00_00) | (part > 2100_00_00) | (part > np.floor(part))).any():
             return None
     digits = np.nan_to_num(numbers)
@@ -172,13 +177,15 @@ def _full_year(year: Floats, last: int = USUAL_LAST_YEAR) -> Floats:
 def _last_year(short: Floats) -> int:
     """The end of a century that keeps these years together, as 45 and 55 are among dates of birth."""
     years = np.unique(_full_year(short))
-    gaps, around = np.diff(years), years[0] + 100 - years[-1]
-    if not len(gaps) or gaps.max() <= 2 * around:
+    # The hundred years form a circle, which is cut in its widest gap if that is far wider than the usual cut.
+    gaps, usual_cut = np.diff(years), years[0] + 100 - years[-1]
+    if not len(gaps) or gaps.max() <= 2 * usual_cut:
         return USUAL_LAST_YEAR
     return int(years[gaps.argmax()] + gaps.max() // 2)
 
 
 def _hours(parts: dict[str, pa.Array]) -> Floats:
+    """Hours since midnight, in UTC if the time says how far east of it it is."""
     hour = _number(parts, "hour")
     hour = np.where(matches(parts["half"], "m"), hour % 12 + 12 * matches(parts["half"], "p"), hour)
     east = _number(parts, "east")

@@ -74,20 +74,25 @@ def _first_lines(file: TextFile) -> list[str]:
 
 def _separator(lines: list[str], settings: Settings) -> str:
     """The given one, else the one that sets the target's name apart, and then splits the most lines alike."""
-    given = "\t" if settings.separator in ("\\t", "tab") else settings.separator
-    if given is not None and (len(given) != 1 or not given.isascii() or given in '"\r\n\0'):
-        raise InputError(f"--separator takes one plain character or the word tab, not {given!r}.")
+    given = settings.separator
+    if given in ("\\t", "tab"):
+        return "\t"
+    if given is not None:
+        if len(given) != 1 or not given.isascii() or given in '"\r\n\0':
+            raise InputError(f"--separator takes one plain character or the word tab, not {given!r}.")
+        return given
     target, text = fold(settings.target), "".join(lines)
+    # A quoted cell may hold any separator, so it goes. If it names the target, the character \1 takes its place.
     unquoted = re.sub(r'"([^"]*)"', lambda cell: "\1" if fold(cell[1]) == target else "", text)
 
     def fit(separator: str) -> tuple[bool, int, int]:
         rows = [line.split(separator) for line in unquoted.split("\n") if separator in line]
-        width, alike = max(Counter(map(len, rows)).items(), key=lambda each: each[::-1], default=(0, 0))
-        cells = {cell for row in rows[:FEWEST_HEAD_LINES] if len(row) >= width - 1 for cell in row}
-        return not {target, "\1"}.isdisjoint(map(fold, cells)), alike, width
+        widths = Counter(map(len, rows))
+        lines_alike, width = max(((amount, width) for width, amount in widths.items()), default=(0, 0))
+        cells = {fold(cell) for row in rows[:FEWEST_HEAD_LINES] if len(row) >= width - 1 for cell in row}
+        return target in cells or "\1" in cells, lines_alike, width
 
-    present = [separator for separator in SEPARATORS if separator in unquoted] or [","]
-    return given or (max(present, key=fit) if len(present) > 1 else present[0])
+    return max(SEPARATORS, key=fit)
 
 
 def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
@@ -99,7 +104,7 @@ def _labels(header: list[str], rows: list[list[str]]) -> list[str]:
         firsts = [row[0] for row in rows]
         if all(map(str.isdecimal, firsts)) or not any(map(is_figure, firsts)):
             header = ["", *header]
-    return labels_of(header, len(header))
+    return labels_of(header)
 
 
 def _decimal(rows: list[list[str]], separator: str, likely: str | None) -> tuple[str | None, bool]:

@@ -13,7 +13,7 @@ from .typed_column import Reading
 from .values import FEWEST_ROWS_TO_QUOTE, Mask, Values, matches
 from .words import MACHINE_GAPS, is_total, trim
 
-LONGEST_CODE = 3
+LONGEST_CODE = 3  # Codes this short, such as the ratings Aa and AA, may differ in letter case alone.
 TRUTHS = {"true": "True", "false": "False"}
 
 _WHOLE = re.compile(r"^(-?\d+)[.,]0{1,2}$")
@@ -50,7 +50,7 @@ def read_levels(
             f"Joined to the usual spelling of their level: {count(merged, 'cell')} in another letter case or form."
         )
     if not exact:
-        notes += _unseen(levels, counts, known) + _doubts(values, levels)
+        notes += _unseen(levels, counts, known) + _doubtful_levels(values, levels)
     readings += [Reading(values.name, note) for note in notes]
     categories = pd.Index([*known, *sorted(set(levels).difference(known))], dtype="str")
     positions = np.append(categories.get_indexer(pd.Index(levels, dtype="str")), -1)
@@ -58,6 +58,7 @@ def read_levels(
 
 
 def _respell(values: Values, exact: bool, known: Sequence[str]) -> list[str]:
+    """Each value without stray spaces, and each number as DATA or a person would write it."""
     texts: list[str] = values.texts.to_pylist()
     if not exact:
         texts = [trim(text) for text in texts]
@@ -77,24 +78,26 @@ def _respell(values: Values, exact: bool, known: Sequence[str]) -> list[str]:
 
 def _merge(spellings: list[str], counts: list[int], known: Sequence[str]) -> list[str]:
     """Each spelling's level: DATA's spelling of it, else its commonest."""
-    answers = {"yes", "no"} <= {text.lower() for text in (*spellings, *known) if len(text) <= LONGEST_CODE}
-    keys = [_key(text, answers) for text in spellings]
+    has_yes_and_no = {"yes", "no"} <= {text.lower() for text in (*spellings, *known) if len(text) <= LONGEST_CODE}
+    keys = [_key(text, has_yes_and_no) for text in spellings]
     rows: Counter[tuple[str, str]] = Counter()
     for key, spelling, amount in zip(keys, spellings, counts, strict=True):
         rows[key, spelling] += amount
     usual = dict(rows.keys())
-    if len(usual) < len(rows):
+    if len(usual) < len(rows):  # Some key has several spellings. Sorted so, the commonest is the last and stays.
         usual = dict(sorted(rows, key=lambda pair: (rows[pair], pair)))
     if usual.keys() <= TRUTHS.keys():
         usual = dict(TRUTHS)
-    usual |= {_key(level, answers): level for level in known}
+    usual |= {_key(level, has_yes_and_no): level for level in known}
     return [usual[key] for key in keys]
 
 
-def _key(text: str, answers: bool) -> str:
-    key = unicodedata.normalize("NFKC", text)
-    folded = key.casefold().removesuffix(".")
-    return folded if len(folded) > LONGEST_CODE or (answers and folded in ("yes", "no")) else key
+def _key(text: str, has_yes_and_no: bool) -> str:
+    """What all spellings of one level have in common. Beside yes, NO is an answer and not Norway."""
+    normal = unicodedata.normalize("NFKC", text)
+    folded = normal.casefold().removesuffix(".")
+    is_word = len(folded) > LONGEST_CODE or (has_yes_and_no and folded in ("yes", "no"))
+    return folded if is_word else normal
 
 
 def _unseen(levels: list[str], counts: list[int], known: Sequence[str]) -> list[str]:
@@ -105,7 +108,7 @@ def _unseen(levels: list[str], counts: list[int], known: Sequence[str]) -> list[
     return [f"Not seen in training: {count(len(new), 'level')}, in {count(rows, 'row')}."]
 
 
-def _doubts(values: Values, levels: list[str]) -> list[str]:
+def _doubtful_levels(values: Values, levels: list[str]) -> list[str]:
     """Levels that are kept although they may not be categories."""
     notes = []
     if (words := values.gap_words & (values.counts >= FEWEST_ROWS_TO_QUOTE)).any():

@@ -14,22 +14,16 @@ from .typed_column import Reading
 from .values import Floats, Mask
 from .words import GAP_WORDS, SPACES, is_figure, is_total, spell, trim
 
-EDGE_ROWS = 30
-FEWEST_TERMS = 5
+EDGE_ROWS = 30  # Units are judged by so many first rows, and totals and notes are sought in so many last ones.
+FEWEST_TERMS = 5  # Fewer numbers may add up to the last one by chance.
+SUM_TOLERANCE = 1e-4  # A printed sum is that of the numbers before they were rounded.
 
 _NOTE = re.compile(r"(sources?|notes?|quelle|출처|자료|주) ?:|[*†※]+ ?\w+ ", re.IGNORECASE)
 
 
 def trim_margins(cells: Cells) -> Cells:
     """The table alone, with a note for each thing that stood around it."""
-    kept = [
-        at for at, name in enumerate(cells.names) if not (is_unnamed(name) and _blank(cells.frame.iloc[:, at]).all())
-    ]
-    if dropped := len(cells.names) - len(kept):
-        note = Reading(None, f"Skipped: {count(dropped, 'empty column')} without a name.")
-        names = tuple(cells.names[at] for at in kept)
-        frame = pd.concat([cells.frame.iloc[:, at] for at in kept], axis=1)
-        cells = replace(cells, frame=frame, names=names, readings=(*cells.readings, note))
+    cells = _without_empty_columns(cells)
     frame = cells.frame
     empty = _rows_where(frame, lambda at, column: _blank(column))
     repeated = _rows_where(frame, lambda at, column: _repeats(cells.names[at], column))
@@ -38,20 +32,33 @@ def trim_margins(cells: Cells) -> Cells:
     data = np.flatnonzero(~empty & ~repeated)
     totals, footnotes = _under_the_table(frame, data, empty)
     units = [data[0]] if len(data) > 2 and _are_units(frame, data[:EDGE_ROWS]) else []
-    for rows, what in (
-        (np.flatnonzero(empty[: data[-1] if len(data) else 0]), "empty {}"),
-        (np.flatnonzero(repeated), "{} repeating the header"),
-        (units, "{} of units or labels under the header"),
-        (totals, "{} of totals or averages under the table"),
-        (footnotes, "{} of notes under the table"),
-    ):
-        if len(rows):
-            note = Reading(None, f"Skipped: {count(len(rows), what.format('row'), what.format('rows'))}.")
-            cells = replace(cells, readings=(*cells.readings, note))
-    data = np.delete(data, np.searchsorted(data, [*units, *totals, *footnotes]))
-    # A slice copies nothing.
-    unbroken = len(data) and data[-1] - data[0] == len(data) - 1
-    return replace(cells, frame=_settle_types(frame.iloc[data[0] : data[-1] + 1] if unbroken else frame.iloc[data]))
+    last = data.max(initial=0)
+    skipped = {
+        "empty {}": np.count_nonzero(empty[:last]),
+        "{} repeating the header": np.count_nonzero(repeated),
+        "{} of units or labels under the header": len(units),
+        "{} of totals or averages under the table": len(totals),
+        "{} of notes under the table": len(footnotes),
+    }
+    notes = [
+        Reading(None, f"Skipped: {count(int(rows), what.format('row'), what.format('rows'))}.")
+        for what, rows in skipped.items()
+        if rows
+    ]
+    data = data[~np.isin(data, [*units, *totals, *footnotes])]
+    is_unbroken = len(data) > 0 and data[-1] - data[0] == len(data) - 1
+    frame = frame.iloc[data[0] : data[-1] + 1] if is_unbroken else frame.iloc[data]  # A slice copies nothing.
+    return replace(cells, frame=_settle_types(frame), readings=(*cells.readings, *notes))
+
+
+def _without_empty_columns(cells: Cells) -> Cells:
+    frame, names = cells.frame, cells.names
+    kept = [at for at, name in enumerate(names) if not (is_unnamed(name) and _blank(frame.iloc[:, at]).all())]
+    if len(kept) == len(names):
+        return cells
+    note = Reading(None, f"Skipped: {count(len(names) - len(kept), 'empty column')} without a name.")
+    names = tuple(names[at] for at in kept)
+    return replace(cells, frame=frame.iloc[:, kept], names=names, readings=(*cells.readings, note))
 
 
 def _settle_types(frame: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +82,7 @@ def ends_in_sums(columns: Sequence[Floats]) -> bool:
 
 def _ends_in_sum(column: Floats) -> bool:
     last, terms = column[-1], column[:-1]
-    if not abs(np.nansum(terms) - last) < 1e-4 * abs(last):
+    if not abs(np.nansum(terms) - last) < SUM_TOLERANCE * abs(last):
         return False
     # Small whole numbers of both signs often add up to the last one by chance.
     stands_out = last != round(last) or abs(last) > np.nanmax(np.abs(terms))
@@ -90,6 +97,7 @@ def _blank(column: pd.Series) -> Mask:
 
 
 def _repeats(name: str, column: pd.Series) -> Mask:
+    """The cells that spell the column's name again, as where two files were joined."""
     if is_unnamed(name):
         return _blank(column)
     if column.dtype.kind == "f":
@@ -140,16 +148,18 @@ def _under_the_table(frame: pd.DataFrame, data: np.ndarray, empty: Mask) -> tupl
     for row in tail[::-1]:
         (texts,) = _texts(frame, [row])
         filled = [at for at, text in enumerate(texts) if text]
-        if not filled or is_figure(label := texts[filled[0]]) or fold(label) in GAP_WORDS:
+        label = texts[filled[0]] if filled else ""
+        if not label or is_figure(label) or fold(label) in GAP_WORDS:
             break
         column = frame.iloc[:, filled[0]]
         if (column == column.iloc[row]).sum() > 1:
             break
         # A sentence with commas fills the first few cells.
-        sentence = filled == list(range(len(filled))) and 2 * len(filled) <= len(texts)
+        could_be_sentence = filled == list(range(len(filled))) and 2 * len(filled) <= len(texts)
+        is_set_apart = " " in label and empty[row - 1]
         if is_total(label):
             totals.append(row)
-        elif _NOTE.match(label) or (sentence and (len(filled) == 1 or (" " in label and empty[row - 1]))):
+        elif _NOTE.match(label) or (could_be_sentence and (len(filled) == 1 or is_set_apart)):
             footnotes.append(row)
         else:
             break

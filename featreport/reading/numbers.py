@@ -17,10 +17,11 @@ from .values import FEW_CELLS, FEW_VALUES, Floats, Mask, Undecided, Values, as_m
 from .words import GAP_WORDS, LARGEST_EXACT, SPACES
 
 MARK_NAMES = {".": "point", ",": "comma"}
-RARE_SHARE = 0.02
+RARE_SHARE = 0.02  # Leading zeros or words in up to this share of the rows are slips, and make no category.
 LEADING_ZERO = r"^0\d+$"
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|KRW|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|원"
+# For example "<5", "-$3.00", "$(6.00)", "12,50 €", "7 m2" or "10+".
 _NUMBER = (
     rf"^(?P<bound>[<>]=?|[≤≥~])? ?(?P<lead>[-+(–]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(]?)"
     r"(?P<digits>(?:\d(?:[\d.,'’ ]*[\d.])?|[.,]\d+)(?:[eE][-+]?\d+)?) ?"
@@ -30,6 +31,7 @@ _FRACTION = re.compile(r"[^\w.,]*(?P<digits>(\d[\d.,'’ ]*)?(?P<mark>[.,])\d+([
 _GAPS = pa.array([*GAP_WORDS, ""])
 _ACCOUNTING_ZERO = r"^\p{Sc} *-$|^- *\p{Sc}$"
 _THOUSANDS = {".": "[, '’]", ",": "[. '’]"}
+# The digits that each decimal mark allows. With a point, they may also be grouped in India's way: 12,34,567.
 _DIGITS = {
     ".": r"^(\d*|[1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?$",
     ",": r"^(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d*)?([eE][-+]?\d+)?$",
@@ -37,7 +39,11 @@ _DIGITS = {
 
 
 class NumberSpellings:
-    """The distinct values of a column, taken apart into sign, currency, digits and unit."""
+    """The distinct values of a column, taken apart into sign, currency, digits and unit.
+
+    Each mask has an entry for each value. `stored` values are numbers in the source, `written` ones are text that
+    `fits` one decimal mark or both, and `shaped` ones are either, or infinite. `marked` ones have a point or a comma.
+    """
 
     def __init__(self, values: Values) -> None:
         self.values = values
@@ -80,14 +86,17 @@ class NumberSpellings:
             return False
         filled = values.rows(~values.gap_words)
         words = ~self.shaped & ~values.gap_words
-        if self.shaped.sum() <= FEW_VALUES:
-            labels = self.bounded | self.other_unit | (words & matches(values.plain, r"\d"))
-            rare = values.rows(words) <= max(1, RARE_SHARE * filled)
-            return rare and not labels.any() and self.unit in ("", "%")
+        if self.shaped.sum() <= FEW_VALUES:  # A short scale, unless it has labels such as 3+ or 36 months.
+            labels = self.bounded | self.other_unit | (words & values.have_digits)
+            words_are_rare = values.rows(words) <= max(1, RARE_SHARE * filled)
+            return words_are_rare and not labels.any() and self.unit in ("", "%")
         if len(pc.unique(self.parts["unit"])) > FEW_VALUES:  # street addresses, or keys that end in letters
             words |= self.other_unit
-        measured = values.rows(self.marked | (self.stored & (values.stored != np.round(values.stored)))) > filled / 4
-        return bool(measured or words.sum() <= FEW_VALUES or values.rows(words) <= FEW_CELLS * filled)
+        # Codes are whole numbers, so many fractions mean amounts, whatever else the column holds.
+        fractions = self.marked | (self.stored & (values.stored != np.round(values.stored)))
+        if values.rows(fractions) > filled / 4:
+            return True
+        return bool(words.sum() <= FEW_VALUES or values.rows(words) <= FEW_CELLS * filled)
 
     def read(self, given: str | None, likely: str | None) -> TypedColumn:
         """Read with the `given` decimal mark, else the one that the column shows, else the `likely` one."""
@@ -118,6 +127,7 @@ class NumberSpellings:
         )
 
     def _decimal(self, likely: str | None) -> str | None:
+        """The mark that more cells need. If every cell fits both, the `likely` one, or else that of the currency."""
         if not self.marked.any():
             return None
         points = self.values.rows(self.fits["."] & ~self.fits[","])
@@ -139,7 +149,7 @@ class NumberSpellings:
     def _in_another_currency(self) -> Mask:
         currencies = self._currencies()
         priced = self.written & matches(currencies, ".")
-        return priced & ~as_mask(pc.equal(currencies, self._commonest(currencies, priced)))
+        return np.logical_and(priced, as_mask(pc.not_equal(currencies, self._commonest(currencies, priced))))
 
     def _notes(self, mark: str | None, readable: Mask) -> list[str]:
         values = self.values
@@ -227,6 +237,7 @@ class PlainNumbers:
         return numbers is not None
 
     def _cast(self, texts: pa.ChunkedArray) -> Floats | None:
+        """None if a cell needs a decision: it has the other mark or a leading zero, or is no exact, finite number."""
         if self.decimal != "." and pc.any(pc.match_substring(texts, ".")).as_py():
             return None
         if self.decimal == "," and pc.any(pc.match_substring(texts, ",")).as_py():
@@ -237,5 +248,7 @@ class PlainNumbers:
             return None
         if np.count_nonzero(np.abs(numbers) < LARGEST_EXACT) + texts.null_count < len(numbers):
             return None
-        whole = not (numbers > np.floor(numbers)).any()
-        return None if whole and pc.any(pc.match_substring_regex(texts, LEADING_ZERO)).as_py() else numbers
+        are_whole = not (numbers > np.floor(numbers)).any()
+        if are_whole and pc.any(pc.match_substring_regex(texts, LEADING_ZERO)).as_py():
+            return None
+        return numbers

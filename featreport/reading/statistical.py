@@ -106,22 +106,22 @@ def _labelled(name: str, column: pd.Series, labels: Mapping[Any, str]) -> tuple[
     """Categories, unless the labels only mark points of a scale or amount, or its codes for no answer."""
     present = set(column.dropna().unique())
     bare = present - labels.keys()
-    is_scale = len(bare) > max(1, len(present) / 4) or (len(present) == 3 and bare == {sorted(present)[1]})
+    only_ends_are_labelled = len(present) == 3 and bare == {sorted(present)[1]}
+    is_scale = len(bare) > max(1, len(present) / 4) or only_ends_are_labelled
     if column.dtype.kind not in "iuf" or not is_scale:
         levels = {value: labels.get(value) or spell(value) for value in present}
         return column.map(levels).astype("category"), Reading(name, "Read as categories, named by its value labels.")
-    low, high = min(bare), max(bare)
-    # A label with a figure in it, such as "99 or older", names an amount. So does -3 where +3 has a label too.
-    codes = [
-        value
-        for value in present - bare
-        if not re.search(r"\d", labels[value])
-        and (
-            (value < 0 <= low and -value not in labels)
-            or (value > high + 2 and re.fullmatch(r"9*[6-9]|7+|8+", spell(float(value))))
-        )
-    ]
+    unanswered = column.isin([value for value in present - bare if _is_code_for_no_answer(value, labels, bare)])
     note = "Read as numbers, because only some of its values have labels."
-    if gaps := int((unanswered := column.isin(codes)).sum()):
+    if gaps := int(unanswered.sum()):
         note += f" Read as gaps: {count(gaps, 'cell')} with a labelled code that lies outside the other values."
     return column.mask(unanswered), Reading(name, note, made_gaps=gaps > 0)
+
+
+def _is_code_for_no_answer(value: float, labels: Mapping[Any, str], unlabelled: set[float]) -> bool:
+    """Surveys write a refusal as a negative number, or as one such as 99 or 888 well above the scale."""
+    if re.search(r"\d", labels[value]):
+        return False  # A label such as "99 or older" names an amount.
+    if value < 0 <= min(unlabelled) and -value not in labels:  # Where +3 has a label too, -3 is the end of a scale.
+        return True
+    return value > max(unlabelled) + 2 and re.fullmatch(r"9*[6-9]|7+|8+", spell(float(value))) is not None

@@ -56,7 +56,8 @@ class TextFile:
         lines, has_escapes = 0, False
         for piece in _pieces(path, encoding):
             lines += piece.count("\n") + (not piece.endswith("\n"))
-            has_escapes |= '\\"' in piece or "\\'" in piece
+            if "\\" in piece:  # One character is found far sooner than two.
+                has_escapes |= '\\"' in piece or "\\'" in piece
             check_size(lines, 1)
         return cls(path, encoding, lines, has_escapes)
 

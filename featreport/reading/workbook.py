@@ -26,35 +26,38 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 def read_workbook(path: Path, target: str, sheet_name: str | None, *, must_have_sheet: bool) -> Cells:
     """The cells under the header of the named sheet, else of the only sheet with a column for the target."""
-    merges = True
+    is_ods = False
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             _check_archive(archive)
-            merges = "content.xml" not in archive.namelist()
+            is_ods = "content.xml" in archive.namelist()
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             names = book.sheet_names
-            name = next((each for each in names if sheet_name and fold(each) == fold(sheet_name)), None)
-            if name is None and sheet_name is not None and must_have_sheet:
+            named = [name for name in names if sheet_name and fold(name) == fold(sheet_name)]
+            if sheet_name is not None and must_have_sheet and not named:
                 raise unknown("sheet", sheet_name, names)
-            sheet = (
-                book.get_sheet_by_name(name, load_merged_cells=merges) if name else _find_sheet(book, target, merges)
-            )
+            candidates = named[:1] or _visible_sheets(book)
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in candidates]
     except CalamineError as error:
         raise InputError(
             f"The file {path.name!r} cannot be read as a workbook: {error}. Save it again as .xlsx, without a "
             "password, or name it .csv if it is text."
         ) from None
-    readings = [Reading(None, f"Read from the sheet “{sheet.name}”, one of {len(names)}.")] if len(names) > 1 else []
+    sheet = _sheet_with_target(sheets, target)
+    readings = []
+    if len(names) > 1:
+        readings.append(Reading(None, f"Read from the sheet “{sheet.name}”, one of {len(names)}."))
     check_size(sheet.height, sheet.width)
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True, empty_as_none=True)
     top, left = sheet.start or (0, 0)
-    if filled := _fill_merged(rows, sheet.merged_cell_ranges if merges else _ods_merges(path, sheet.name), top, left):
+    merged = _ods_merges(path, sheet.name) if is_ods else sheet.merged_cell_ranges
+    if filled := _fill_merged(rows, merged, top, left):
         readings.append(Reading(None, f"Filled from the merged cell above: {count(filled, 'cell')}."))
     head = [list(map(spell, row)) for row in rows[:HEAD_ROWS]]
     header, skipped = find_header(head, target)
     check_header(head[header], head[header + 1 :], target)
-    labels = labels_of(head[header], len(head[header]))
+    labels = labels_of(head[header])
     body = rows[header + 1 :]
     frame = pd.DataFrame({at: _column([row[at] for row in body]) for at in range(len(labels))})
     frame = frame.set_axis(labels, axis=1).set_axis(pd.RangeIndex(len(body)) + top + header + 2)
@@ -77,22 +80,23 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
                     if cells := _FILLED_CELL.findall(end + piece):
                         columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
                         check_size(int(cells[-1][1]) - 1, columns)
-                    end = piece[-200:]
+                    end = piece[-200:]  # A cell's tag may lie across two pieces.
 
 
 def _column_number(letters: bytes) -> int:
+    """1 for A, 26 for Z and 27 for AA."""
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _find_sheet(book: CalamineWorkbook, target: str, merges: bool) -> CalamineSheet:
-    sheets = [
-        book.get_sheet_by_name(each.name, load_merged_cells=merges)
-        for each in book.sheets_metadata
-        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-    ]
+def _visible_sheets(book: CalamineWorkbook) -> list[str]:
+    worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    return [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+
+
+def _sheet_with_target(sheets: list[CalamineSheet], target: str) -> CalamineSheet:
     sheets = [sheet for sheet in sheets if sheet.start is not None]
     if not sheets:
-        raise InputError("The workbook is empty.")
+        raise InputError("The sheet is empty.")
     if len(sheets) == 1:
         return sheets[0]
     with_target = [sheet for sheet in sheets if _has_column(sheet, target)]
@@ -109,8 +113,8 @@ def _has_column(sheet: CalamineSheet, target: str) -> bool:
         return False
     header, _ = find_header(head, target)
     # A sheet that describes the columns lists the target's name too, but below its own header.
-    above = [row for row in head[:header] if all(row)]
-    return fold(target) in map(fold, head[header]) and not (above and sheet.height <= HEAD_ROWS)
+    describes_columns = any(map(all, head[:header])) and sheet.height <= HEAD_ROWS
+    return fold(target) in map(fold, head[header]) and not describes_columns
 
 
 def _ods_merges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:

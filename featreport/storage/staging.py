@@ -15,36 +15,39 @@ ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")
 
 
 def write_all(files: Mapping[Path, bytes | None]) -> None:
-    """Write each file, making its folders, or remove it for None. An error, Ctrl-C or SIGTERM puts everything back."""
-    spares = {path: (_spare(path), _spare(path)) for path in files}
+    """Write each file, making its folders, or remove it for None. An error, Ctrl-C or SIGTERM puts everything back.
+
+    Every new file is first written under a spare name. Only then is each old one moved aside, and the new one moved in.
+    """
+    new = {path: _spare(path) for path in files}
+    old = {path: _spare(path) for path in files}
     # Each undoing is noted before its step, so that an interrupt between the two cannot lose it.
-    with _unwinding_first(), contextlib.ExitStack() as undo:
+    with _cleaning_up_before_ending(), contextlib.ExitStack() as undo:
         try:
             for path, content in files.items():
                 if content is not None:
                     _make_folder(path.parent, undo)
-                    undo.callback(_remove, spares[path][0])
-                    _write(spares[path][0], content, like=path)
-            for path, (new, old) in spares.items():
+                    undo.callback(_remove, new[path])
+                    _write(new[path], content, like=path)
+            for path, content in files.items():
                 if path.exists():
-                    undo.callback(_restore, old, path)
-                    path.replace(old)
+                    undo.callback(_restore, old[path], path)
+                    path.replace(old[path])
                 else:
                     undo.callback(_remove, path)
-                if files[path] is not None:
-                    new.replace(path)
+                if content is not None:
+                    new[path].replace(path)
         except OSError as error:
             raise InputError(f"{path.name} could not be written: {error.strerror}. No file was changed.") from None
-        replaced = [old for _, old in spares.values()]
         undo.pop_all()
         try:
-            _remove(*replaced)
+            _remove(*old.values())
         finally:  # Again, in case an interrupt cut that short.
-            _remove(*replaced)
+            _remove(*old.values())
 
 
 @contextlib.contextmanager
-def _unwinding_first() -> Iterator[None]:
+def _cleaning_up_before_ending() -> Iterator[None]:
     """A signal that would end the process at once ends it after the clean-up. A program's own handler stays."""
     received: list[int] = []
 
