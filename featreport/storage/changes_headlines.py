@@ -62,6 +62,8 @@ def model_changes(old: Record, new: Record, pairs: Pairs) -> Iterator[Change]:
     same_rows = (before.test or before.data).content_sha256 == (after.test or after.data).content_sha256
     if same_rows and before.model and after.model and before.model.content_sha256 != after.model.content_sha256:
         yield Change("Model", "the judged model", was or ABSENT, f"{now}, with other predictions for the same rows")
+    if before.versions.get("featreport") != after.versions.get("featreport"):
+        return  # Another release may hash the same settings differently.
     if before.estimator and after.estimator and before.estimator.content_sha256 != after.estimator.content_sha256:
         yield Change("Model", "the judged model", was or ABSENT, f"{now}, with other settings")
 

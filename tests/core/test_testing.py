@@ -207,7 +207,7 @@ def test_a_sound_adapter_passes_and_needs_a_model():
     "method",
     [
         *("recognises", "reads", "versions", "signature", "objective", "levels", "predict", "changes", "tree_kind"),
-        *("linear", "contributions", "contribution_work", "why_no_refit", "takes_weights", "refit"),
+        *("linear", "contributions", "contribution_work", "why_no_refit", "takes_weights", "refit", "thresholds"),
     ],
 )
 def test_an_error_in_any_method_of_an_adapter_is_caught(method):
