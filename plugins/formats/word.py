@@ -17,7 +17,7 @@ SIGNATURE_HEIGHT = 40.0
 def write(document: Document) -> bytes:
     """The bytes of the .docx file."""
     file, writer = empty_file(document)
-    body, is_whole = Body(file, writer), not document.record.excerpt_of
+    body, is_whole = Body(file, writer, document.sources), not document.record.excerpt_of
     page = body.element.sectPr
     # A house style that numbers its headings would otherwise show two numbers, and an excerpt joins other headings.
     own_numbers = file.styles.element.xpath("w:style[translate(w:name/@w:val, 'H', 'h')='heading 1']//w:numPr")

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from docx.image.image import Image as Picture
@@ -10,6 +10,7 @@ from docx.shared import Pt
 
 from featreport import (
     SEVERITIES,
+    Chapter,
     Document,
     Facts,
     Finding,
@@ -42,11 +43,12 @@ FEW_ROWS = 8
 class Body:
     """The text of a Word file, to which blocks are appended."""
 
-    def __init__(self, file: Any, writer: Writer) -> None:
+    def __init__(self, file: Any, writer: Writer, sources: Mapping[Finding, Chapter]) -> None:
         self.element = file.element.body
         self.writer = writer
         self.width = text_width(file)
         self._file = file
+        self._sources = sources
         self._scale = min(self.width / MEASURED_WIDTH, 1)
 
     def say(self, style: str, *runs: str | Run, keep: bool = False) -> Any:
@@ -66,7 +68,7 @@ class Body:
             case Findings(style="questions"):
                 self._questions(block.findings)
             case Findings():
-                self.findings(block.findings)
+                self.findings(block.findings, gathered=True)
             case Table():
                 self._table(item.whole if item.front else item, block)
             case _:
@@ -89,11 +91,15 @@ class Body:
                     for drawing in chart.drawings:
                         self._picture(self.element, drawing.png(), chart.alt, self.width)
 
-    def findings(self, findings: Iterable[Finding]) -> None:
-        """Findings, the gravest first."""
+    def findings(self, findings: Iterable[Finding], *, gathered: bool = False) -> None:
+        """Findings, the gravest first. Those that were `gathered` say in which section their evidence is."""
         for each in sorted(findings, key=lambda each: SEVERITIES.index(each.severity)):
             tag = Run(f"{each.severity.capitalize()}: {each.code}. ", _tag_style(each.severity))
-            self.say("Report Finding", tag, each.statement, Run(f" {what_to_do(each)}".rstrip(), "Report Aside"))
+            aside = sentences(what_to_do(each), self._see(each) if gathered else "")
+            self.say("Report Finding", tag, each.statement, Run(f" {aside}".rstrip(), "Report Aside"))
+
+    def _see(self, finding: Finding) -> str:
+        return f"See section {self._sources[finding].number}." if finding in self._sources else ""
 
     def _questions(self, findings: Iterable[Finding]) -> None:
         for each in findings:
@@ -101,7 +107,7 @@ class Body:
             self.say("Report Finding", Run(each.question or each.message, "Strong"), evidence, keep=True)
             for answer in each.answers:
                 self.writer.paragraph(self.element, "Report Finding", answer, keep=True, indent=2 * GUTTER)
-            self.say("Report Summary", Run(what_to_do(each), "Report Aside"))
+            self.say("Report Summary", Run(sentences(what_to_do(each), self._see(each)), "Report Aside"))
 
     def facts(self, facts: Sequence[tuple[str, str, str]]) -> None:
         """Labels, values and details, side by side."""
@@ -193,7 +199,7 @@ class Body:
         charts = item.charts
         # What every panel has in common is said once.
         shared = [line for line in (charts[0].source, charts[0].scope) if _in_all(line, charts)] if charts else []
-        self._caption(item, block.caption, block.source, *shared, block.note)
+        self._caption(item, block.caption, block.source, *shared, item.cut, block.note)
         for cell, chart in zip(self._grid(len(charts), item.across), charts, strict=False):
             self.writer.paragraph(cell, "Report Cell", Run(chart.caption, "Strong")).pPr.ind_right = Pt(10)
             for drawing in chart.drawings:
