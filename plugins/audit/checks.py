@@ -71,6 +71,7 @@ def checks(study: Study) -> Section:
                 [Column("Check"), Column("Looks for"), Column("Result", "tag"), Column("Detail", "name")],
                 rows,
             ),
+            *column_checks.collinear_table(study, findings),
             *protected.table(study),
             Text(_limits(study), label="What it does not show.", style="note"),
         ],

@@ -60,4 +60,4 @@ def _what_was_found(study: Study, found: Mapping[str, object]) -> str:
 
 
 def _features(study: Study, found: Mapping[str, object]) -> list[str]:
-    return list(dict.fromkeys(name for column in found if (name := study.feature_of(column))))
+    return list(dict.fromkeys(study.feature_of(column) or column for column in found))

@@ -39,6 +39,7 @@ def test_codes_with_a_letter_are_a_category_with_a_question():
 def test_a_column_that_is_left_out_for_its_odd_cells_is_asked_about_and_measured():
     record, (found,) = run(table(values=100_000), only=["checks", "shortlist"])
     assert "x" not in kinds(record)
+    assert found["features"] == ["x"]
     assert "leaves out x" in found["message"]
     assert found["otherwise"]["shortlist"] == ["x"]
 
