@@ -1,0 +1,42 @@
+"""Findings lead to their evidence, and a question's flag can be copied."""
+
+import shlex
+
+import pypdfium2
+import pytest
+from looking import in_sight
+
+FLAG = ["--cleared", "floor area_m2 (owner's)=YOUR REASON"]
+
+
+def test_each_gathered_finding_links_to_the_section_that_holds_it(open_report):
+    page = open_report()
+    gathered = page.locator(".front .question, .front .findings p:not(.reply), aside .findings li").all()
+    assert gathered
+    for finding in gathered:
+        link = finding.locator("a.evidence")
+        section = page.locator(link.get_attribute("href"))
+        assert link.text_content().split()[-1] == section.locator("h2 .number").text_content() + "."
+        assert finding.locator("b").first.text_content() in section.locator(".findings").text_content()
+
+
+def test_every_collinear_set_is_listed(open_report):
+    checks = open_report().locator("#checks")
+    assert "2 more sets" in checks.text_content()
+    assert all(checks.get_by_role("cell", name=f"noise{n}, twin{n}", exact=True).count() == 1 for n in range(5))
+
+
+@pytest.mark.parametrize("device", ["desktop", "phone"])
+def test_a_question_opens_the_page_and_a_click_selects_its_flag(open_report, device):
+    page = open_report(device=device)
+    question = page.locator(".question").first
+    assert in_sight(question)
+    assert question.evaluate("box => box.scrollWidth <= box.clientWidth")
+    question.locator(".flags").click()
+    assert shlex.split(page.evaluate("getSelection().toString()")) == FLAG
+
+
+def test_the_browser_prints_a_question_with_its_section_and_its_flag(open_report):
+    printed = pypdfium2.PdfDocument(open_report().pdf(page_ranges="1", prefer_css_page_size=True))
+    text = " ".join(printed[0].get_textpage().get_text_range().split())
+    assert all(words in text for words in ("If yes", "If no", "See section", shlex.join(FLAG)))
