@@ -8,6 +8,7 @@ The values come as a matrix of rows by columns, with infinity for a gap so that 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
@@ -27,17 +28,25 @@ AGREEMENT = 0.6
 EXCESS = 3
 
 
+class _Agreement(NamedTuple):
+    """Every column's kappa among the rows that share an `anchor`, and the `others` that agree in their own right."""
+
+    anchor: int
+    others: list[int]
+    kappas: Array
+
+
 def shared_columns(values: Array, is_category: Array, is_date: Sequence[bool]) -> list[int]:
     """The best anchor, then the columns that rows share whenever they share it. Empty if there is none."""
     rng = np.random.default_rng(0)
     # A date is no anchor: its weekday and its month follow from it, and look like a customer's constants.
     anchors = [i for i, column in enumerate(values.T) if not is_date[i] and _has_ties(column)]
-    found = {anchor: _agreeing(values, is_category, anchor, rng) for anchor in anchors}
-    if not any(found.values()):
-        return []
-    anchor = max(found, key=lambda each: sum(found[each].values()))
-    best = max(found[anchor].values())
-    return [anchor, *(other for other, kappa in found[anchor].items() if kappa >= best - 0.1)]
+    found = [each for anchor in anchors if (each := _agreement(values, is_category, anchor, rng))]
+    for anchor, others, kappas in sorted(found, key=lambda each: -each.kappas[each.others].sum()):
+        agreeing = kappas >= AGREEMENT
+        if excess_of_ties(values[:, agreeing], is_category[agreeing]) > EXCESS:
+            return [anchor, *(other for other in others if kappas[other] >= kappas[others].max() - 0.1)]
+    return []
 
 
 def _has_ties(column: Array) -> bool:
@@ -48,29 +57,26 @@ def _has_ties(column: Array) -> bool:
     return bool(ties >= FEWEST_PAIRS and ties > min(near, len(column) / 20))
 
 
-def _agreeing(values: Array, is_category: Array, anchor: int, rng: np.random.Generator) -> dict[int, float]:
-    """The columns in which rows that share the anchor agree, each with its kappa."""
+def _agreement(values: Array, is_category: Array, anchor: int, rng: np.random.Generator) -> _Agreement | None:
+    """The columns in which rows that share the anchor agree, if those are evidence of a customer."""
     order = np.argsort(values[:, anchor])
     distinct, starts, sizes = np.unique(values[order, anchor], return_index=True, return_counts=True)
     tied = starts[(sizes > 1) & (sizes <= LARGEST_UNIT) & (distinct < np.inf)]
     if len(tied) < FEWEST_PAIRS or len(starts) < FEWEST_KEYS or sizes[sizes > LARGEST_UNIT].sum() > len(order) / 2:
-        return {}
+        return None
     pairs = rng.permutation(tied)[:MOST_PAIRS]
     first, second = values[order[pairs]], values[order[pairs + 1]]
     # Chance is judged among the tied rows, which may be a corner of the table where much is constant.
     chance = (first == rng.permutation(first)).mean(axis=0)
     kappas = ((first == second).mean(axis=0) - chance) / np.maximum(1 - chance, 0.25)
-    agreeing = np.flatnonzero(kappas >= AGREEMENT)
     others = [
         other
-        for other in agreeing.tolist()
+        for other in np.flatnonzero(kappas >= AGREEMENT).tolist()
         if other != anchor and not _restates(values[order[tied], other], is_category[anchor], is_category[other], rng)
     ]
     if not others or not _is_evidence(first[:, others], is_category[others], kappas[others]):
-        return {}
-    if excess_of_ties(values[:, agreeing], is_category[agreeing]) <= EXCESS:
-        return {}
-    return {other: kappas[other] for other in others}
+        return None
+    return _Agreement(anchor, others, kappas)
 
 
 def _restates(along: Array, anchor_is_category: bool, is_category: bool, rng: np.random.Generator) -> bool:

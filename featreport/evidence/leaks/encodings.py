@@ -36,7 +36,8 @@ def find_encodings(rows: Rows, sample: Rows, tested: int, columns: Sequence[str]
     found = {}
     categories = sorted(column for column in columns if sample.levels(column))
     is_test = np.arange(len(rows)) >= len(rows) - tested
-    targets = list(zip(target_columns(rows), target_columns(sample), strict=True))
+    # The sample may have a logarithm where all rows have none.
+    targets = list(zip(target_columns(rows), target_columns(sample), strict=False))
     for column in sorted(set(columns) - set(categories)):
         repeats = repeats_beyond_rounding(sample.values(column))
         for outcomes, some in targets:

@@ -317,3 +317,8 @@ def test_a_window_is_found_across_a_random_split_and_its_lags_are_not_blamed():
 def test_a_counter_within_groups_of_one_class_is_no_window():
     table = pd.DataFrame({"arm": np.arange(400) // 20, "visit": np.arange(400) % 20 + 1})
     assert "visit" not in leaks(table.assign(y=table.arm % 3 > 0))
+
+
+def test_only_the_test_rows_may_have_a_target_below_zero():
+    table = amounts(columns="aby")
+    assert not leaks(table[50:], test=table[:50].assign(y=table.y - 20))
