@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
+from sklearn.base import is_classifier
+from sklearn.metrics import get_scorer
 
 from featreport import Adapter, Training
 
@@ -47,7 +49,7 @@ class Cloning(Adapter):
             arguments[prefix + name] = cut(name, value, inputs)
         if training.exposure is not None:
             arguments[prefix + "base_margin"] = np.log(training.exposure)
-        if any(_library(part) == "xgboost" and sklearn.base.is_classifier(part) for part in _parts(clone)):
+        if any(_library(part) == "xgboost" and is_classifier(part) for part in _parts(clone)):
             y = pd.Series(np.unique(y, return_inverse=True)[1])
         if training.weights is None:
             with sklearn.config_context(enable_metadata_routing=False):
@@ -148,7 +150,7 @@ def _weight_keyword(model: Any) -> str | None:
 
 
 def _request_weights(model: Any) -> None:
-    """Route weights to the learners and to no transformer, wherever the owner has not said otherwise."""
+    """Route weights to learners and scorers and to no transformer, wherever the owner has not said otherwise."""
     for part in _parts(model):
         for method in ("fit", "score"):
             request = getattr(part, f"set_{method}_request", None)
@@ -156,6 +158,10 @@ def _request_weights(model: Any) -> None:
                 asked = getattr(part._get_metadata_request(), method).requests
                 if asked.get("sample_weight") is None:
                     request(sample_weight=hasattr(part, "predict"))
+        scoring = getattr(part, "scoring", None)
+        scorer = get_scorer(scoring) if isinstance(scoring, str) else scoring
+        if hasattr(scorer, "set_score_request") and not hasattr(scorer, "_metadata_request"):
+            part.scoring = scorer.set_score_request(sample_weight=True)
 
 
 def _has_weight_argument(model: Any) -> bool:

@@ -149,7 +149,8 @@ def _prefers_other(
     # A model treats all levels that it does not know alike, which shows the reading that it has never met.
     disputed = _differ(first, second)
     unknown = answers(dict.fromkeys([*chosen[column], *other], MADE_UP_LEVEL))
-    if unknown is not None:
+    # One that knows its levels only by their order has no such answer.
+    if unknown is not None and column not in forms.native:
         knows_first, knows_second = (_differ(each, unknown)[disputed].any() for each in (first, second))
         if knows_first != knows_second:
             return bool(knows_second)

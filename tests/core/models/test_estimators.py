@@ -9,7 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -101,8 +101,9 @@ def test_the_classes_keep_the_order_that_constraints_rest_on():
     assert predictions(table, estimator, None, positive="bad")[:, 1] == pytest.approx(expected[:, 0])
 
 
-def test_weights_are_routed_where_no_argument_takes_them():
+@pytest.mark.parametrize("wrapper", [FixedThresholdClassifier, TunedThresholdClassifierCV])
+def test_weights_are_routed_where_no_argument_takes_them(wrapper):
     table = numbers(classes=[0, 1]).assign(w=lambda t: np.where(t.y, 9.0, 1.0))
-    estimator = FixedThresholdClassifier(make_pipeline(FunctionTransformer(), LogisticRegression()))
+    estimator = wrapper(make_pipeline(FunctionTransformer(), LogisticRegression()))
     expected = LogisticRegression().fit(table[["income"]], table.y, table.w).predict_proba(table[["income"]])
     assert predictions(table, estimator, ["income"], weight="w") == pytest.approx(expected)
