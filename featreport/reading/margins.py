@@ -34,14 +34,14 @@ def trim_margins(cells: Cells) -> Cells:
     units = [data[0]] if len(data) > 2 and _are_units(frame, data[:EDGE_ROWS]) else []
     last = data.max(initial=0)
     skipped = {
-        "empty {}": np.count_nonzero(empty[:last]),
-        "{} repeating the header": np.count_nonzero(repeated),
+        "empty {}": int(empty[:last].sum()),
+        "{} repeating the header": int(repeated.sum()),
         "{} of units or labels under the header": len(units),
         "{} of totals or averages under the table": len(totals),
         "{} of notes under the table": len(footnotes),
     }
     notes = [
-        Reading(None, f"Skipped: {count(int(rows), what.format('row'), what.format('rows'))}.")
+        Reading(None, f"Skipped: {count(rows, what.format('row'), what.format('rows'))}.")
         for what, rows in skipped.items()
         if rows
     ]

@@ -149,7 +149,8 @@ class NumberSpellings:
     def _in_another_currency(self) -> Mask:
         currencies = self._currencies()
         priced = self.written & matches(currencies, ".")
-        return np.logical_and(priced, as_mask(pc.not_equal(currencies, self._commonest(currencies, priced))))
+        other: Mask = priced & as_mask(pc.not_equal(currencies, self._commonest(currencies, priced)))
+        return other
 
     def _notes(self, mark: str | None, readable: Mask) -> list[str]:
         values = self.values
