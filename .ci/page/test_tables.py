@@ -16,7 +16,8 @@ def test_a_sort_goes_by_the_values_and_not_by_their_rounded_text(open_report, de
     cells = {row[0]: row[place] for row in block["rows"] if row[place] is not None}
     values = {name: cell["value"] if isinstance(cell, dict) else cell for name, cell in cells.items()}
     table = features_table(page)
-    assert len(set(table.locator("td.bar-cell:not(.blank)").all_text_contents())) < len(set(values.values()))
+    # As if all were rounded to the same text.
+    table.locator("td.bar-cell:not(.blank)").evaluate_all("cells => cells.forEach(cell => cell.lastChild.data = '1')")
 
     names, head = names_shown(table), table.locator("th.bar-cell button")
     for descending in (True, False):

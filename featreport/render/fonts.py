@@ -121,7 +121,7 @@ def _subset(file: Path, text: str) -> bytes:
 
     font = TTFont(io.BytesIO(file.read_bytes()), recalcTimestamp=False, recalcBBoxes=False)
     options = Options(hinting=False, notdef_outline=True, layout_features=[])
-    options.drop_tables += ["FFTM", "TSI0", "TSI1", "TSI2", "TSI3", "TSI5"]
+    options.drop_tables += ["FFTM", "TSI0", "TSI1", "TSI2", "TSI3", "TSI5"]  # Left by font editors.
     subsetter = Subsetter(options)
     subsetter.populate(text=text)
     subsetter.subset(font)

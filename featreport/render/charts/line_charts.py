@@ -144,7 +144,7 @@ def _named_ticks(names: Sequence[str], spacing: float) -> dict[float, str]:
     """Every name if there is room, else evenly spaced ones that end with the last."""
     stride = math.ceil(SLANTED_SPACING / max(spacing, 1e-6))
     labels = shortened(names, max(SLANTED_LENGTH, spacing - 4), SMALL_SIZE)
-    return {place: labels[names[place]] for place in range(len(names))[::-stride][::-1]}
+    return {place: labels[names[place]] for place in range((len(names) - 1) % stride, len(names), stride)}
 
 
 def _angle_for(ticks: dict[float, str], x: Scale) -> int:

@@ -3,9 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
-from functools import cache
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +25,8 @@ def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[L
     zoom = dpi / POINTS_PER_INCH
     size = math.ceil(width * zoom), math.ceil(height * zoom)
     agg: Any = RendererAgg(*size, dpi)  # type: ignore[no-untyped-call]
-    np.asarray(agg.buffer_rgba()).fill(255)
+    pixels = np.asarray(agg.buffer_rgba())
+    pixels.fill(255)
     upright = Affine2D().scale(zoom, -zoom).translate(0, size[1])
     for shape in shapes:
         pen = agg.new_gc()
@@ -37,7 +36,7 @@ def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[L
         fill = (*shape.fill, shape.opacity or 1) if shape.fill else None
         outlines = [Outline([*line, line[0]], closed=True) if fill else Outline(line) for line in shape.lines]
         agg.draw_path(pen, Outline.make_compound_path(*outlines), upright, fill)
-    picture = Image.fromarray(np.asarray(agg.buffer_rgba())).convert("RGB")
+    picture = Image.fromarray(pixels).convert("RGB")
     for label in labels:
         _write(picture, label, zoom)
     buffer = io.BytesIO()
@@ -48,7 +47,10 @@ def png(width: float, height: float, shapes: Sequence[Shape], labels: Sequence[L
 def _write(picture: Image.Image, label: Label, zoom: float) -> None:
     size = label.size * zoom
     letters = (letter for letter in label.text if is_drawn(letter) or letter.isspace())
-    runs = [(_font(file or fonts.REGULAR, size), "".join(run)) for file, run in groupby(letters, fonts.file_for)]
+    runs = [
+        (ImageFont.truetype(file or fonts.REGULAR, size), "".join(run))
+        for file, run in groupby(letters, fonts.file_for)
+    ]
     length = sum(font.getlength(text) for font, text in runs)
     # The label is set on a stencil whose centre is its anchor, so that it can be turned about it.
     half_width = math.ceil(length + size)
@@ -60,8 +62,3 @@ def _write(picture: Image.Image, label: Label, zoom: float) -> None:
         x += font.getlength(text)
     corner = round(label.x * zoom) - half_width, round(label.y * zoom) - half_height
     picture.paste(css_colour(label.colour), corner, stencil.rotate(label.angle, Image.Resampling.BICUBIC))
-
-
-@cache
-def _font(file: Path, size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(file, size)

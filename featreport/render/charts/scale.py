@@ -16,7 +16,7 @@ LARGEST, SMALLEST = 1e150, 1e-150
 
 @dataclass(frozen=True)
 class Extent:
-    """The values that an axis covers."""
+    """The values that an axis covers. Its ticks are spelled as percentages, or kept to `whole` numbers, if so asked."""
 
     low: float
     high: float
@@ -25,7 +25,7 @@ class Extent:
 
     @classmethod
     def of(cls, values: Iterable[float], *, margin: float = 0, percent: bool = False, whole: bool = False) -> Self:
-        """Cover the values, with a `margin` at each end as a share of their range. `whole` keeps ticks whole."""
+        """Cover the values, with a `margin` at each end as a share of their range."""
         numbers = [min(max(value, -LARGEST), LARGEST) for value in values] or [0]
         low, high = min(numbers), max(numbers)
         if high - low <= max(abs(high) * 1e-9, SMALLEST):
@@ -46,6 +46,7 @@ class Extent:
 
     def ticks_across(self, length: float) -> dict[float, str]:
         """As many ticks as have room for their labels side by side."""
+        # Points: a tick for each 34 at most, and 10 between two labels.
         for most in range(max(int(length / 34), 2), 1, -1):
             ticks = self.ticks(most)
             if len(ticks) * (max((width(label, SMALL_SIZE) for label in ticks.values()), default=0) + 10) <= length:
