@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -65,7 +65,7 @@ def basis_of(rows: Rows, column: str, parts: Array) -> Basis:
     if len(distinct) < 2:
         return Basis(np.vstack(indicators))
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
-    median = distinct[max(np.searchsorted(ranks, 0.5, "right") - 1, 0)]
+    median = distinct[max(int(np.searchsorted(ranks, 0.5, "right")) - 1, 0)]
     values = np.where(is_plain, values, median)
     linear = np.vstack([_clipped(values, distinct), *indicators])
     if len(distinct) == 2:
@@ -73,7 +73,7 @@ def basis_of(rows: Rows, column: str, parts: Array) -> Basis:
     # Half by rows and half by distinct values, so that the tail of a column of mostly zeros still has room.
     positions = (ranks + (np.arange(len(ranks)) + 0.5) / len(ranks)) / 2
     knots = np.linspace(0, len(positions) - 1, min(len(positions), KNOTS)).round().astype(int)
-    return Basis(linear, partial(np.interp, values, distinct[knots], positions[knots]))
+    return Basis(linear, lambda: np.interp(values, distinct[knots], positions[knots]))
 
 
 def _levels(rows: Rows, column: str, parts: Array) -> Array:

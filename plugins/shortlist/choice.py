@@ -137,7 +137,7 @@ def _candidates(study: Study, features: Features, reliance: Array) -> list[str]:
     One that the user's model ignores is never kept. A reference's trees may skip a rare feature that helps the model
     which the user goes on to build, so they rule nothing out.
     """
-    order = np.lexsort((features, -reliance))
+    order = np.lexsort((np.array(features), -reliance))
     if (study.model or study.estimator) and reliance.any():
         order = order[reliance[order] > 0]
     return [features[at] for at in order]

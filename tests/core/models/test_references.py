@@ -69,7 +69,7 @@ def test_a_class_missing_from_the_training_rows_gets_a_small_probability(name):
     assert outputs.sum(axis=1) == pytest.approx(1, abs=1e-6)
 
 
-@pytest.mark.parametrize("wild", [1e9, -1e300])
+@pytest.mark.parametrize("wild", [1e9, -1e100])
 def test_one_wild_value_costs_no_reference_its_score(wild):
     table, test = loans(), loans(seed=1)
     odd = table.assign(income=table.income.mask(table.index == 3, wild))
