@@ -169,9 +169,12 @@ def _spelled(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array, constan
 
 
 def _figure(value: float) -> str:
-    """The size of a fitted number: the round one that it stands for if it is within 0.3%, or else three digits."""
-    plain = float(f"{value:.1g}")
-    return f"{abs(plain if abs(plain - value) < 0.003 * abs(value) else float(f'{value:.3g}')):,.12g}"
+    """The size of a fitted number: the round one that it stands for, or else all whole digits and at least three."""
+    size = abs(value)
+    plain = float(f"{size:.1g}")
+    if abs(plain - size) < 0.003 * size:
+        size = plain
+    return f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
 
 
 def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
