@@ -65,9 +65,13 @@ class Forms:
                 cells = replace(feed, columns=(column,)).frame(self.rows[0]).iloc[:, 0]
                 levels = sorted_levels(cells)
                 dtype = pd.CategoricalDtype(levels)
-                are_codes = not self.is_file or levels == list(range(len(levels)))
-                if pd.api.types.is_numeric_dtype(cells) and are_codes:
-                    continue
+                if pd.api.types.is_numeric_dtype(cells) and levels == list(range(len(levels))):
+                    continue  # As codes and as levels they are the same.
+                if pd.api.types.is_numeric_dtype(cells) and not self.is_file:
+                    raise InputError(
+                        f"The model has not recorded the levels of {column!r}, whose numbers may be levels or their "
+                        "codes. Give that column as a pandas category, with the categories of training."
+                    )
                 if not isinstance(cells.dtype, pd.CategoricalDtype):
                     unrecorded.append(repr(column))
             dtypes[column] = dtype
