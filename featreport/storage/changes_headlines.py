@@ -79,7 +79,7 @@ def score_changes(study: Subject, pairs: Pairs) -> Iterator[Change]:
                 told.add(sides)
                 yield Change("Score", f"{capital(study.metric)} ({now.name.replace('_', ' ')} in {new.name})", *sides)
         if not scores and old.model and new.model and new.role == "shortlist":
-            subject = f"not compared in {new.name}, as they were measured in different ways"
+            subject = f"not compared in {new.name}, whose scores were measured in different ways"
             yield Change("Score", subject, old.model, new.model)
 
 
