@@ -41,7 +41,7 @@ def test_charts_and_questions_are_legible_in_a_dark_browser(open_report, mode):
     page = open_report(color_scheme="dark", forced_colors="active" if mode == "high contrast" else "none")
     if mode == "darkened":
         page.context.new_cdp_session(page).send("Emulation.setAutoDarkModeOverride", {"enabled": True})
-    in_charts = [".picture a text", ".panel text", ".node div", ".heatmap tbody th", ".heatmap td[style]:not(:empty)"]
+    in_charts = [".picture a text", ".panel text", ".node div", ".heatmap th", ".heatmap td[style]:not(:empty)"]
     for selector in [*in_charts, ".question b", ".question code", '.tag[data-tag="keep"]', '.tag[data-tag="drop"]']:
         assert contrast(page.locator(selector).first) > 3, selector
     assert contrast(page.locator(".bar").nth(1)) > 1.5

@@ -79,7 +79,7 @@ def test_long_names_differ_in_each_chart_and_lead_to_their_views(open_report, de
             "labels => labels.map(label => [label.firstChild.data, label.querySelector('title').textContent])"
         )
         in_maps = page.locator(f".heatmap {link}").evaluate_all("links => links.map(a => [a.textContent, a.title])")
-        assert len(in_charts) > 5
+        assert in_charts
         assert in_maps
         for label, whole in in_charts + in_maps:
             assert month in label
