@@ -152,14 +152,17 @@ def _against_noise(
         size, average = noise.coefficients[feature].item(), noise.average[feature].round(6).item()
         rows.append([searches.features[feature], status, size, share, average, lucky, is_above])
     columns = [Column("Feature", "name"), Column("On all rows"), Column("Coefficients", "count")]
-    columns += [Column(title, "percent", 0) for title in ("Selected", "Average noise", "Lucky noise")]
+    columns += [
+        Column(title, "percent", 0)
+        for title in ("Selected in", "Pure noise, on average", "Pure noise, 95th percentile")
+    ]
     note = (
         "The noise rates are approximate, for a feature with as many coefficients and no link to the target. "
         "Subsamples share rows, so noise that happens to fit this table returns often: "
-        "about one noise feature in 20 passes the lucky rate."
+        "about one noise feature in 20 passes the 95th percentile."
     )
     caption = "Each frequency beside that of pure noise, the least settled choices first"
-    return Table(caption, [*columns, Column("Above luck")], rows, note=note, top=min(top, SHOWN_ROWS))
+    return Table(caption, [*columns, Column("Above 95% of noise")], rows, note=note, top=min(top, SHOWN_ROWS))
 
 
 @hookimpl

@@ -42,9 +42,10 @@ class Forecast:
     bound: Callable[[float, Floats, Floats], Floats]
 
     @classmethod
-    def of_drops(cls, likelihood: Likelihood, point: Point, cholesky: Floats, owners: Ints, exact: Flags) -> Self:
+    def of_drops(cls, likelihood: Likelihood, point: Point, owners: Ints, exact: Flags) -> Self:
         """`owners` has each column's feature. `exact` marks the features whose drop only sets coefficients to zero."""
-        covariance, coefficients = _invert(cholesky), point.coefficients
+        assert point.cholesky is not None
+        covariance, coefficients = _invert(point.cholesky), point.coefficients
         features, weights, trusted = _solve_by_feature(covariance, covariance.diagonal(), coefficients, owners)
         wald = weights @ coefficients.ravel()
         steps = (-weights @ covariance).reshape(len(features), *coefficients.shape)

@@ -1,5 +1,7 @@
 """A generalised linear model, and the moves from it. Most are ruled out without a full fit.
 
+`model.py` says what a search asks of a fit: `estimates`, `floors` and `toggled`.
+
 A move has a *ceiling*: the loss above which it cannot win. Each of these is a *floor* under its loss, and the first
 that lies above the ceiling ends the work on it:
 
@@ -21,13 +23,15 @@ from .arrays import Floats, Ints
 from .families import Loss
 from .forecasts import Forecast
 from .likelihood import Likelihood, Point
-from .newton import NoConvergence, Solution, maximise
+from .newton import NoConvergence, maximise
 from .subspace import Subspace
 
-# A row with less deviance than this is easy. Leaving all such rows out lowers a floor by far less than one penalty.
+# A row with less deviance than this is easy. Any value is exact; this was the fastest on house prices and on digits.
 EASY_ROW = 3e-3
 # New columns are forecast in batches of about this many, or of the model's own size if that is more.
-BATCH = 32
+BATCH = 64
+# A table with more blocks of rows than this is tall.
+FEW_BLOCKS = 3
 
 
 @dataclass(frozen=True)
@@ -41,26 +45,22 @@ class GLMFit:
     subspace: Subspace
     likelihood: Likelihood
     loss_of: Loss
-    solution: Solution
+    point: Point
     drop_floors: Floats
     last_changes: dict[int, Floats]
 
     @classmethod
     def of(cls, subspace: Subspace, likelihood: Likelihood, loss_of: Loss) -> Self:
-        solution = _fit(likelihood, subspace, [], loss_of, np.inf)
-        return cls(subspace, likelihood, loss_of, solution, np.full(len(subspace.chosen), -np.inf), {})
+        point = _fit(likelihood, subspace, [], loss_of, np.inf)
+        return cls(subspace, likelihood, loss_of, point, np.full(len(subspace.chosen), -np.inf), {})
 
     @property
     def deviance(self) -> float:
-        return self.solution.deviance
+        return self.point.deviance
 
     @property
     def coefficients(self) -> Floats:
-        return self.solution.coefficients
-
-    @cached_property
-    def point(self) -> Point:
-        return self._own_likelihood.at(self.coefficients)
+        return self.point.coefficients
 
     def copy(self) -> Self:
         """The same fit, which learns nothing from moves that are tried from this one, and teaches it nothing."""
@@ -75,43 +75,45 @@ class GLMFit:
     def floors(self, features: Ints, estimates: Floats, ceilings: Floats) -> Floats:
         floors = self._known_floors()
         # No bound lies above its estimate, so only a move that is expected to lose can be ruled out by one.
-        wanted = np.full(len(floors), -np.inf)
-        wanted[features] = np.where((floors[features] <= ceilings) & (ceilings < estimates), ceilings, -np.inf)
+        wanted_above = np.full(len(floors), -np.inf)
+        wanted_above[features] = np.where((floors[features] <= ceilings) & (ceilings < estimates), ceilings, -np.inf)
         for forecast in self._forecasts(features):
             own = forecast.features
-            floors[own] = np.maximum(floors[own], forecast.floors(self.loss_of, wanted[own]))
+            floors[own] = np.maximum(floors[own], forecast.floors(self.loss_of, wanted_above[own]))
         np.copyto(self.drop_floors, floors, where=self.subspace.chosen)
         return floors[features]
 
     def toggled(self, feature: int, ceiling: float) -> Self | None:
+        """Guess the new coefficients, fit from there, and remember what the fit showed."""
         subspace, here = self.subspace.toggled(feature), self.subspace.padded(self.coefficients)
         starts = [(here + change)[subspace.basis] for change in self._guesses(feature)]
-        solution = self._screen(subspace, starts, ceiling)
-        if solution is None:
-            solution = _fit(self.likelihood, subspace, starts, self.loss_of, ceiling)
-        self.last_changes[feature] = subspace.padded(solution.coefficients) - here
-        self.drop_floors[feature] = loss = self.loss_of(solution.deviance)
+        point = self._screen(subspace, starts, ceiling)
+        if point is None:
+            point = _fit(self.likelihood, subspace, starts, self.loss_of, ceiling)
+        self.last_changes[feature] = subspace.padded(point.coefficients) - here
+        self.drop_floors[feature] = loss = self.loss_of(point.deviance)
         if loss > ceiling:
             return None
         # A larger model may do without any feature more easily, so its floors start afresh.
         drop_floors = np.full(len(subspace.chosen), -np.inf) if subspace.chosen[feature] else self.drop_floors
-        return replace(self, subspace=subspace, solution=solution, drop_floors=drop_floors)
+        return replace(self, subspace=subspace, point=point, drop_floors=drop_floors)
 
     def _guesses(self, feature: int) -> Iterator[Floats]:
         """How the coefficients of all the design's columns may change with a move."""
         for forecast in self._forecasts(np.array([feature])):
             for step in forecast.steps[forecast.features == feature]:
                 yield self.subspace.padded(step, forecast.likelihood.columns)
-        if feature in self.last_changes:
+        # On a tall table the forecast is good, and a second guess would only cost a pass over the rows.
+        if feature in self.last_changes and len(self.likelihood.blocks) <= FEW_BLOCKS:
             yield self.last_changes[feature]
 
-    def _screen(self, subspace: Subspace, starts: list[Floats], ceiling: float) -> Solution | None:
+    def _screen(self, subspace: Subspace, starts: list[Floats], ceiling: float) -> Point | None:
         """A fit on the hard rows, if that is enough to rule a move out. The other rows could only add to its loss."""
         if self._hard_rows and ceiling < np.inf:
             with suppress(NoConvergence):
-                solution = _fit(self._hard_rows, subspace, starts, self.loss_of, ceiling)
-                if self.loss_of(solution.deviance) > ceiling:
-                    return solution
+                point = _fit(self._hard_rows, subspace, starts, self.loss_of, ceiling)
+                if self.loss_of(point.deviance) > ceiling:
+                    return point
         return None
 
     def _known_floors(self) -> Floats:
@@ -129,14 +131,13 @@ class GLMFit:
 
     @cached_property
     def _drops(self) -> list[Forecast]:
-        subspace, cholesky = self.subspace, self.solution.cholesky
-        assert cholesky is not None
+        subspace = self.subspace
         owners, features = subspace.owner[subspace.basis], np.flatnonzero(subspace.chosen)
         # Where aliased columns step in, the smaller model is not this one with some coefficients at zero.
         exact = np.zeros(len(subspace.chosen), bool)
         exact[features] = subspace.rank_changes(features) == -np.sum(owners == features[:, None], axis=1)
         with suppress(NoConvergence):
-            return [Forecast.of_drops(self._own_likelihood, self.point, cholesky, owners, exact)]
+            return [Forecast.of_drops(self.likelihood.select(subspace.basis), self.point, owners, exact)]
         return []
 
     @cached_property
@@ -152,10 +153,6 @@ class GLMFit:
         return forecasts
 
     @cached_property
-    def _own_likelihood(self) -> Likelihood:
-        return self.likelihood.select(self.subspace.basis)
-
-    @cached_property
     def _hard_rows(self) -> Likelihood | None:
         """None if under a third of the rows are easy, which would not repay a second fit, or if all are."""
         is_easy = 2 * np.concatenate(self.point.halves) < EASY_ROW
@@ -164,7 +161,7 @@ class GLMFit:
         return None
 
 
-def _fit(likelihood: Likelihood, subspace: Subspace, starts: list[Floats], loss_of: Loss, ceiling: float) -> Solution:
+def _fit(likelihood: Likelihood, subspace: Subspace, starts: list[Floats], loss_of: Loss, ceiling: float) -> Point:
     """Fit from the best of the `starts`, or from zero if that fails. Give up above the ceiling."""
     likelihood, zero = likelihood.select(subspace.basis), np.zeros((subspace.rank, likelihood.equations))
     if subspace.is_ill_conditioned:

@@ -27,7 +27,8 @@ class Block(NamedTuple):
 class Point:
     """Coefficients (columns × equations) and the fit there. `score` is −½ the deviance's gradient.
 
-    `means` and `halves`, which is half of each row's weighted deviance, have an array for each block.
+    `means` and `halves`, which is half of each row's weighted deviance, have an array for each block. A finished fit
+    has the `cholesky` factor of its Hessian.
     """
 
     coefficients: Floats
@@ -35,11 +36,15 @@ class Point:
     score: Floats
     means: list[Floats]
     halves: list[Floats]
+    cholesky: Floats | None = None
 
 
 @dataclass(frozen=True)
 class Likelihood:
-    """`blocks` hold the whole design, of which the model has `columns`. `largest` is each column's largest size."""
+    """`blocks` hold the whole design, of which the model has `columns`. `largest` is each column's largest size.
+
+    `negligible` is NEGLIGIBLE, or less where a wild value needs it. `deviance_at_zero` is that of zero coefficients.
+    """
 
     family: Family
     blocks: list[Block]

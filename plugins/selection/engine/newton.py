@@ -4,7 +4,7 @@ A step is H⁻¹g, for the Hessian H and the score g. Its *decrement*, gᵀH⁻�
 Under separation there is no maximum, and the steps go on until the deviance has reached its limit.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -24,18 +24,6 @@ class NoConvergence(Exception):
     """The fit found no maximum of the likelihood, nor its limit."""
 
 
-@dataclass(frozen=True)
-class Solution:
-    """A finished fit, with the Cholesky factor of its Hessian.
-
-    One that was given up has no factor, and its `deviance` is only a floor.
-    """
-
-    deviance: float
-    coefficients: Floats
-    cholesky: Floats | None = None
-
-
 def factorise(hessian: Floats) -> Floats:
     """Cholesky's factor. Separation flattens the likelihood in some directions, and a tiny ridge keeps steps finite."""
     for ridge in (1e-13, 1e-10):
@@ -51,8 +39,8 @@ def solve(cholesky: Floats, right: Floats) -> Floats:
     return np.asarray(lapack.dpotrs(cholesky, right)[0])
 
 
-def maximise(likelihood: Likelihood, point: Point, loss_of: Loss, ceiling: float) -> Solution:
-    """Fit from a point, or give up once a floor under the loss lies above the ceiling."""
+def maximise(likelihood: Likelihood, point: Point, loss_of: Loss, ceiling: float) -> Point:
+    """Fit from a point. Give up once a floor under the loss lies above the ceiling, and return that as the deviance."""
     tolerance = min(CONVERGED, likelihood.negligible)
     for _ in range(MOST_STEPS):
         cholesky = factorise(likelihood.hessian(point))
@@ -61,12 +49,14 @@ def maximise(likelihood: Likelihood, point: Point, loss_of: Loss, ceiling: float
         # A short step gains what it promises, to within that gain times its length.
         if decrement <= tolerance or (change <= MARGIN / 2 and decrement * change <= 10 * CONVERGED):
             # A step that is still long runs off with a separation, and gains nothing.
-            return Solution(point.deviance - decrement, point.coefficients + (change < 1) * step, cholesky)
+            coefficients = point.coefficients + (change < 1) * step
+            return replace(point, coefficients=coefficients, deviance=point.deviance - decrement, cholesky=cholesky)
         if loss_of(point.deviance - decrement) > ceiling:
-            fall = likelihood.steepest_falls(point, step[None])[0]
-            floor = float(floor_after_step(point.deviance, decrement, fall))
+            floor = floor_after_step(point.deviance, decrement, change)
+            if loss_of(floor) <= ceiling:
+                floor = floor_after_step(point.deviance, decrement, likelihood.steepest_falls(point, step[None])[0])
             if loss_of(floor) > ceiling:
-                return Solution(floor, point.coefficients + step)
+                return replace(point, coefficients=point.coefficients + step, deviance=float(floor))
         point = _line_search(likelihood, point, step, decrement)
     raise NoConvergence
 

@@ -156,3 +156,26 @@ def test_a_target_that_is_one_value_in_most_rows(family):
     table = planted(family)
     table.loc[:360, "y"] = 0
     check_against_statsmodels(table, family)
+
+
+@pytest.mark.parametrize("column", ["b", "y"])
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "tweedie"])
+def test_weights_groups_curves_and_subsamples_survive_a_wild_value(family, column):
+    table = planted("poisson").astype(float).assign(w=np.linspace(1, 3, ROWS), firm=np.arange(ROWS) // 4)
+    table.loc[7, column] = 1e15
+    for settings, options in (({}, {"selection.curves": True}), ({"weight": "w", "group": "firm"}, {})):
+        report = featreport.analyze(
+            table,
+            target="y",
+            features=["a", "b", "noise"],
+            family=family,
+            only=["backward", "stepwise", "stability"],
+            options=options | {"stability.subsamples": 10},
+            strict=True,
+            jobs=1,
+            **settings,
+        )
+        assert np.isfinite([report["backward"].selection.value, report["stepwise"].selection.value]).all()
+        assert report["stability"].rankings
+        if column == "b":
+            assert "a" in report["stepwise"].selection.selected

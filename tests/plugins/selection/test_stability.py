@@ -32,13 +32,13 @@ def test_the_noise_rates_are_what_noise_reaches(criterion, rows):
     found = pd.concat(
         rates(run(noise(rows, 40 if rows > 60 else 8, seed), options)) for seed in range(6 if rows > 60 else 20)
     )
-    assert found["Selected"].mean() == pytest.approx(found["Average noise"].mean(), rel=0.25, abs=0.006)
-    assert 0.005 < (found["Above luck"] == "yes").mean() < 0.09
+    assert found["Selected in"].mean() == pytest.approx(found["Pure noise, on average"].mean(), rel=0.25, abs=0.006)
+    assert 0.005 < (found["Above 95% of noise"] == "yes").mean() < 0.09
 
 
 def test_the_noise_rate_follows_the_number_of_coefficients():
     table = noise(4000, 1).assign(five=np.tile(list("abcde"), 800))
-    found = rates(run(table, {"subsamples": 10}))["Average noise"]
+    found = rates(run(table, {"subsamples": 10}))["Pure noise, on average"]
     # P(χ² > 2) with one degree of freedom, and P(χ² > 8) with four.
     assert (found["x1"], found["five"]) == pytest.approx((0.1573, 0.0916), abs=0.003)
 
@@ -53,16 +53,16 @@ def test_groups_are_drawn_whole_and_the_noise_rate_allows_for_them(named):
         found.append(rates(section).drop("visit"))
     found = pd.concat(found)
     assert f"whole groups of {'firm' if named else 'repeated rows'}" in section.blocks[0].text
-    assert found["Selected"].mean() == pytest.approx(found["Average noise"].mean(), abs=0.08)
-    assert found["Average noise"].mean() == pytest.approx(0.16 if named else 0.53, abs=0.05)
+    assert found["Selected in"].mean() == pytest.approx(found["Pure noise, on average"].mean(), abs=0.08)
+    assert found["Pure noise, on average"].mean() == pytest.approx(0.16 if named else 0.53, abs=0.05)
 
 
 def test_overdispersed_counts_raise_the_noise_rate():
     table = noise(1000, 30)
     table["y"] = np.random.default_rng(0).negative_binomial(1, 0.2, 1000)
     found = rates(run(table, {"family": "poisson", "subsamples": 10}))
-    assert found["Selected"].mean() == pytest.approx(found["Average noise"].mean(), abs=0.1)
-    assert found["Average noise"].mean() > 0.45
+    assert found["Selected in"].mean() == pytest.approx(found["Pure noise, on average"].mean(), abs=0.1)
+    assert found["Pure noise, on average"].mean() > 0.45
 
 
 def test_twins_are_shown_as_stand_ins_and_others_are_not():
@@ -74,7 +74,7 @@ def test_twins_are_shown_as_stand_ins_and_others_are_not():
     section = run(table.assign(x1=table.x1 + blur, twin=table.x1 - blur), {"criterion": "bic"})
     pairs = table_of(section, "stand in")
     assert pairs[["First", "Second"]].to_numpy().tolist() == [["x1", "twin"]]
-    assert pairs["First only"][0] + pairs["Both"][0] == pytest.approx(rates(section)["Selected"]["x1"])
+    assert pairs["First only"][0] + pairs["Both"][0] == pytest.approx(rates(section)["Selected in"]["x1"])
 
 
 def test_unrelated_features_that_are_chosen_in_turn_are_not_stand_ins():
@@ -84,7 +84,7 @@ def test_unrelated_features_that_are_chosen_in_turn_are_not_stand_ins():
     table["x3"], table["x4"] = total / 2 + table.x3, total / 2 - table.x3 + blur
     table["y"] += total + blur / 2
     section = run(table, {"criterion": "bic", "direction": "backward"})
-    chosen = rates(section)["Selected"]
+    chosen = rates(section)["Selected in"]
     assert 0.1 < chosen["x1"] < 0.9
     assert chosen["x1"] + chosen["x3"] == pytest.approx(1)
     assert any(block.type == "text" and block.label == "Stand-ins." for block in section.blocks)
@@ -103,7 +103,7 @@ def test_subsamples_of_a_tall_table_choose_as_often_as_random_halves_do():
     assert "random parts" in section.blocks[0].text
     halves = [table.iloc[rng.permutation(41_000)[:20_500]] for _ in range(100)]
     chosen = [AICSelector().fit(half.to_numpy()[:, 1:], half.y).support_ for half in halves]
-    found = rates(section)["Selected"][table.columns[1:]]
+    found = rates(section)["Selected in"][table.columns[1:]]
     assert found.to_numpy() == pytest.approx(np.mean(chosen, axis=0), abs=0.17)
 
 
