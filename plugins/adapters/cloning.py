@@ -159,7 +159,7 @@ def _request_weights(model: Any) -> None:
                 if asked.get("sample_weight") is None:
                     request(sample_weight=hasattr(part, "predict"))
         scoring = getattr(part, "scoring", None)
-        scorer = get_scorer(scoring) if isinstance(scoring, str) else scoring
+        scorer: Any = get_scorer(scoring) if isinstance(scoring, str) else scoring
         if hasattr(scorer, "set_score_request") and not hasattr(scorer, "_metadata_request"):
             part.scoring = scorer.set_score_request(sample_weight=True)
 

@@ -93,11 +93,6 @@ class UsersModel(Predictor):
         """The columns that lie outside all that it knows, each with the evidence, in words that follow its name."""
         return find_wrong_inputs(self)
 
-    @property
-    def other_loss(self) -> str | None:
-        """The name of its objective, if that makes it predict something else than the mean."""
-        return self._adapted.objective.other_loss
-
     def learner(self, columns_of_features: Mapping[str, Columns]) -> Learner:
         """The model as it was before it was fitted. Raises NotApplicable, with the reason, if that is not known."""
         adapted = self._adapted
