@@ -59,7 +59,7 @@ class Printable(Contents):
         if self.kind(column) == "date":
             return str(np.datetime64(round(value * MINUTES_A_DAY), "m")).replace("T", " ").removesuffix(" 00:00")
         separator = "" if self._holds_years(column) else ","
-        return f"{value:{separator}.10g}".replace("-", "−")
+        return f"{value:z{separator}.10g}".replace("-", "−")
 
     def bins(self, column: str, rows: Rows | None = None, most: int = 10) -> list[Bin]:
         """All rows, or those given, in bins that may be printed: the commonest levels, or ranges and then the gaps.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, field
 from textwrap import shorten
 from typing import Literal
 
-from .blocks import Block
+from .blocks import Block, Table
 from .notebook import Shown
 from .results import Finding, Measure, Ranking, Selection, Verdict
 from .values import Many, stored
@@ -14,6 +14,21 @@ from .values import Many, stored
 FRONT_PAGE = 0
 
 Role = Literal["shortlist"]
+
+
+@stored
+class ShortlistResult:
+    """What page one says of a shortlist, beside the section's `selection` and its first ranking.
+
+    `scores` and `aucs` each hold the judged model's with the list, and then with all features. Unless it `is_refitted`,
+    the features to drop were only shuffled. `covered_by` names the kept features that reproduce a dropped one.
+    """
+
+    scores: tuple[Measure, Measure]
+    is_refitted: bool = True
+    aucs: tuple[Measure, Measure] | None = None
+    covered_by: dict[str, Many[str]] = field(default_factory=dict, hash=False)
+    sources: Table | None = None
 
 
 @stored
@@ -37,6 +52,7 @@ class Section(Shown):
     summary: str = ""
     model: str = ""
     selection: Selection | None = None
+    shortlist: ShortlistResult | None = None
     rankings: Many[Ranking] = ()
     measures: Many[Measure] = ()
     findings: Many[Finding] = ()
