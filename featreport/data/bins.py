@@ -1,4 +1,8 @@
-"""Bins, percentiles and split points that give away no single person's value."""
+"""Bins, percentiles and split points that give away no single person's value.
+
+Whatever is printed by bin uses these. They are cut by counting people, which bins that only feed a statistic need not
+do.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

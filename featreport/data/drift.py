@@ -13,7 +13,8 @@ BINS = 10
 def population_stability(before: Rows, after: Rows, of: str | tuple[Array, Array]) -> tuple[float, float]:
     """The population stability index, and the chance of one so large between two samples of one population.
 
-    `of` is a column, or a number for each row on either side, such as a model's predictions.
+    `of` is a column, or a number for each row on either side, such as a model's predictions. Unlike the bins of
+    `bins.py`, the cells have edges that are learnt on one side and applied to the other.
     """
     old, new = (before.values(of), after.values(of)) if isinstance(of, str) else of
     if isinstance(of, str) and before.levels(of):

@@ -1,4 +1,7 @@
-"""Each column as a few inputs, in which a flexible model is linear. Arrays are inputs by rows."""
+"""Each column as a few inputs, in which a flexible model is linear. Arrays are inputs by rows.
+
+The reference models' encoding gives a number one input. Here it also gets curves, scaled to suit their priors.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

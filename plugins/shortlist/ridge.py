@@ -12,6 +12,8 @@ towards the pooled variance v̄ of the terms of its kind, as if by one more coef
     v_j = (|b_j|² + v̄) / (γ_j + 1).
 
 So a few strong effects hold the noise near 0, while many weak ones all stay.
+
+The core's `fit_glm` cannot serve, since it has one fixed penalty, gives no Σ, and cannot add or drop a term cheaply.
 """
 
 from collections.abc import Collection, Sequence

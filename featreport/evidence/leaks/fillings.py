@@ -15,7 +15,7 @@ from ...data.digits import last_digit
 from ...data.rows import Array, Rows
 
 # On a scale of fewer points, the commonest value stands out by nature.
-FEWEST_VALUES = 8
+FEWEST_SCALE_POINTS = 8
 # Two classes must both show a spike at this level, so the chance of a false alarm is its square.
 SPIKE_LEVEL = 0.001
 NO_SPIKE_LEVEL = 0.05
@@ -40,7 +40,7 @@ def find_fillings(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
 def _spike_at_centre(values: Array) -> float | None:
     """A class's commonest value, if it is a spike at the mean or the median."""
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < FEWEST_VALUES:
+    if len(distinct) < FEWEST_SCALE_POINTS:
         return None
     second, first = 1 + np.argsort(counts[1:-1])[-2:]  # A floor or a cap piles rows up too, so the ends are left out.
     commonest, others = distinct[first], values[values != distinct[first]]

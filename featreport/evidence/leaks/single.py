@@ -20,7 +20,7 @@ from ...prose import percent
 CUTS = {0: 0.95, 2: 0.75}
 CUT_FOR_MORE = 0.85
 PARTS = 5
-MOST_CLASSES = 10
+CLASSES_TRIED = 10
 
 
 def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
@@ -53,14 +53,17 @@ def find_single_leaks(rows: Rows, columns: Sequence[str], seed: int) -> dict[str
 def target_columns(rows: Rows) -> list[Array]:
     """What a feature may have been worked out from: each class as 0 or 1, or an amount as given, counted or logged."""
     if rows.classes:
-        return [(rows.y == code) * 1.0 for code in range(min(rows.classes, MOST_CLASSES))]
+        return [(rows.y == code) * 1.0 for code in range(min(rows.classes, CLASSES_TRIED))]
     if rows.exposure is not None:
         return [rows.y, rows.counted().y]
     return [rows.y, np.log(rows.y)] if rows.y.min() > 0 else [rows.y]
 
 
 def loss_removed(values: Array, category: bool, y: Array, classes: int, shares: Array, part: Array) -> float:
-    """The share of a constant guess's loss that one column removes, each part being predicted from the others."""
+    """The share of a constant guess's loss that one column removes, each part being predicted from the others.
+
+    `encode_by_target` shrinks small levels hard, which suits a model's input and would hide a leak here.
+    """
     targets = np.eye(classes)[y] if classes else y[:, None]
     prior, predicted = shares @ targets, np.empty(targets.shape)
     for held in (part == each for each in range(part.max() + 1)):

@@ -2,6 +2,9 @@
 
 The search is forward selection by orthogonal least squares. Each step takes the term x that lowers the residual sum of
 squares most, which is by (x·r)² / (x·x), and then projects it out of the residuals r and of all other terms.
+
+`Associations.carriers` searches alike, but in single precision and without a copy of its wide table. An exact formula
+needs double precision, and a start from the best pair.
 """
 
 from dataclasses import dataclass

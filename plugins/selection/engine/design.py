@@ -1,6 +1,9 @@
 """Features as the columns of a linear model: the one place where selection builds a design matrix.
 
 Numbers are fitted as they were given. Centring and scaling change the arithmetic alone, and no model's fit.
+
+Unlike the reference models' and the shortlist's inputs, these are printed as coefficients and counted by a criterion,
+so no value is drawn in and no category is encoded by the target.
 """
 
 from collections.abc import Callable, Mapping, Sequence

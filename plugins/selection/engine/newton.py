@@ -2,6 +2,8 @@
 
 A step is H⁻¹g, for the Hessian H and the score g. Its *decrement*, gᵀH⁻¹g, is the fall in deviance that it promises.
 Under separation there is no maximum, and the steps go on until the deviance has reached its limit.
+
+The core's `fit_glm` cannot serve: it is penalised and stops early, where a criterion needs the exact maximum.
 """
 
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""The one greedy search behind every direction and family. Each step takes the move that lowers the criterion most."""
+"""The one greedy search behind every direction and family. Each step takes the move that lowers the criterion most.
+
+The core's forward searches, for formulas and for associated features, add single columns by least squares. This one
+adds and drops whole features by any family's likelihood.
+"""
 
 from copy import copy
 from dataclasses import dataclass, replace
