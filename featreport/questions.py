@@ -112,7 +112,7 @@ def _goes_with_target(rows: Rows, column: str) -> bool:
     known = ~np.isnan(values)
     if not known.any():
         return False
-    sides = [(values[known], bool(rows.levels(column))), (rows.y[known], bool(rows.classes))]
+    sides = [(values[known], bool(rows.levels(column))), (rows.y[known], not rows.target.is_ordered)]
     bins = [
         side if is_category else np.ceil(LINK_BINS * pd.Series(side).rank(pct=True).to_numpy())
         for side, is_category in sides

@@ -34,6 +34,37 @@ LAYERS = [
     {"cli"},
 ]
 LAYER = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
+# Only these may look at the kind of target. All other code asks the Target, so that it suits a new kind too.
+KNOW_THE_KIND = {
+    "choosing the kind": (
+        "featreport/building.py featreport/data/target/ featreport/data/task.py featreport/data/selecting.py"
+    ),
+    "naming it": (
+        "featreport/_public.py featreport/study.py featreport/data/contents.py featreport/data/rows.py "
+        "featreport/render/document.py featreport/storage/changes.py"
+    ),
+    "matching it to a library's losses and scorers, or to a likelihood": (
+        "featreport/models/references/recipes.py featreport/models/references/reference.py "
+        "featreport/evidence/metrics.py featreport/evidence/scorers.py plugins/selection/"
+    ),
+    "reading what the user's model predicts": (
+        "featreport/models/users/ featreport/models/adapter.py featreport/models/coefficients.py "
+        "featreport/models/contributions.py featreport/models/trees.py plugins/adapters/"
+    ),
+    "hiding or doubting the labels of classes": (
+        "featreport/data/oddities.py featreport/data/preparing.py featreport/data/printable.py"
+    ),
+    "checks that only classes need, or that have a form for classes and one for any ordered number": (
+        "featreport/data/splits.py featreport/evidence/leaks/ plugins/audit/score_checks.py "
+        "plugins/validation/dictionary.py plugins/validation/reversals.py"
+    ),
+    "tables, charts and sentences by class": (
+        "featreport/evidence/trial.py plugins/audit/calibration.py plugins/audit/column_checks.py "
+        "plugins/audit/diagnostics.py plugins/explanation/contributions.py plugins/importance/common.py "
+        "plugins/importance/drawing.py plugins/importance/effects.py plugins/importance/permutation.py "
+        "plugins/validation/coefficients.py"
+    ),
+}
 
 
 def imports(path, package):
@@ -84,6 +115,24 @@ def test_plugins_import_only_public_names_and_their_own_package(folder):
                 assert name in public or name.startswith((package, "featreport.testing", "featreport.prose.")), (
                     f"{path.name} imports {name}"
                 )
+
+
+def looks_at_the_kind(path):
+    """Whether a file reads `.classes`, `.family` or `.task`, or imports a kind of target."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Attribute) and node.attr in ("classes", "family", "task"):
+            return True
+        if isinstance(node, ast.alias) and node.name in ("Amount", "Classes", "Tweedie"):
+            return True
+    return False
+
+
+def test_general_code_asks_the_target_and_does_not_look_at_its_kind():
+    paths = [path for top in ("featreport", "plugins") for path in (ROOT / top).rglob("*.py")]
+    looking = {path.relative_to(ROOT).as_posix() for path in paths if looks_at_the_kind(path)}
+    allowed = tuple(" ".join(KNOW_THE_KIND.values()).split())
+    assert not [name for name in looking if not name.startswith(allowed)], "Give Target a member that answers this."
+    assert not [place for place in allowed if not any(name.startswith(place) for name in looking)], "Take it off."
 
 
 def test_every_folder_of_code_is_packaged():

@@ -6,7 +6,8 @@ import numpy as np
 
 from .rows import Array, Rows
 
-FEWEST_UNITS = 100
+# A sample keeps units whole if it has room for so many of the largest.
+UNITS_A_SAMPLE = 100
 
 
 def deal(rows: Rows, parts: int, rng: np.random.Generator) -> Array:
@@ -32,7 +33,7 @@ def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = 
     units = np.arange(len(among))
     if rows.units is not None:
         whole = replace(outline, units=rows.units[among]).unit_codes()
-        units = whole if np.bincount(whole).max() * FEWEST_UNITS <= most else units
+        units = whole if np.bincount(whole).max() * UNITS_A_SAMPLE <= most else units
     strata, sizes = _strata(outline, units), np.bincount(units)
     totals = np.bincount(strata, sizes)
     chance = np.zeros(len(sizes))
@@ -59,11 +60,11 @@ def donors(rows: Rows, repeats: int, rng: np.random.Generator) -> Array:
 
 
 def _strata(rows: Rows, units: Array) -> Array:
-    """For each unit, the rank of the rarest class among its rows."""
+    """For each unit, the rank of the rarest of the target's strata among its rows."""
+    by_row = rows.target.strata(rows.y)
+    rarity = np.argsort(np.argsort(-np.bincount(by_row), kind="stable"))
     strata = np.zeros(units.max() + 1, dtype=np.intp)
-    if rows.classes:
-        rarity = np.argsort(np.argsort(-np.bincount(rows.y), kind="stable"))
-        np.maximum.at(strata, units, rarity[rows.y])
+    np.maximum.at(strata, units, rarity[by_row])
     return strata
 
 

@@ -15,7 +15,7 @@ ONE_SPLIT_FROM = 8000
 # One split holds out a quarter, which must still hold enough events and units to test on.
 ONE_SPLIT_NEEDS = 500
 LATEST = 0.2
-# What a verdict needs among the held-out rows.
+# The usual rules of thumb for a test or an interval that can be trusted.
 ENOUGH_ROWS = 30
 ENOUGH_EVENTS = 10
 

@@ -10,12 +10,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import betaincinv, gammaincinv, ndtri, softmax
+from scipy.special import ndtri, softmax
 
-from .. import prose
 from ..data.bins import SortedValues
 from ..data.rows import Array, Rows
-from ..data.target import Tweedie
 from ..record.blocks import Cell, Interval, Series
 from ..record.results import Measure
 from .estimate import Estimate
@@ -75,14 +73,11 @@ class Forecast:
     @classmethod
     def of(cls, trial: Trial, code: int | None = None) -> Self:
         """Of the amount, or of the class with this code. By default that is the event, or each row's likeliest."""
-        rows, outputs, target = trial.rows, as_means(trial, trial.outputs), trial.rows.target
-        if not rows.classes:
-            label = target.name if rows.exposure is None else f"{target.name} per unit of exposure"
-            return cls(rows, f"Mean {label}", outputs[:, 0], rows.y)
-        if code is None and rows.classes > 2:
-            return cls(rows, "Share in the likeliest class", outputs.max(axis=1), outputs.argmax(axis=1) == rows.y)
-        code = 1 if code is None else code
-        return cls(rows, f"Share with {target.name} = {target.classes[code]}", outputs[:, code], rows.y == code)
+        rows = trial.rows
+        label, predicted, observed = rows.target.forecast(rows.y, as_means(trial, trial.outputs), code)
+        if rows.exposure is not None:
+            label += " per unit of exposure"
+        return cls(rows, label, predicted, observed)
 
     @cached_property
     def overall(self) -> Actuals:
@@ -99,10 +94,8 @@ class Forecast:
     def scale(self) -> float:
         """What a gap is large or small beside: the rarer outcome's share, or the lesser of mean and spread."""
         mean = self.overall.actual
-        if self.rows.classes:
-            return min(mean, 1 - mean)
         spread = float(np.sqrt(np.square(self.observed - mean) @ self._shares))
-        return min(spread, mean) if self.is_never_negative else spread
+        return min(spread, mean, self.rows.target.highest_mean - mean) if self.is_never_negative else spread
 
     @cached_property
     def is_never_negative(self) -> bool:
@@ -115,9 +108,7 @@ class Forecast:
 
     def spell(self, mean: float) -> str:
         """A mean of the outcome, or of the prediction, for a sentence."""
-        if not self.rows.classes:
-            return prose.number(mean)
-        return f"{mean:.1%}" if 0.01 <= mean <= 0.99 else f"{prose.number(100 * mean, 2 if mean < 0.01 else 4)}%"
+        return self.rows.target.spell_mean(mean)
 
     def among(self, positions: Array) -> Actuals:
         """Actual against expected in some rows."""
@@ -149,24 +140,14 @@ class Forecast:
         return replace(found, error=max(found.error, float(np.sqrt(self._variances[positions] @ weights**2))))
 
     def _ends(self, mean: Estimate, rows: float, event_size: float) -> tuple[float, float] | None:
-        """Shares get Clopper and Pearson's interval and rates Garwood's, which hold where events are few or none.
-
-        Both are taken on the number of plain rows, or events, that would give this error.
-        """
+        """The target's exact interval where it has one, and otherwise Student's."""
         if mean.margin is None:
             return None
-        value, variance = mean.value, (mean.margin / ndtri(0.975)) ** 2
-        if self.rows.classes:
-            size = value * (1 - value) / variance if variance > 1e-20 else min(rows, mean.units)
-            events, others = value * size, (1 - value) * size
-            low = betaincinv(events, others + 1, 0.025) if events > 0 else 0
-            return low, betaincinv(events + 1, others, 0.975) if others > 1e-9 else 1
-        size = variance / value if value else event_size
-        if isinstance(self.rows.target, Tweedie) and size:
-            events = value / size
-            low = gammaincinv(events, 0.025) if events else 0
-            return low * size, gammaincinv(events + 1, 0.975) * size
-        return max(value - mean.margin, 0 if self.is_never_negative else -np.inf), value + mean.margin
+        target, value, variance = self.rows.target, mean.value, (mean.margin / ndtri(0.975)) ** 2
+        if exact := target.exact_interval(value, variance, min(rows, mean.units), event_size):
+            return exact
+        lowest = 0 if self.is_never_negative else -np.inf
+        return max(value - mean.margin, lowest), min(value + mean.margin, target.highest_mean)
 
     def _units(self, positions: Array) -> Array:
         units = self.rows.units
@@ -180,10 +161,9 @@ class Forecast:
     def _variances(self) -> Array:
         """Each row's variance by the family's variance function, with a dispersion estimated from the residuals."""
         rows, predicted = self.rows, self.predicted
-        if rows.classes:
-            return np.asarray(np.maximum(predicted * (1 - predicted), 0))
-        power = rows.target.power if isinstance(rows.target, Tweedie) else 0
-        shape = np.maximum(predicted, np.finfo(float).eps) ** power / (1 if rows.exposure is None else rows.exposure)
+        shape = rows.target.variances(predicted) / (1 if rows.exposure is None else rows.exposure)
+        if not rows.target.has_dispersion:
+            return shape
         residuals = self.observed - predicted
         weights = self._shares**2
         return np.asarray(shape * (np.square(residuals - residuals @ self._shares) @ weights) / (shape @ weights))

@@ -84,7 +84,7 @@ class Effect:
             (changes,) = predictor.changes(trial.rows, at, [(column,)], source_rows)
             folds.append((at, as_means(trial, trial.outputs[at] + changes)))
         swings = np.ptp(sum(shares[at] @ outputs for at, outputs in folds), axis=0)
-        code = 1 if trial.rows.classes == 2 else int(swings.argmax())
+        code = trial.rows.target.leading_output(swings)
         return cls(trial, bins, code, [(at, outputs[..., code]) for at, outputs in folds])
 
     @cached_property

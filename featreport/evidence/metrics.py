@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..data.rows import Array, Rows
-from ..data.target import Output, Tweedie
+from ..data.target import OWN_LOSS, Output, Tweedie
 from ..errors import InputError
 from .estimate import Estimate, mean_of
 from .scorers import Scorer, jackknife
@@ -40,7 +40,7 @@ def _mae(rows: Rows, outputs: Array) -> tuple[Array, Array]:
     return mean_of(-np.abs(outputs[..., 0] - rows.y), rows.shares)
 
 
-def _log_loss(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+def _own_loss(rows: Rows, outputs: Array) -> tuple[Array, Array]:
     return mean_of(-rows.target.losses(rows.y, outputs), rows.shares)
 
 
@@ -93,7 +93,8 @@ FORMULAS: dict[str, tuple[str, Formula]] = {
     "neg_mean_poisson_deviance": ("Poisson deviance", partial(_deviance, 1)),
     "neg_mean_gamma_deviance": ("gamma deviance", partial(_deviance, 2)),
     "neg_mean_tweedie_deviance": ("Tweedie deviance", partial(_deviance, None)),
-    "neg_log_loss": ("log loss", _log_loss),
+    "neg_log_loss": ("log loss", _own_loss),
+    OWN_LOSS: ("mean loss", _own_loss),
     "neg_brier_score": ("Brier score", _brier),
     "accuracy": ("accuracy", _accuracy),
     "balanced_accuracy": ("balanced accuracy", _balanced_accuracy),

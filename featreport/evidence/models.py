@@ -166,7 +166,8 @@ class Models:
 
     def _reference(self, name: ReferenceName, folds: int) -> Learner:
         recipe, fit = RECIPES[name], partial(fit_reference, name, folds)
-        return Learner(name, f"the reference {recipe.title}", recipe.settings, self._data._layout.features, fit)
+        settings = recipe.settings_for(self._data.rows.target)
+        return Learner(name, f"the reference {recipe.title}", settings, self._data._layout.features, fit)
 
     def _as_fitted(self, model: UsersModel, name: str, title: str) -> Trial:
         holdout = self._data._users_holdout

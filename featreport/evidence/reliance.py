@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from .trial import Importance, Trial
 
 # One-sided, to match the lower end of a 95% interval.
-LEVEL = 0.025
+ONE_SIDED_LEVEL = 0.025
 # A p value within this factor of the level is a close call.
 CLOSE = 5
 POWER = 0.8
@@ -40,16 +40,16 @@ class Reliance:
 
     def relies_on(self, *features: str) -> bool:
         """Whether shuffling a feature, or a group, raised the loss by more than chance."""
-        return self.p_values[features] < LEVEL
+        return self.p_values[features] < ONE_SIDED_LEVEL
 
     def is_close(self, feature: str) -> bool:
         """Whether a feature's test came out near the line, on either side."""
-        return LEVEL / CLOSE < self.p_values[feature,] < LEVEL * CLOSE
+        return ONE_SIDED_LEVEL / CLOSE < self.p_values[feature,] < ONE_SIDED_LEVEL * CLOSE
 
     @cached_property
     def detectable_rise(self) -> float:
         """The smallest rise in loss that so many rows would show four times in five, for a straight-line effect."""
-        rows, needed = self.trial.rows, ndtri(1 - LEVEL / 2 / len(self.p_values)) + ndtri(POWER)
+        rows, needed = self.trial.rows, ndtri(1 - ONE_SIDED_LEVEL / 2 / len(self.p_values)) + ndtri(POWER)
         return float(needed**2 * rows.target.noise(rows.y, self.trial.outputs) @ rows.shares**2)
 
     def draws_on(self, feature: str) -> bool:
@@ -69,7 +69,7 @@ class Reliance:
     def is_weak(self) -> bool:
         """Whether the model fails to beat a constant guess, or does so by a margin of luck and through no feature."""
         gain = self.trial.gain
-        return gain.value <= 0 or (gain.p_value >= LEVEL and min(self.p_values.values()) >= LEVEL)
+        return gain.value <= 0 or (gain.p_value >= ONE_SIDED_LEVEL and min(self.p_values.values()) >= ONE_SIDED_LEVEL)
 
     @property
     def shortage(self) -> str | None:

@@ -10,12 +10,14 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from ..data.rows import Array, Rows
 from ..data.sampling import deal
-from ..data.target import Target
+from ..data.target import OWN_LOSS, Target
 from ..errors import InputError, unknown
 from .estimate import Estimate
 
 BLOCKS = 20
 TWEEDIE = "neg_mean_tweedie_deviance"
+# scikit-learn has no scorer for these, which `metrics.py` works out. Each asks of a model what another scorer does.
+_ASKS_THE_SAME = {TWEEDIE: "neg_mean_poisson_deviance", OWN_LOSS: "neg_mean_absolute_error"}
 # Scorers that run on class codes without complaint, and mean nothing there.
 _FOR_AMOUNTS = ("r2", "explained_variance", "_error", "_deviance")
 
@@ -90,8 +92,7 @@ class Scorer:
 
     @property
     def _function(self) -> Any:
-        # scikit-learn has no name for the Tweedie deviance. Poisson's takes the same targets.
-        return self.given or get_scorer("neg_mean_poisson_deviance" if self.name == TWEEDIE else self.name)
+        return self.given or get_scorer(_ASKS_THE_SAME.get(self.name, self.name))
 
     def _labels(self, target: Target) -> Array:
         """A named scorer gets codes, so that 1 is the event. The user's own may name the table's labels."""

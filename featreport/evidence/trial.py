@@ -190,11 +190,13 @@ class Trial:
         _ = self.losses, self._for(metric).outputs
 
     def _for(self, metric: Metric) -> "Trial":
-        return self.deciding if self.rows.classes and metric.needs_labels else self
+        return self.deciding if metric.needs_labels else self
 
     @cached_property
     def deciding(self) -> "Trial":
         """The same model as it decides on a class, where that need not be the class with the highest output."""
+        if self.output == "value":
+            return self
         parts = tuple((predictor.deciding(), at) for predictor, at in self.parts)
         return self if parts[0][0] is self.parts[0][0] else replace(self, parts=parts)
 
@@ -203,7 +205,7 @@ class Trial:
         return Calibration.fit(self.rows, self.outputs, self.output, np.random.default_rng(self.seed))
 
     def _losses(self, outputs: Array) -> Array:
-        if self.rows.classes:
+        if self.rows.target.is_recalibrated:
             return self._calibration.losses(self.rows.y, outputs)
         return self.rows.target.losses(self.rows.y, outputs)
 

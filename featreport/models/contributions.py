@@ -23,7 +23,6 @@ from .users.model import UsersModel
 # However costly the model, so many rows are explained. The cells bound the memory, at 80 MB.
 FEWEST_EXPLAINED = 50
 MOST_CELLS = 10_000_000
-_LINKS = {"gaussian": "identity", "binomial": "logit", "multinomial": "softmax"}
 
 
 class ShapWarning(UserWarning):
@@ -61,20 +60,20 @@ def _of_reference(
         matrix = encoding.matrix(_first(rows, MOST_CELLS / slopes.size))
         values = (matrix - background.shares @ encoding.matrix(background))[:, None] * slopes
     elif reference.name == "xgboost":
-        trees = estimator.num_boosted_rounds() * (target.width if target.width > 2 else 1)
+        trees = estimator.num_boosted_rounds() * len(target.distinct_outputs)
         matrix = encoding.matrix(_first(rows, work / (trees * 16 * 4**2 + len(encoding.owners) * target.width)))
         found = estimator.predict(import_library("xgboost").DMatrix(matrix, nthread=1), pred_contribs=True)
         values = found.reshape(len(matrix), -1, found.shape[-1])[..., :-1].astype(float)
     else:
         return None
-    if target.family == "gaussian":
+    if target.link == "identity":
         values = values * reference.rescale[0, 0]
     elif target.width > 2:
         # The rows that it was fitted on may lack a class.
         values = np.concatenate([-values / 2, values / 2], axis=1) if values.shape[1] == 1 else values
         values = np.einsum("rsi,sc->rci", values, np.sign(reference.rescale))
     summed = _by_feature(values, [{column} for column in encoding.owners], owner)
-    return None if summed is None else Contributions(summed, _LINKS.get(target.family, "log"))
+    return None if summed is None else Contributions(summed, "softmax" if target.width > 2 else target.link)
 
 
 def _of_users(

@@ -1,7 +1,6 @@
 """Actual against expected, overall and by band of prediction."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
@@ -117,7 +116,7 @@ def _finding(study: Study, trial: Trial, faults: Sequence[str]) -> Finding:
         "medium",
         [],
         " ".join([f"{prose.capital(trial.model)} is not calibrated on {trial.where}.", *faults]),
-        f"{advice} The verdicts already allow for this." if study.classes else advice,
+        f"{advice} The verdicts already allow for this." if trial.rows.target.is_recalibrated else advice,
     )
 
 
@@ -130,7 +129,7 @@ def _table(trial: Trial, forecast: Forecast, bands: Sequence[Actuals], classes: 
     for name, each in parts.items():
         gap = each.actual / each.expected if as_ratio else each.gap.value
         rows.append([name, each.rows, each.expected, each.cell(), gap])
-    kind: Literal["percent", "number"] = "percent" if trial.rows.classes else "number"
+    kind = trial.rows.target.mean_format
     columns = [Column("By prediction"), Column("Rows", "count"), Column("Expected", kind), Column("Actual", kind)]
     columns.append(Column("Actual ÷ expected", "number", 2) if as_ratio else Column("Actual − expected", kind))
     by_class = ", and for a class, its share of all rows" if classes else ""

@@ -6,11 +6,23 @@ from typing import Self
 
 import numpy as np
 
-from featreport import Cell, Column, Estimate, Finding, Metric, Reliance, Section, Study, Table, Trial, prose
+from featreport import (
+    ONE_SIDED_LEVEL,
+    Cell,
+    Column,
+    Estimate,
+    Finding,
+    Metric,
+    Reliance,
+    Section,
+    Study,
+    Table,
+    Trial,
+    prose,
+)
 
 from .scores import spelled
 
-LEVEL = 0.025
 # A win is clear from this share of the winner's lead over a constant guess. A reference is no candidate to replace the
 # model, so it must win by more.
 CHALLENGERS_MARGIN = 0.01
@@ -35,7 +47,7 @@ class Contest:
         elif rival.rows is not ours.rows:
             ours = ours.on(rival.rows, rival.where)
         metric, rows = study.metric, ours.rows
-        first, second = ((each.deciding if rows.classes and metric.needs_labels else each) for each in (rival, ours))
+        first, second = ((each.deciding if metric.needs_labels else each) for each in (rival, ours))
         # A fall from one model's predictions to the other's is paired as a shuffle's is, with no row moved.
         unmoved = np.tile(np.arange(len(rows)), (2, 1))
         return cls(metric, ours, rival, metric.fall(rows, first.outputs, second.outputs[unmoved], unmoved)[1])
@@ -49,11 +61,11 @@ class Contest:
     def is_calibration(self) -> bool:
         """Whether the rival's lead is no longer clear once both classifiers are recalibrated."""
         rows = self.ours.rows
-        if not rows.classes:
+        if not rows.target.is_recalibrated:
             return False
         losses = self.ours.losses - self.rival.losses
         mean = losses @ rows.shares
-        return Estimate.of(mean, (losses - mean) * rows.shares, rows.unit_codes()).p_value >= LEVEL
+        return Estimate.of(mean, (losses - mean) * rows.shares, rows.unit_codes()).p_value >= ONE_SIDED_LEVEL
 
     @property
     def result(self) -> str:
@@ -77,7 +89,7 @@ def challenge(study: Study, judged: Trial) -> Section:
     else:
         outcome = "does worse" if (difference.high or 0) < 0 else "does neither clearly better nor clearly worse"
     findings = []
-    if contest.is_lost(LEVEL, CHALLENGERS_MARGIN):
+    if contest.is_lost(ONE_SIDED_LEVEL, CHALLENGERS_MARGIN):
         findings.append(_finding(study, contest, "Put the challenger through this report, or record why yours stays."))
     return Section(
         summary=f"On the same rows, {rival.model} {outcome}: {contest.result}.{_takes_suspects(study)}",
@@ -93,7 +105,7 @@ def against_references(study: Study, judged: Trial) -> Iterator[Finding]:
         return
     if judged.output in ("value", "probability") or study.metric.needs_labels or "auc" in study.metric.name:
         contest = Contest.of(study, judged, clean.best)
-        if contest.is_lost(LEVEL / len(clean.references()), REFERENCES_MARGIN) and not contest.is_calibration:
+        if contest.is_lost(ONE_SIDED_LEVEL / len(clean.references()), REFERENCES_MARGIN) and not contest.is_calibration:
             advice = "Find what it learns that yours misses, or record why yours stays."
             if unused := [name for name in clean.features if not study.is_input(name)]:
                 advice += f" It also takes {prose.listing(map(study.label, unused), 4)}."

@@ -73,15 +73,15 @@ def informative_gaps(study: Study) -> Iterator[Finding]:
     if not gappy:
         return
     rows, found = study.sample(GAP_ROWS), []
-    targets = list(np.eye(rows.classes)[rows.y].T[int(rows.classes == 2) :]) if rows.classes else [rankdata(rows.y)]
+    series = {code: rankdata(rows.target.observed(rows.y, code)) for code in rows.target.distinct_outputs}
     columns = [(name, column) for name in gappy for column in study.columns_of(name)]
-    needed = norm.isf(0.001 / (len(columns) * len(targets)))
+    needed = norm.isf(0.001 / (len(columns) * len(series)))
     for name, column in columns:
         gaps = np.isnan(rows.values(column))
         if FEWEST_GAPS <= gaps.sum() <= len(rows) - FEWEST_GAPS:
-            z, code = max((_gap_evidence(rows, gaps, target), i) for i, target in enumerate(targets))
+            z, code = max((_gap_evidence(rows, gaps, ranks), code) for code, ranks in series.items())
             if z > needed:
-                found.append((z, name, _gap_sentence(study, column, code + (rows.classes == 2))))
+                found.append((z, name, _gap_sentence(study, column, code)))
     if found:
         found.sort(reverse=True)
         names = list(dict.fromkeys(name for _, name, _ in found))
@@ -106,7 +106,7 @@ def _gap_evidence(rows: Rows, gaps: Array, target: Array) -> float:
 
 def _gap_sentence(study: Study, column: str, code: int) -> str:
     rows = study.rows
-    gaps, target = np.isnan(rows.values(column)), rows.y == code if study.classes else rows.y
+    gaps, target = np.isnan(rows.values(column)), rows.target.observed(rows.y, code)
     empty, filled = (float(np.average(target[side], weights=rows.shares[side])) for side in (gaps, ~gaps))
     where = f"Where {study.label(column)} is empty ({prose.count(int(gaps.sum()), 'row')}),"
     if study.classes:

@@ -51,37 +51,18 @@ def data(study: Study) -> Section:
 def _target(study: Study) -> str:
     rows = study.rows
     if rows.exposure is not None:
+        weighed = "" if study.weight is None else " under the weights"
         return (
             f"{study.target} was counted over {study.exposure}: {_total(rows.counted().y)} over "
             f"{_total(rows.exposure)} in all. The models predict the rate, whose mean"
-            f"{_weighed(study)} is {prose.number(float(rows.y @ rows.shares), 4)} for each unit of {study.exposure}."
+            f"{weighed} is {prose.number(float(rows.y @ rows.shares), 4)} for each unit of {study.exposure}."
         )
-    if not study.classes:
-        mean = float(rows.y @ rows.shares)
-        spread = np.sqrt(np.square(rows.y - mean) @ rows.shares * len(rows) / (len(rows) - 1))
-        moments = f"a mean of {prose.number(mean, 4)} and a standard deviation of {prose.number(spread, 4)}"
-        return f"{study.target} is a number, with {moments}{_weighed(study)}."
-    counts = np.bincount(rows.y)
-    classes = prose.listing(
-        (
-            f"“{study.classes[code]}” ({prose.count(counts[code], 'row')}, {prose.percent(counts[code] / len(rows))})"
-            for code in np.argsort(-counts, kind="stable")
-        ),
-        12,
-    )
-    event = (
-        "" if study.positive is None else f" The event, whose probability the models predict, is “{study.positive}”."
-    )
-    return f"{study.target} has the classes {classes}.{event}"
+    return rows.target.describe(rows.y, rows.shares, study.weight is not None)
 
 
 def _total(values: Array) -> str:
     total = round(float(values.sum()), 6)
     return prose.number(total, 4) if total % 1 else f"{total:,.0f}"
-
-
-def _weighed(study: Study) -> str:
-    return "" if study.weight is None else " under the weights"
 
 
 def _roles(study: Study) -> list[Block]:

@@ -90,7 +90,7 @@ def _residuals(trial: Trial) -> Panels:
     chart = _against_prediction("Observed against predicted", forecast, "Prediction")
     observed, guide = chart.series
     residuals = forecast.observed - forecast.predicted
-    if trial.rows.target.family == "gaussian":
+    if trial.rows.target.link == "identity":
         band = "holds the middle half of each bin"
         low, high = np.transpose([np.quantile(residuals[members], [0.25, 0.75]) for members in forecast.bands])
     else:  # Most residuals of counts and costs are rightly below zero.

@@ -1,6 +1,6 @@
 """How well each model predicts. Importance means nothing for a poor one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from featreport import (
     Cell,
@@ -99,7 +99,7 @@ def _table(study: Study, judged: Trial, trials: Mapping[str, Trial], training: M
         fitted = _cell(study, training[trial], study.metric) if trial in training else None
         scores = (_cell(study, trial, metric) for metric in metrics)
         rows.append([title, *scores, fitted.value if isinstance(fitted, Interval) else fitted])
-    rows.append([_guess(study), *(shown(each, judged.guess_score(each)).value for each in metrics), None])
+    rows.append([_guess(study, metrics), *(shown(each, judged.guess_score(each)).value for each in metrics), None])
     columns = [Column("Model"), *(Column(prose.capital(metric.label), "number") for metric in metrics)]
     columns.append(Column(f"Training {study.metric.label}", "number"))
     higher, lower = ([metric.label for metric in metrics if metric.sign == sign] for sign in (1, -1))
@@ -131,10 +131,13 @@ def _cell(study: Study, trial: Trial, metric: Metric) -> Cell:
         return None
 
 
-def _guess(study: Study) -> str:
-    if study.classes:
-        return "Constant guess: class shares"
-    return f"Constant guess: mean{'' if study.exposure is None else ' rate'} (median for MAE)"
+def _guess(study: Study, metrics: Sequence[Metric]) -> str:
+    text = f"Constant guess: {study.rows.target.guess_name}"
+    if study.exposure is not None:
+        text += " rate"
+    if any("absolute_error" in metric.name for metric in metrics):
+        text += " (median for MAE)"
+    return text
 
 
 def _method(study: Study, judged: Trial) -> str:

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featreport import Finding, Rows, Study, prose
+from featreport import ENOUGH_ROWS, Finding, Rows, Study, prose
 
-# The share of a constant guess's held-out loss that a model removes. Log loss is slow to reward certainty.
-TOO_GOOD = {"regression": 0.99, "classification": 0.95}
-FEWEST_ROWS = 30
 # Classes lie apart in a feature if they account for this share of its variance.
 APART = 0.5
 
@@ -20,7 +17,7 @@ def too_good(study: Study) -> Iterator[Finding]:
     if models is None or (suspected and study.model):
         return
     trial = models.judged
-    if len(trial.rows) < FEWEST_ROWS or trial.skill < TOO_GOOD[study.task]:
+    if len(trial.rows) < ENOUGH_ROWS or trial.skill < trial.rows.target.too_good:
         return
     columns = [
         column for name in models.features for column in study.columns_of(name) if study.kind(column) == "number"

@@ -26,7 +26,8 @@ def against_guess(study: Study, trial: Trial, capital: bool = True) -> str:
 
 def tested_loss(study: Study) -> str:
     """The loss that verdicts are tested on, whatever `metric` shows."""
-    return f"{'recalibrated ' if study.classes else ''}{study.rows.target.loss_name}"
+    target = study.rows.target
+    return f"recalibrated {target.loss_name}" if target.is_recalibrated else target.loss_name
 
 
 def effect_of_shuffling(study: Study, trial: Trial, importance: Importance) -> str:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from featreport import YOUR_REASON, Finding, NotApplicable, Study, Suspect, prose
+from featreport import ENOUGH_ROWS, YOUR_REASON, Finding, NotApplicable, Study, Suspect, prose
 
-FEWEST_ROWS = 30
 MOST_SIGNS = 4
 
 
 def leaks(study: Study) -> Iterator[Finding]:
     """Features that give the target away."""
     suspects = [each for each in study.suspects if each.code == "leak"]
-    if len(study.rows) < FEWEST_ROWS and not suspects:
-        raise NotApplicable(f"It needs {FEWEST_ROWS} rows.")
+    if len(study.rows) < ENOUGH_ROWS and not suspects:
+        raise NotApplicable(f"It needs {ENOUGH_ROWS} rows.")
     yield from _answered(study, suspects)
     unanswered = [each for each in suspects if each.cleared is None]
     late = [each for each in unanswered if _is_known_after(study, each.feature)]

@@ -60,8 +60,6 @@ def _of_last_row(predictor: Predictor, rows: Rows, columns: list[tuple[str, ...]
     for player, names in enumerate(columns):
         mixed = mixed.altered(names, source[:, player], rows)
 
-    predictions = predictor.predict(mixed).reshape(len(rank), players + 1, -1)
-    if rows.classes == 2:
-        predictions = predictions[..., 1:]
+    predictions = predictor.predict(mixed).reshape(len(rank), players + 1, -1)[..., rows.target.distinct_outputs]
     credits = np.take_along_axis(np.diff(predictions, axis=1), rank[..., None], axis=1)
     return np.asarray(credits.mean(axis=0)[:-1].T)

@@ -6,6 +6,7 @@ import numpy as np
 
 from featreport import (
     FEWEST_SHOWN,
+    ONE_SIDED_LEVEL,
     Block,
     Column,
     HeatMap,
@@ -22,7 +23,7 @@ from featreport import (
 
 from .pairs import Pair, find_pairs
 
-FEWEST_ROWS = 100
+ROWS_FOR_PAIRS = 100
 BINS = 5
 SCALES = {"identity": "the target's own", "log": "the log", "logit": "the log-odds"}
 
@@ -71,9 +72,9 @@ def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
         raise NotApplicable(study.doubt)
     if trial.output == "label":
         raise NotApplicable("Your model gives only classes, which are no sum of parts.")
-    if len(trial.rows) < FEWEST_ROWS:
-        raise NotApplicable(f"It needs {FEWEST_ROWS} held-out rows, and there are {len(trial.rows)}.")
-    if trial.gain.p_value >= 0.025:
+    if len(trial.rows) < ROWS_FOR_PAIRS:
+        raise NotApplicable(f"It needs {ROWS_FOR_PAIRS} held-out rows, and there are {len(trial.rows)}.")
+    if trial.gain.p_value >= ONE_SIDED_LEVEL:
         raise NotApplicable(f"The held-out loss of {trial.model} is not clearly below a constant guess's.")
     return trial, tuple(name for name in models.features if study.is_input(name))
 
@@ -92,10 +93,10 @@ def _map(study: Study, trial: Trial, pair: Pair) -> list[Block]:
     if np.isnan(means).all():
         return []
     # Of many classes, the one that the pair moves most.
-    code = 1 if study.positive is not None else int(np.nanvar(means, axis=(0, 1)).argmax())
-    shown, spell = means[..., code], prose.percent if study.classes else prose.number
+    code = rows.target.leading_output(np.nanvar(means, axis=(0, 1)))
+    shown, spell = means[..., code], prose.percent if rows.target.mean_format == "percent" else prose.number
     shades = (shown - np.nanmin(shown)) / (np.nanmax(shown) - np.nanmin(shown) or 1)
-    what = f"Share of rows where {study.target} is {study.classes[code]}" if study.classes else f"Mean {study.target}"
+    what, _, _ = rows.target.forecast(rows.y, trial.outputs, code)
     first, second = map(study.label, pair.features)
     return [
         HeatMap(

@@ -14,15 +14,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 
-from featreport import Array, Estimate, Rows, Study, Trial, by_influence
+from featreport import ONE_SIDED_LEVEL, Array, Estimate, Rows, Study, Trial, by_influence, fit_glm
 
 # How many leading features are paired, how many get a spline, and the most rows used. These only bound the time.
 PAIRED, CURVED, MOST_ROWS = 10, 20, 4000
 PAIR_KNOTS, PAIR_TERMS = 4, 12
-# One-sided, so that it matches the 95% intervals.
-LEVEL = 0.025
 # The share of the model's gain over a guess below which a pair is not worth a reader's time. A convention.
 SLIGHT = 0.005
 
@@ -79,7 +77,10 @@ def _joint_parts(study: Study, trial: Trial, bases: dict[str, Array]) -> dict[tu
 
 
 def _basis(inputs: Array, knots: int) -> Array:
-    """A linear B-spline basis for each input, with knots at its quantiles."""
+    """A linear B-spline basis for each input, with knots at its quantiles.
+
+    The fit is all but unpenalised, so it needs local pieces where the shortlist's smooth cosines rely on a prior.
+    """
     columns = []
     for values in inputs.T:
         distinct = np.unique(values)
@@ -91,11 +92,12 @@ def _basis(inputs: Array, knots: int) -> Array:
 def _confirm(trial: Trial, curves: Array, terms: dict[tuple[str, str], Array]) -> list[Pair]:
     """Forward selection. Each pair that holds joins the curves, so that a pair that only mimics it drops out."""
     rows, models_gain = trial.rows, trial.gain.value
-    found, level = [], LEVEL / len(terms)
+    found, level = [], ONE_SIDED_LEVEL / len(terms)
     # Residuals of a fit to these very rows are too small. And folds learn from each other, which doubles the variance.
     inflation = np.sqrt(min(len(trial.parts), 2) * len(rows) / max(len(rows) - curves.shape[1], 1))
     while terms:
-        margins = _fit(rows, curves)
+        constant, slopes = fit_glm(rows.target, curves, rows.y, rows.shares * len(rows))
+        margins = constant + curves @ slopes
         gradient, curvature = rows.target.derivatives(rows.y, margins)
         # The score test needs the part of each term that the curves cannot give: its weighted least squares residual.
         weighted = curves * (rows.shares * curvature.mean(axis=1))[:, None]
@@ -113,28 +115,6 @@ def _confirm(trial: Trial, curves: Array, terms: dict[tuple[str, str], Array]) -
         found.append(Pair(best, gains[best]))
         curves = np.column_stack([curves, terms.pop(best) / residuals[best].std()])
     return sorted(found, key=lambda pair: -pair.gain.value)
-
-
-def _fit(rows: Rows, basis: Array) -> Array:
-    """The margins that minimise the target's loss, under a ridge penalty that weighs as much as one row. By L-BFGS."""
-    constant = np.tile(rows.target.margins(rows.target.guess(rows.y, rows.shares)), (len(rows), 1))
-    first_loss = _losses(rows, constant) @ rows.shares
-    curvature = (rows.shares @ rows.target.derivatives(rows.y, constant)[1]).mean() / first_loss
-    # L-BFGS needs few steps in coordinates where the loss starts at 1 and its Hessian at the identity.
-    ridge = np.eye(basis.shape[1]) * curvature / len(rows)
-    whitening = np.linalg.inv(np.linalg.cholesky(curvature * (basis.T * rows.shares) @ basis + ridge)).T
-    design, penalty = basis @ whitening, whitening.T @ ridge @ whitening
-    shape = basis.shape[1], constant.shape[1]
-
-    def loss_and_gradient(flat: Array) -> tuple[float, Array]:
-        slopes, weights = flat.reshape(shape), rows.shares / first_loss
-        margins = constant + design @ slopes
-        loss = _losses(rows, margins) @ weights + np.vdot(slopes, penalty @ slopes) / 2
-        gradient = design.T @ (rows.target.derivatives(rows.y, margins)[0] * weights[:, None]) + penalty @ slopes
-        return float(loss), gradient.ravel()
-
-    best = minimize(loss_and_gradient, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", tol=1e-7)
-    return np.asarray(constant + design @ best.x.reshape(shape))
 
 
 def _gain(rows: Rows, margins: Array, term: Array) -> Estimate:

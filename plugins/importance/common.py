@@ -64,8 +64,6 @@ def leaf_note(study: Study, trees: Trees) -> str:
     if study.classes:
         kind, name = ("log-odds", study.positive) if study.positive else ("score", study.classes[0])
         output = f"the {kind} of “{class_name(study, name)}”"
-    elif study.rows.target.link == "identity":
-        output = f"{study.target}, in standard deviations"
     else:
-        output = f"the logarithm of the predicted {study.target}"
+        output = study.rows.target.margin_name
     return f"A leaf adds its value to {output}. This tree saw only a random part of the rows."

@@ -82,6 +82,6 @@ def _going_left(trees: Trees, tree: Any, index: int) -> Array:
 def _prediction(study: Study, value: Array, lowest: float, highest: float) -> tuple[str, float]:
     if len(value) == 1:
         return f"mean {prose.number(value[0])}", float(np.clip((value[0] - lowest) / (highest - lowest or 1), 0, 1))
-    code = 1 if study.positive is not None else int(value.argmax())
+    code = study.rows.target.leading_output(value)
     name = class_name(study, study.classes[code])
     return f"{prose.percent(value[code])} {name if name == study.classes[code] else f'with {name}'}", float(value[code])

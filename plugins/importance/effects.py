@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from featreport import (
+    ONE_SIDED_LEVEL,
     Effect,
     Forecast,
     Lines,
@@ -26,8 +27,6 @@ from featreport import (
 BINS = 10
 LEVELS = 8
 MOST_EFFECTS = 100
-# One-sided, so that it matches the 95% intervals.
-LEVEL = 0.025
 
 
 def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Section:
@@ -96,7 +95,7 @@ def _directions(study: Study, feature: str, effect: Effect) -> Iterator[Measure]
             first, second = sorted([0, place], key=lambda at: np.nan_to_num(codes[bins[at].typical], nan=np.inf))
             orders[f"{name} from {bins[first].label} to {bins[second].label}"] = [first, second]
     for title, order in orders.items():
-        if signs := [sign for sign in (1, -1) if effect.move(sign, order).is_clear(LEVEL)]:
+        if signs := [sign for sign in (1, -1) if effect.move(sign, order).is_clear(ONE_SIDED_LEVEL)]:
             yield Measure(title, sum(signs), features=[feature], role="direction")
 
 

@@ -13,7 +13,7 @@ from .engine.log_link import Gamma, Poisson, QuasiPoisson, Tweedie
 from .engine.logistic import Binomial, Multinomial
 from .engine.model import CriterionName
 
-# Each `Target.family` needs an entry here.
+# The searches need a true likelihood, so they are skipped for a `Target.family` that has no entry here.
 FAMILIES = {each.name: each for each in (Gaussian, Binomial, Multinomial, Poisson, QuasiPoisson, Gamma, Tweedie)}
 
 FamilyOption = Literal["auto", "gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "gamma", "tweedie"]
@@ -33,6 +33,8 @@ class SearchOptions:
 
 def family_for(target: Target, y: Array, asked: FamilyOption) -> Family:
     """The target's own family, unless another that suits it is asked for."""
+    if target.family not in FAMILIES:
+        raise NotApplicable(f"The searches have no likelihood for a target of the {target.family} family.")
     own = FAMILIES[target.family]
     family = FAMILIES.get(asked, own)()
     # The binomial model is the multinomial one for two classes.

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import FEWEST_SHOWN, Array, Rows, Study, prose
+from featreport import ENOUGH_ROWS, FEWEST_SHOWN, Array, Rows, Study, prose
 
-# The usual rule of thumb for a mean whose interval can be trusted.
-FEWEST_ROWS = 30
 MOST_GROUPS = 12
 RANGES = 4
 # Calendar periods, from the longest. The first of which the rows span this many is used.
@@ -42,7 +40,7 @@ def breakdowns(study: Study, rows: Rows) -> Iterator[Breakdown]:
 
 
 def _is_large(rows: Rows, members: Array) -> bool:
-    return len(members) >= FEWEST_ROWS and rows.count_people(members) >= FEWEST_SHOWN
+    return len(members) >= ENOUGH_ROWS and rows.count_people(members) >= FEWEST_SHOWN
 
 
 def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
@@ -66,7 +64,10 @@ def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
 
 
 def _periods(times: Array, dated: bool) -> dict[str, Array]:
-    """Periods in their order. Where there are many, or few rows, neighbours are joined."""
+    """Periods in their order. Where there are many, or few rows, neighbours are joined.
+
+    `study.bins` would cut at any moment, and a reader expects whole years, months or days.
+    """
     known = np.flatnonzero(~np.isnan(times))
     if not len(known):
         return {}
@@ -76,7 +77,7 @@ def _periods(times: Array, dated: bool) -> dict[str, Array]:
         unit = next((each for each in CALENDAR if stamps.to_period(each).nunique() >= FEWEST_PERIODS), "D")
         moments = stamps.to_period(unit)
     codes, periods = moments.factorize(sort=True)
-    parts, most = codes, int(np.clip(len(known) // (3 * FEWEST_ROWS), 2, MOST_GROUPS))
+    parts, most = codes, int(np.clip(len(known) // (3 * ENOUGH_ROWS), 2, MOST_GROUPS))
     if len(periods) > most:
         edges = np.quantile(codes, np.linspace(0, 1, min(most, 2 * RANGES) + 1)[1:-1], method="lower")
         parts = np.searchsorted(np.unique(edges), codes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from featreport import (
+    ONE_SIDED_LEVEL,
     Block,
     Cell,
     Column,
@@ -25,8 +26,6 @@ from featreport import (
     prose,
 )
 
-# One-sided, so that it matches the 95% intervals. Contradictions share it, by Bonferroni's correction.
-LEVEL = 0.025
 BINS = 10
 MOST_LEVELS = 30
 DRAWN = 6
@@ -50,7 +49,8 @@ def dictionary(study: Study) -> Section:
     if not (claims := _claims(study)):
         raise NotApplicable("No dictionary gives a direction, a rationale or a feature known after the outcome.")
     signs = {name: SIGNS[each.direction] for name, each in claims.items() if each.direction}
-    results = {name: _test(study, name, sign, LEVEL / len(signs)) for name, sign in signs.items()}
+    # Contradictions share the level, by Bonferroni's correction.
+    results = {name: _test(study, name, sign, ONE_SIDED_LEVEL / len(signs)) for name, sign in signs.items()}
     named = {outcome: [name for name, each in results.items() if each.outcome == outcome] for outcome in OUTCOMES}
     trial = study.reliance.trial if study.reliance else study.models.judged
     blocks: list[Block] = [_table(study, claims, results, trial.source)]
@@ -113,10 +113,10 @@ def _test(study: Study, name: str, sign: int, level: float) -> Result:
     along, against = effect.move(sign, order), effect.move(-sign, order)
     if against.is_clear(level):
         evidence = f"The prediction {_spelled(effect, against, -sign)}"
-        if along.is_clear(LEVEL):
+        if along.is_clear(ONE_SIDED_LEVEL):
             evidence += f", though it {_spelled(effect, along, sign)}"
         return Result("contradicted", f"{evidence}. {_support(against)}", _chart(name, effect, order))
-    if along.is_clear(LEVEL):
+    if along.is_clear(ONE_SIDED_LEVEL):
         return Result("confirmed", f"The prediction {_spelled(effect, along, sign)}. {_support(along)}")
     move, way = max((along, sign), (against, -sign), key=lambda pair: abs(_change(effect, pair[0])))
     if effect.forecast.spell(effect.curve[move.start]) == effect.forecast.spell(effect.curve[move.end]):
@@ -141,7 +141,7 @@ def _spelled(effect: Effect, move: Move, sign: int) -> str:
 
 
 def _support(move: Move) -> str:
-    return f"The held-out rows {'bear' if move.in_rows < LEVEL else 'do not clearly bear'} this out."
+    return f"The held-out rows {'bear' if move.in_rows < ONE_SIDED_LEVEL else 'do not clearly bear'} this out."
 
 
 def _chart(name: str, effect: Effect, order: list[int]) -> Lines:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featreport import Actuals, Array, Estimate, Forecast, InputError, Metric, Study, Trial
-
-from .reversals import FEWEST_EVENTS
+from featreport import ENOUGH_EVENTS, Actuals, Array, Estimate, Forecast, InputError, Metric, Study, Trial
 
 REPEATS = 5
 # Of the rows that `sample` allows, each group's shuffles get one part in this many.
@@ -50,4 +48,4 @@ def measure_group(study: Study, trial: Trial, forecast: Forecast | None, feature
 
 def _can_be_scored(trial: Trial, at: Array) -> bool:
     y = trial.rows.y[at]
-    return bool(np.ptp(y) > 0 and trial.rows.target.events(y) >= FEWEST_EVENTS)
+    return bool(np.ptp(y) > 0 and trial.rows.target.events(y) >= ENOUGH_EVENTS)

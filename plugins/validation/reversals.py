@@ -13,14 +13,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featreport import Array, Effect, Estimate, Forecast, Rows, Study, Trial
+from featreport import ENOUGH_EVENTS, ONE_SIDED_LEVEL, Array, Effect, Estimate, Forecast, Rows, Study, Trial
 
 from .breakdowns import OTHERS, Breakdown
 
-LEVEL = 0.025
 BINS = 10
-# Rules of thumb for a regression that can be trusted.
-FEWEST_EVENTS = 10
+# A rule of thumb for a regression that can be trusted.
 ROWS_A_FEATURE = 5
 # An effect has stopped working where it keeps less than this share of its strength elsewhere. A convention.
 REMNANT = 1 / 3
@@ -80,7 +78,7 @@ def find_reversals(
             if column != split.column:
                 known = {label: each[place] for label, each in slopes.items() if place in each}
                 tests += _compare(study.feature_of(column) or column, split.column, known)
-    return [each for p_value, each in tests if p_value < LEVEL / len(tests)], len(tests)
+    return [each for p_value, each in tests if p_value < ONE_SIDED_LEVEL / len(tests)], len(tests)
 
 
 def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
@@ -101,8 +99,8 @@ def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
 def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int, Slope]:
     """One scoring step from the group's mean, which unlike a full fit cannot run away in a small group."""
     rows, x = forecasts[0].rows, design[at]
-    varying = np.flatnonzero((x != np.median(x, axis=0)).sum(axis=0) >= FEWEST_EVENTS)
-    if len(at) < ROWS_A_FEATURE * len(varying) or rows.target.events(rows.y[at]) < FEWEST_EVENTS:
+    varying = np.flatnonzero((x != np.median(x, axis=0)).sum(axis=0) >= ENOUGH_EVENTS)
+    if len(at) < ROWS_A_FEATURE * len(varying) or rows.target.events(rows.y[at]) < ENOUGH_EVENTS:
         return {}
     shares = rows.shares[at] / rows.shares[at].sum()
     x = x[:, varying] - shares @ x[:, varying]
@@ -112,7 +110,7 @@ def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int
     for weights, place in zip(solver, varying.tolist(), strict=True):
         y = forecasts[place].observed[at].astype(float)
         mean = shares @ y
-        if np.ptp(y) == 0 or (rows.classes and y.sum() < FEWEST_EVENTS):
+        if np.ptp(y) == 0 or (rows.classes and y.sum() < ENOUGH_EVENTS):
             continue
         residuals = (y - mean - x @ (solver @ y)) * np.sqrt(len(at) / (len(at) - len(varying) - 1))
         slope = Estimate.of(weights @ y, weights * residuals, units)

@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from featreport import (
+    ENOUGH_EVENTS,
+    ENOUGH_ROWS,
     Block,
     Cell,
     Column,
@@ -26,10 +28,10 @@ from featreport import (
     prose,
 )
 
-from .breakdowns import FEWEST_ROWS, Breakdown, breakdowns
+from .breakdowns import Breakdown, breakdowns
 from .group_findings import miscalibrated, unstable
 from .groups import SHUFFLED_PART, Group, measure_group, metrics_for
-from .reversals import FEWEST_EVENTS, Reversal, find_reversals
+from .reversals import Reversal, find_reversals
 
 
 def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> Section:
@@ -43,7 +45,7 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
     every = list(breakdowns(study, trial.rows))
     if not (splits := [each for each in every if each.groups]):
         people = "" if trial.rows.people is None else f" of {study.fewest_shown} or more"
-        raise NotApplicable(f"No group that may be named has {FEWEST_ROWS} held-out rows{people}.")
+        raise NotApplicable(f"No group that may be named has {ENOUGH_ROWS} held-out rows{people}.")
     features = by_influence(trial, {name: study.columns_of(name) for name in models.features}, study.rng("leading"))[
         :top
     ]
@@ -106,7 +108,7 @@ def _table(
     columns += [Column(prose.capital(metric.label), "number") for metric in metrics]
     notes = [f"{trial.source}."]
     if forecast:
-        columns += [Column(title, "percent" if study.classes else "number") for title in ("Expected", "Actual")]
+        columns += [Column(title, trial.rows.target.mean_format) for title in ("Expected", "Actual")]
         notes.append(f"{forecast.label}, expected and actual.")
     rows: list[list[Cell]] = []
     for label, each in groups.items():
@@ -114,7 +116,7 @@ def _table(
         means = [each.actuals.expected, each.actuals.cell()] if each.actuals else []
         rows.append([label, each.rows, *scores, *means])
     if not all(each.scores for each in groups.values()):
-        notes.append(f"A score needs {FEWEST_EVENTS} rows of each outcome.")
+        notes.append(f"A score needs {ENOUGH_EVENTS} rows of each outcome.")
     if split.hidden:
         notes.append(f"The other groups are too small to show, even together: {prose.count(split.hidden, 'row')}.")
     return Table(f"Results by {study.label(split.column)}", columns, rows, note=" ".join(notes))

@@ -79,10 +79,10 @@ def _may_tell_time(rows: Rows, name: str, kind: Kind) -> bool:
 
 def _target_series(rows: Rows, at: Array) -> list[Array]:
     """The target at some rows, as numbers: an amount, one of two classes, or each of the three commonest of more."""
-    if not rows.classes:
+    if rows.target.is_ordered:
         return [winsorised(rows.y[at])]
     commonest = np.argsort(-np.bincount(rows.y[at]), kind="stable")
-    return [(rows.y[at] == code) * 1.0 for code in commonest[: min(rows.classes - 1, 3)]]
+    return [rows.target.observed(rows.y[at], code) for code in commonest[: min(rows.target.width - 1, 3)]]
 
 
 def _by_column(rows: Rows, name: str, is_date: bool) -> Iterator[Ordering]:

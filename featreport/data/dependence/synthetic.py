@@ -23,7 +23,7 @@ from .ties import unexplained_shares
 
 # These bound the time that the search takes.
 MOST_COLUMNS = 12
-MOST_CLASSES = 10
+CLASSES_TRIED = 10
 PROBES = 60
 PROBED_AMONG = 1000
 NEIGHBOURS = 24
@@ -54,10 +54,10 @@ def find_synthetic(rows: Rows, test: Rows | None, columns: Sequence[str]) -> Syn
     numbers = _finest([np.concatenate([each.values(column) for each in tables]) for column in columns])
     if len(numbers) < 2:
         return None
-    classes = np.concatenate([each.target.outcomes(each.y).argmax(axis=1) for each in tables])
+    classes = np.concatenate([each.target.strata(each.y) for each in tables])
     is_test = np.arange(len(classes)) >= len(rows)
     made = np.zeros(2)
-    for code in np.unique(classes)[:MOST_CLASSES]:
+    for code in np.unique(classes)[:CLASSES_TRIED]:
         members = np.flatnonzero(classes == code)
         probed = _corner(numbers, members)
         values = _independent(np.column_stack([column[probed] for column in numbers]))

@@ -31,7 +31,8 @@ COMMONEST_EVENT = 0.65
 def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
     """Columns that mark some events and next to no other rows. What the sample suggests is confirmed on all rows."""
     found: dict[str, str] = {}
-    for (sample_events, which), (events, _) in zip(_events(sample), _events(rows), strict=True):
+    in_sample, in_all = (each.target.possible_events(each.y) for each in (sample, rows))
+    for (sample_events, which), (events, _) in zip(in_sample, in_all, strict=True):
         if sample_events.mean() > COMMONEST_EVENT:
             continue
         suggested = {name: marks for name in columns if (marks := _marks(sample, name, sample_events)) is not None}
@@ -68,14 +69,6 @@ def _foretold_exceptions(rows: Rows, columns: Sequence[str], events: Array, mark
     rate = float(chances[marks].mean())
     is_clear = mannwhitneyu(chances[marks], chances[unmarked], alternative="less").pvalue < 0.001
     return rate if is_clear and rate < chances[unmarked].mean() / 2 else None
-
-
-def _events(rows: Rows) -> Iterator[tuple[Array, str]]:
-    """Each set of rows that may be the events, and its description."""
-    if not rows.classes:
-        yield rows.y != 0, f"the rows where {rows.target.name} is not 0"
-    for code, label in enumerate(rows.target.classes):
-        yield rows.y == code, f"the rows with {rows.target.name} = {label}"
 
 
 def _marks(rows: Rows, column: str, events: Array) -> Array | None:

@@ -155,9 +155,7 @@ def encode_by_target(rows: Rows, codes: Array, levels: int, part: Array) -> tupl
     It gives the means of each level, for new rows, and of each of these rows. A row's means come from the other parts
     of `part`, or a model would read the row's own target in them.
     """
-    targets = rows.target.outcomes(rows.y)
-    if rows.target.width == 2:
-        targets = targets[:, 1:]  # The first class's share would say the same again.
+    targets = rows.target.outcomes(rows.y)[:, rows.target.distinct_outputs]
     spread = targets.std(axis=0)
     targets = (targets - targets.mean(axis=0)) / np.where(spread > 0, spread, 1)
     weights = rows.shares * len(rows)

@@ -1,7 +1,13 @@
-"""How each reference model is fitted. Each runs on one thread, and is given a scaled target or class codes."""
+"""How each reference model is fitted. Each runs on one thread, and is given what `Target.scaled` makes of the target.
+
+This is where a kind of target meets the libraries' own losses, which are the fastest. For a family that they lack, the
+linear model and XGBoost are fitted by the target's `losses` and `derivatives`. Trees and forests then split by
+variance, which is any such loss to second order, and their leaves hold means.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -14,10 +20,13 @@ from ...data.rows import Array
 from ...data.target import Target, Tweedie
 from ...errors import NotApplicable
 from ..adapter import import_library
+from ..glm import GLM
 from .leaf_masks import DEPTH
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
+
+LIBRARY_FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie")
 
 SMALLEST_LEAF = 5
 INPUTS_A_SPLIT = 24
@@ -28,6 +37,11 @@ LEFT_OUT_ROWS = 1000
 FOREST_WORK, BOOSTING_WORK = 1_500_000, 1_500_000
 SLOWEST_RATE, FASTEST_RATE, MOST_ROUNDS = 0.1, 0.3, 300
 SVM_ROWS = 4000
+
+
+def needs_own_loss(target: Target) -> bool:
+    """Whether scikit-learn and XGBoost lack this target's loss."""
+    return target.family not in LIBRARY_FAMILIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +79,9 @@ def _linear(training: Training) -> Any:
     if is_plain and len(y) <= LEFT_OUT_ROWS:
         return RidgeCV(alphas=np.logspace(-3, 4, 15)).fit(x, y, sample_weight=weights)
     model = Ridge()
-    if not is_plain:
+    if needs_own_loss(training.target):
+        model = GLM(training.target)
+    elif not is_plain:
         model = TweedieRegressor(power=training.power, link="log") if training.power else LogisticRegression()
         model.set_params(max_iter=300, warm_start=True)
 
@@ -123,7 +139,12 @@ def _xgboost(training: Training) -> Any:
     parameters |= {"seed": training.seed, "lambda": 5.0, "min_child_weight": 1 if training.classes else 3}
     if inputs >= 5:
         parameters["colsample_bynode"] = 0.8  # Or of two exact twins, the second would never be used.
-    if training.classes:
+    own_loss: dict[str, Any] = {}
+    if needs_own_loss(training.target):
+        guess = training.target.guess(training.y, training.weights / training.weights.sum())
+        parameters |= {"base_score": training.target.margins(guess).item(), "disable_default_eval_metric": True}
+        own_loss = {"obj": partial(_derivatives, training.target), "custom_metric": partial(_loss, training.target)}
+    elif training.classes:
         many = {"objective": "multi:softprob", "num_class": training.classes}
         parameters |= many if training.classes > 2 else {"objective": "binary:logistic"}
     elif training.power:
@@ -136,20 +157,37 @@ def _xgboost(training: Training) -> Any:
         return xgboost.QuantileDMatrix(x, y, weight=weights, nthread=1, max_bin=parameters["max_bin"], ref=like)
 
     if not training.can_tune:
-        return xgboost.train(parameters, data(np.ones(len(training.y), dtype=bool)), round(4 / rate))
+        return xgboost.train(parameters, data(np.ones(len(training.y), dtype=bool)), round(4 / rate), **own_loss)
     train = data(~training.check)
     watched = [(data(training.check, train), "check")]
     rounds = round(MOST_ROUNDS * SLOWEST_RATE / rate)
     booster = xgboost.train(
-        parameters, train, rounds, evals=watched, early_stopping_rounds=rounds // 12, verbose_eval=False
+        parameters, train, rounds, evals=watched, early_stopping_rounds=rounds // 12, verbose_eval=False, **own_loss
     )
     return booster[: booster.best_iteration + 1]
+
+
+def _derivatives(target: Target, margins: Array, data: Any) -> tuple[Array, Array]:
+    """A custom objective, as XGBoost calls it. It leaves the weights to us."""
+    slopes, curvatures = target.derivatives(data.get_label(), margins.astype(float)[:, None])
+    return slopes[:, 0] * data.get_weight(), curvatures[:, 0] * data.get_weight()
+
+
+def _loss(target: Target, margins: Array, data: Any) -> tuple[str, float]:
+    losses = target.losses(data.get_label(), target.predictions(margins.astype(float)[:, None]))
+    return "loss", float(np.average(losses, weights=data.get_weight()))
+
+
+def _refuse_own_loss(target: Target) -> None:
+    if needs_own_loss(target):
+        raise NotApplicable(f"scikit-learn cannot fit this model by the {target.loss_name}.")
 
 
 def _svm(training: Training) -> Any:
     from sklearn.calibration import CalibratedClassifierCV  # No default run needs these.
     from sklearn.svm import SVC, SVR
 
+    _refuse_own_loss(training.target)
     model = SVR()
     if training.classes:
         # Margins become probabilities on folds, or on all rows where a class is too rare for folds.
@@ -162,6 +200,7 @@ def _svm(training: Training) -> Any:
 def _network(training: Training) -> Any:
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
+    _refuse_own_loss(training.target)
     large = len(training.y) >= 2000 and (not training.classes or np.bincount(training.y).min() >= 10)
     model = (MLPClassifier if training.classes else MLPRegressor)(
         hidden_layer_sizes=(32,), alpha=1.0, learning_rate_init=0.005, early_stopping=large, random_state=training.seed
@@ -182,6 +221,12 @@ class Recipe:
     fill: bool
     settings: str
     most_rows: int | None = None
+
+    def settings_for(self, target: Target) -> str:
+        """`settings`, and a warning where a tree cannot split by the target's own loss."""
+        if self.fit in (_tree, _forest) and needs_own_loss(target):
+            return f"{self.settings}; it splits by variance, since scikit-learn lacks the {target.loss_name}"
+        return self.settings
 
 
 RECIPES: dict[ReferenceName, Recipe] = {

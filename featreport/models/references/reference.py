@@ -9,15 +9,13 @@ import numpy as np
 
 from ...data.rows import Array, Rows
 from ...data.sampling import deal, draw
-from ...data.target import TINY, Target, Tweedie
+from ...data.target import Target, Tweedie
 from ..forest_changes import forest_changes
 from ..predictor import Columns, Predictor, matrix_changes
 from .encoding import Encoding, fit_encoding
 from .leaf_masks import LeafMasks
-from .recipes import RECIPES, ReferenceName, Training
+from .recipes import RECIPES, ReferenceName, Training, needs_own_loss
 
-# Probabilities and rates move this far towards the constant guess, so that none is exactly zero and the loss is finite.
-DOUBT = 0.002
 # XGBoost predicts so many swaps sooner than the masks of its leaves are worked out.
 FEW_SWAPS = 3
 
@@ -60,6 +58,8 @@ class Reference(Predictor):
     def _outputs(self, matrix: Array) -> Array:
         if self.name == "xgboost":
             raw = self.estimator.inplace_predict(matrix).astype(float).reshape(len(matrix), -1)
+            if needs_own_loss(self.target):  # XGBoost knows no link for a custom objective.
+                return self.target.predictions(raw)
             return np.hstack([1 - raw, raw]) if raw.shape[1] < len(self.rescale) else np.asarray(raw)
         predict = self.estimator.predict if self.output == "value" else self.estimator.predict_proba
         outputs = np.asarray(predict(matrix)).reshape(len(matrix), -1)
@@ -85,23 +85,6 @@ def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence
     rows = draw(rows, recipe.most_rows or len(rows), rng)
     part = deal(rows, 5, rng)
     encoding, matrix = fit_encoding(rows, columns, part, recipe.fill)
-    y, weights, rescale, offset = _scaled(rows)
+    y, weights, rescale, offset = rows.target.scaled(rows.y, rows.shares)
     estimator = recipe.fit(Training(matrix, y, weights, rows.target, part == 0, seed, folds))
     return Reference(name, estimator, encoding, rows.target, rescale, offset)
-
-
-def _scaled(rows: Rows) -> tuple[Array, Array, Array, Array]:
-    """The target and weights on a scale that suits every learner's settings, and the way back from its outputs."""
-    weights = rows.shares * len(rows)
-    guess = rows.target.guess(rows.y, rows.shares)
-    if rows.classes:
-        seen, y = np.unique(rows.y, return_inverse=True)
-        shares = (guess * len(rows) + 1) / (len(rows) + rows.classes)
-        return y, weights, np.eye(rows.classes)[seen] * (1 - DOUBT), shares * DOUBT
-    if isinstance(rows.target, Tweedie):
-        guess = np.maximum(guess, TINY)
-        ratios = rows.y / guess
-        # Rare claims tell little a row, and a leaf or a penalty must not take them for more.
-        return ratios, weights / max(np.square(ratios - 1) @ rows.shares, 1), guess[None] * (1 - DOUBT), guess * DOUBT
-    spread = rows.y.std() or 1.0
-    return (rows.y - guess) / spread, weights, np.array([[spread]]), guess

@@ -9,7 +9,7 @@ from sklearn.metrics import fbeta_score, get_scorer, make_scorer, mean_pinball_l
 
 from featreport import InputError, Metric, Rows
 from featreport.data.sampling import donors
-from featreport.data.target import Amount, Classes
+from featreport.data.target import OWN_LOSS, Amount, Classes
 from featreport.evidence.metrics import FORMULAS
 
 AMOUNTS = [
@@ -28,7 +28,13 @@ CASES += [(name, ["a", "b", "c"]) for name in (*LABELS, "roc_auc_ovr", "f1_macro
 
 
 def test_every_formula_is_compared():
-    assert set(FORMULAS) <= {name for name, _ in CASES} | set(DEVIANCES)
+    assert set(FORMULAS) <= {name for name, _ in CASES} | {*DEVIANCES, OWN_LOSS}
+
+
+def test_the_own_loss_of_an_amount_is_its_squared_error():
+    y, outputs = np.array([1.0, 2.0, 4.0]), np.array([[1.0], [3.0], [1.0]])
+    rows = Rows(pd.DataFrame(index=range(3)), y, Amount("y"))
+    assert Metric(OWN_LOSS).score(rows, outputs).value == pytest.approx(-10 / 3)
 
 
 @pytest.mark.parametrize(("name", "classes"), CASES)
