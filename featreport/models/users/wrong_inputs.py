@@ -4,18 +4,18 @@ Trees then send every row the same way, an encoder knows no level, and a linear 
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...data.rows import Array
-from .lineage import as_numbers
+from ...data.rows import Array, Rows
+from ...data.target import Output
+from ..coefficients import Coefficients
+from .adapted import Adapted
+from .lineage import Lineage, as_numbers
 from .scale import FAR
-
-if TYPE_CHECKING:
-    from .model import UsersModel
 
 # Predictions are absurd from this multiple of a constant guess's loss: errors of three standard deviations.
 ABSURD_LOSS = FAR**2
@@ -23,12 +23,31 @@ ABSURD_LOSS = FAR**2
 FEWEST_SPLITS = 3
 
 
-def find_wrong_inputs(model: "UsersModel") -> dict[str, str]:
+class Examined(Protocol):
+    """What is read here of a `UsersModel`, whose own module imports this one."""
+
+    output: Output
+    _adapted: Adapted
+    _probe: Rows
+    _was_fitted_on_data: bool
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+    @property
+    def coefficients(self) -> Coefficients | None: ...
+    @property
+    def _lineage(self) -> Lineage: ...
+    def predict(self, rows: Rows) -> Array: ...
+    def unseen_rows(self, rows: Rows) -> dict[str, int]: ...
+    def uses(self, column: str) -> bool: ...
+
+
+def find_wrong_inputs(model: Examined) -> dict[str, str]:
     """For each such column, the evidence, in words that follow its name."""
     return dict([*_outside_the_levels(model), *_outside_the_splits(model), *_absurd_terms(model)])
 
 
-def _outside_the_levels(model: "UsersModel") -> Iterator[tuple[str, str]]:
+def _outside_the_levels(model: Examined) -> Iterator[tuple[str, str]]:
     rows = model._probe
     for column, unseen in model.unseen_rows(rows).items():
         cells = rows.own.iloc[:, rows.own_columns.index(column)]
@@ -36,7 +55,7 @@ def _outside_the_levels(model: "UsersModel") -> Iterator[tuple[str, str]]:
             yield column, "has none of the levels that the model knows"
 
 
-def _outside_the_splits(model: "UsersModel") -> Iterator[tuple[str, str]]:
+def _outside_the_splits(model: Examined) -> Iterator[tuple[str, str]]:
     """Every split parts the rows that it was fitted on, unless it only sets their gaps apart."""
     lineage, thresholds = model._lineage, model._adapted.final.thresholds()
     if not thresholds:
@@ -77,7 +96,7 @@ def _side(values: Array, splits: Array, is_proof: bool) -> str | None:
     return None
 
 
-def _absurd_terms(model: "UsersModel") -> Iterator[tuple[str, str]]:
+def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
     """The fewest columns without whose terms a linear model's sums come back within the target's range."""
     rows, target = model._probe, model._probe.target
     guess = np.tile(target.guess(rows.y, rows.shares), (len(rows), 1))
