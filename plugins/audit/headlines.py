@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featreport import SEVERITIES, Fact, Facts, Finding, Measure, Metric, Study, Trial, prose
+from featreport import SEVERITIES, Fact, Facts, Finding, Measure, Metric, ShortlistResult, Study, Trial, prose
 
 from .advice import Advice
 from .reasons import doubt_about
@@ -49,21 +49,25 @@ def _keep(study: Study, advice: Advice, order: list[str]) -> Iterator[str]:
         rest = prose.listing(map(study.label, dropped), NAMED)
         yield f"Keep {len(advice.kept):,} of {pool}: {kept}."
         yield f"Drop {rest if len(dropped) <= NAMED_TO_DROP else f'the other {len(dropped):,}'}."
-    if advice.scores is None:
-        return
-    few, every = (_spelled(study.metric, each.value) for each in advice.scores)
+    if advice.result:
+        yield from _cost(study, advice.result, len(advice.kept), len(offered))
+
+
+def _cost(study: Study, result: ShortlistResult, kept: int, offered: int) -> Iterator[str]:
+    """The judged model's score with the list and with all features."""
+    few, every = (_spelled(study.metric, each.value) for each in result.scores)
     whose, metric = "your model's" if study.model or study.estimator else "the model's", study.metric.label
-    if advice.is_refitted:
+    if result.is_refitted:
         yield (
-            f"Refitted on the {prose.count(len(advice.kept), 'kept feature')}, {whose} {metric} on unseen rows is "
-            f"{few}, against {every} with all {len(offered):,}."
+            f"Refitted on the {prose.count(kept, 'kept feature')}, {whose} {metric} on unseen rows is "
+            f"{few}, against {every} with all {offered:,}."
         )
     else:
         yield f"With the features to drop shuffled, {whose} {metric} on unseen rows is {few}, against {every}."
-    auc, full_auc = advice.measure("auc"), advice.measure("full_auc")
-    if auc and full_auc:
+    if result.aucs:
+        auc, full_auc = result.aucs
         yield f"Its AUC is {prose.number(auc.value)}, against {prose.number(full_auc.value)}."
-    if not advice.is_refitted:
+    if not result.is_refitted:
         yield "The model was not refitted here, and a refit usually loses less."
 
 
@@ -98,14 +102,14 @@ def _scores(study: Study, advice: Advice | None) -> list[Fact]:
     has_suspects = any(each.cleared is None and study.is_input(each.feature) for each in study.suspects)
     own = _score(f"{label} {'with the suspects' if has_suspects else 'on unseen rows'}", study, judged)
     clean = study.reliance.trial if study.reliance else judged
-    if advice is None or advice.scores is None:
+    if advice is None or advice.result is None:
         return [own] if clean is judged else [own, _score("Without the suspects", study, clean)]
-    few, every = advice.scores
+    few, every = advice.result.scores
     model = prose.capital(clean.model.removeprefix("the "))
     title = f"{label} {'without the suspects' if has_suspects else 'with all features'}"
     found = [Fact(title, _spelled(metric, every.value), f"{model}; {_interval(metric, every)}")]
     if few.value != every.value:
-        title = "With the shortlist" if advice.is_refitted else "With the rest shuffled"
+        title = "With the shortlist" if advice.result.is_refitted else "With the rest shuffled"
         found.append(Fact(title, _spelled(metric, few.value), _interval(metric, few)))
     # With the suspects another reference may be the best, and only one model speaks here.
     if has_suspects and (study.model or study.estimator):

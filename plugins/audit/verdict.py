@@ -22,7 +22,7 @@ from featreport import (
     prose,
 )
 
-from .advice import Advice
+from .advice import Advice, shortlist_section
 from .headlines import facts, summary
 from .reasons import Reason, reason_for, reason_for_advice
 from .scores import effect_of_shuffling
@@ -61,13 +61,14 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
     reasons = {name: reason_for(study, study.verdicts[name]) for name in order}
     questions = [each for each in findings if each.answers]
     others = [each for each in findings if not each.answers and each.severity != "low"]
+    sources = advice.result.sources if advice and advice.result else None
     blocks: list[Block] = [
         *([Findings(questions, style="questions")] if questions else []),
         facts(study, findings, advice),
         *([Findings(others)] if others else []),
         *_answers_given(study),
         *_not_covered([*_gaps(study, sections), *_other_inputs(study)]),
-        *([advice.sources] if advice and advice.sources else []),
+        *([sources] if sources else []),
         _advice_table(study, order, advice) if advice else _verdict_table(study, reasons, importances),
     ]
     return Section(
@@ -99,7 +100,7 @@ def _gaps(study: Study, sections: Mapping[str, Section]) -> list[str]:
         notes.append(f"These sections were not run, so their findings are missing: {prose.listing(absent)}.")
     if (unused := study.rows_read - len(study.rows)) >= 0.01 * study.rows_read:
         notes.append(f"Of the table's {study.rows_read:,} rows, {unused:,} are left out. The data section says why.")
-    if (shortlist := sections.get("shortlist")) and shortlist.status == "skipped":
+    if (shortlist := shortlist_section(sections)) and shortlist.status == "skipped":
         notes.append(f"There is no shortlist. {shortlist.reason}")
     return notes
 

@@ -22,6 +22,7 @@ SITE_RADIUS = 0.01
 LATITUDE = re.compile(r"(?i)(.*[\W_])?(lat|latitude|northing|north|y)([\W_].*)?")
 LONGITUDE = re.compile(r"(?i)(.*[\W_])?(lon|lng|long|longitude|easting|east|x)([\W_].*)?")
 FOLLOW_UP = re.compile(r"(?i)time|stop|.*(futime|follow|surv.?time|survival).*")
+KEY = re.compile(r"(.*[\W_])?(?i:id|key)|.*[a-z](Id|ID|Key)")
 LENGTH_OF_TIME = re.compile(r"(?i).*(time|duration|tenure|days|weeks?|months|years)([\W_].*)?")
 
 
@@ -30,7 +31,7 @@ def questions_about(study: Study, shares: Mapping[str, float]) -> list[Finding]:
     rows = study.sample(SAMPLED_ROWS)
     by_column = {name: share for name, share in shares.items() if study.columns_of(name) == (name,)}
     leaned_on = [name for name, share in by_column.items() if share >= LEANS and name not in study.cleared]
-    found = list(_follow_up_times(study, rows, leaned_on))
+    found = [*_follow_up_times(study, rows, leaned_on), *_keys(study, rows, list(by_column))]
     if study.group is None:
         groups = (finding for name in leaned_on for finding in _group_of_rows(study, rows, name))
         if clustered := next(groups, None) or _sites(study, rows, by_column):
@@ -120,6 +121,23 @@ def _are_kept_together(rows: Rows, groups: Array) -> bool:
 
 def _numbers(study: Study) -> list[str]:
     return [name for name in study.features if study.columns_of(name) == (name,) and study.kind(name) == "number"]
+
+
+def _keys(study: Study, rows: Rows, kept: list[str]) -> Iterator[Finding]:
+    """A key that predicts usually stands for when or where a row was entered, which will not hold for new rows."""
+    named = [name for name in kept if KEY.fullmatch(name) and name not in study.cleared]
+    keys = [name for name in named if pd.Series(rows.values(name)).is_unique]
+    if keys:
+        names = prose.listing(map(study.label, keys), word="or")
+        yield Finding(
+            "identifier",
+            "medium",
+            keys,
+            f"The shortlist keeps {names}, which is named like a key and differs in every row.",
+            "If it measures something, say so with --cleared on the column.",
+            question=f"Is {names} only a key?",
+            settings={"drop": keys},
+        )
 
 
 def _follow_up_times(study: Study, rows: Rows, columns: list[str]) -> Iterator[Finding]:

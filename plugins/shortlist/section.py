@@ -15,9 +15,11 @@ from featreport import (
     Section,
     Selection,
     Series,
+    ShortlistResult,
     Study,
     Table,
     Text,
+    Trial,
     prose,
 )
 
@@ -39,20 +41,19 @@ def describe(study: Study, choice: Choice, obstacle: str = "") -> Section:
     # Those that lasted longest in the search come first.
     dropped = [name for name in dict.fromkeys([*choice.proposal.order, *choice.refits.features]) if name not in kept]
     covers = _covers(study, dropped, kept)
-    score = _bounded(study, choice.trial.score(study.metric))
-    full_score = _bounded(study, full.score(study.metric)).measure("full_score", role="score")
-    if obstacle:
-        # No `score` and no `cost`, since those promise what a refit gives.
-        scores, sources = [score.measure("shuffled_score", role="score"), full_score], Section()
-    else:
-        scores = [score.measure("score", role="score"), full_score, choice.cost.measure("cost")]
-        sources = without_each_source(study, choice.refits)
-    if study.positive is not None and study.metric.name != "roc_auc" and full.output != "label":
-        auc = Metric("roc_auc")
-        scores += [
-            choice.trial.score(auc).within(0, 1).measure("auc"),
-            full.score(auc).within(0, 1).measure("full_auc"),
-        ]
+    worth, sources = ([], None) if obstacle else without_each_source(study, choice.refits)
+    result = ShortlistResult(
+        scores=(
+            # Without a refit there is no `score` and no `cost`, since those promise what a refit gives.
+            _score("shuffled_score" if obstacle else "score", study, choice.trial),
+            _score("full_score", study, full),
+        ),
+        is_refitted=not obstacle,
+        aucs=_aucs(study, choice),
+        covered_by={name: others for name, others in covers.items() if others},
+        sources=sources,
+    )
+    cost = [] if obstacle else [choice.cost.measure("cost")]
     covered = [
         Measure("covered_by", study.associations.between(name, other), features=[name, other])
         for name, others in covers.items()
@@ -62,14 +63,15 @@ def describe(study: Study, choice: Choice, obstacle: str = "") -> Section:
     return Section(
         model=full.model,
         summary=" ".join(_summary(study, choice, obstacle)),
-        selection=Selection(study.metric.name, score.value, kept),
+        selection=Selection(study.metric.name, result.scores[0].value, kept),
+        shortlist=result,
         rankings=[ranking],
-        measures=[*scores, *sources.measures, *covered],
+        measures=[*result.scores, *cost, *(result.aucs or ()), *worth, *covered],
         findings=[*_too_few_rows(choice), *questions_about(study, choice.shares)],
         blocks=[
             _kept_table(choice),
             *_to_drop(study, choice, covers),
-            *sources.blocks,
+            *([sources] if sources else []),
             Text(" ".join(_method(choice)), label="How it was chosen.", style="note"),
             *_chart(choice),
         ],
@@ -207,9 +209,18 @@ def _covers(study: Study, dropped: Sequence[str], kept: Features) -> dict[str, F
     return covers
 
 
-def _bounded(study: Study, score: Estimate) -> Estimate:
+def _score(name: str, study: Study, trial: Trial) -> Measure:
     """With an interval that stays within what the metric can be."""
-    return score.within(*sorted(study.metric.sign * limit for limit in study.metric.limits))
+    limits = sorted(study.metric.sign * limit for limit in study.metric.limits)
+    return trial.score(study.metric).within(*limits).measure(name, role="score")
+
+
+def _aucs(study: Study, choice: Choice) -> tuple[Measure, Measure] | None:
+    """Readers know the AUC better than the log loss, so two classes get it beside any other metric."""
+    if study.positive is None or study.metric.name == "roc_auc" or choice.trial.output == "label":
+        return None
+    few, every = (each.score(Metric("roc_auc")).within(0, 1) for each in (choice.trial, choice.refits.full))
+    return few.measure("auc"), every.measure("full_auc")
 
 
 def _spelled(study: Study, score: Estimate) -> str:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from featreport import Cell, Column, Estimate, Refits, Section, Study, Table, Trial, prose
+from featreport import Cell, Column, Estimate, Measure, Refits, Study, Table, Trial, prose
 
 
-def without_each_source(study: Study, refits: Refits) -> Section:
+def without_each_source(study: Study, refits: Refits) -> tuple[list[Measure], Table | None]:
     """A measure for each source that the model draws on, and a table of them."""
     metric, full = study.metric, refits.full
     measures, rows = [], list[list[Cell]]()
@@ -24,7 +24,7 @@ def without_each_source(study: Study, refits: Refits) -> Section:
         columns = sum(len(study.columns_of(name)) for name in gone)
         rows.append([source, columns, metric.sign * score.value, change])
     if not rows:
-        return Section()
+        return [], None
     label = prose.capital(metric.label)
     table = Table(
         "What each source is worth",
@@ -39,7 +39,7 @@ def without_each_source(study: Study, refits: Refits) -> Section:
         f"features. With every source, its {metric.label} is {prose.number(metric.sign * full.score(metric).value)}. "
         "A change has its 95% interval. Two sources that can each go may not be able to go together.",
     )
-    return Section(measures=measures, blocks=[table])
+    return measures, table
 
 
 def _change(study: Study, before: Trial, after: Trial) -> Estimate:

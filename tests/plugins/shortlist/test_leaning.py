@@ -64,3 +64,12 @@ def test_a_follow_up_time_is_asked_about(name):
 def test_a_loans_duration_that_raises_the_risk_is_no_follow_up_time():
     table = loans(classes=[0, 1])
     assert not found(run(table.assign(duration=table.pop("income") + 9), "shortlist"), "follow-up")
+
+
+def test_a_kept_column_that_is_named_like_a_key_is_asked_about_and_not_barred():
+    table = loans()
+    table["CustomerID"] = (table.pop("income") * 1e7).round()
+    report = run(table, "shortlist")
+    assert "CustomerID" in report.shortlist
+    assert [each.settings for each in found(report, "identifier")] == [{"drop": ["CustomerID"]}]
+    assert not found(run(table.rename(columns={"CustomerID": "paid"}), "shortlist"), "identifier")
