@@ -121,8 +121,8 @@ def test_a_pure_interaction_a_gap_and_a_category_of_many_levels_survive():
 def test_the_judged_model_vetoes_a_list_that_misses_what_no_sum_of_pairs_shows():
     rng, x = normal(5, 800, "abcd")
     x = np.sign(x)
-    found = section(x.assign(y=2 * x.a * x.b * x.c + rng.normal(size=800)))
-    assert {"a", "b", "c"} <= set(found.selection.selected)
+    found = section(x.assign(y=2 * x.a * x.b * x.c + 4 * x.d + rng.normal(size=800)))
+    assert sorted(found.selection.selected) == ["a", "b", "c", "d"]
     assert "were added" in blocks(found, "text")[0].text
 
 
