@@ -29,6 +29,7 @@ from .models.adapter import Adapter
 from .models.contributions import ShapWarning, adapter_contributions
 from .models.users.adapted import ModelError
 from .models.users.model import UsersModel
+from .models.users.shortcuts import trees_hold
 from .options import check_options, resolve_features
 from .provenance import provenance_of
 from .record.record import Record
@@ -272,9 +273,9 @@ def _check_insides(who: str, model: UsersModel, study: Study) -> None:
     if final.adapter.linear(final.model, lineage.inputs(lineage.frame), lineage.names) is not None:
         _require(model.coefficients is not None, f"The terms from {who}.linear do not give the model's predictions.")
     adapter_contributions(model, study.rows, work=np.inf)
-    at = np.arange(len(lineage.frame))
-    if not model._adapted.steps and model._shortcut(lineage.frame, at, [np.array([0])], at[None]) is not None:
-        _require(model._shortcut_holds, f"{who}.changes does not give the changes in the model's predictions.")
+    if final.ensemble and final.ensemble.trees:
+        problem = f"The trees from {who}.trees do not give the model's predictions."
+        _require(trees_hold(lineage, model._decoder), problem)
 
 
 def _check_refit(who: str, model: UsersModel, study: Study) -> None:

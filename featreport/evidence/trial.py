@@ -20,6 +20,8 @@ from .randomisation import chance_of
 YOURS = "yours"
 # The usual rule of thumb for a cluster-robust error, which with fewer groups is too small.
 ENOUGH_GROUPS = 10
+# What a sum in single precision may be off by, as a share of the largest prediction.
+ROUNDING = 2e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +169,9 @@ class Trial:
         outputs = np.empty((len(sets), len(donors), *self.outputs.shape))
         for predictor, at in self.parts:
             outputs[:, :, at] = self.outputs[at] + predictor.changes(self.rows, at, sets, donors[:, at])
+        if self.rows.classes:
+            for code in range(outputs.shape[-1]):
+                _restore_ties(outputs[..., code], self.outputs[:, code])
         return outputs
 
     def shuffle(self, metric: Metric, donors: Array, sets: Sequence[Columns]) -> list[Importance]:
@@ -220,3 +225,14 @@ class Trial:
         sums = np.bincount(self.rows.y, values * self.rows.shares, self.rows.classes)
         means: Array = np.divide(sums, totals, out=np.full(len(totals), np.nan), where=totals > 0)
         return means
+
+
+def _restore_ties(shuffled: Array, own: Array) -> None:
+    """Where a model gives few different predictions, those that only rounding parts from one of them become that one.
+
+    A prediction plus its change is rounded in a way that depends on the row's old values, which would bias the AUC.
+    """
+    levels = np.unique(own)
+    if len(levels) <= len(own) / 2:
+        nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, shuffled)]
+        np.copyto(shuffled, nearest, where=np.abs(shuffled - nearest) <= ROUNDING * np.abs(levels).max())

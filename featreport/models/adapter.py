@@ -12,6 +12,7 @@ from ..data.rows import Array
 from ..data.target import Output
 from ..errors import InputError
 from ..record.record import Task
+from .ensemble import Ensemble
 
 METHODS: dict[str, Output | None] = {"predict_proba": "probability", "decision_function": "score", "predict": None}
 Levels: TypeAlias = pd.CategoricalDtype | list[Any] | type[float]
@@ -72,51 +73,6 @@ class Objective:
     training_table: pd.DataFrame | None = None
     offset_is_exposure: bool = False
     start: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Branch:
-    """A node of a boosted tree, with its `detail` in words. A leaf `adds` its value to the model's raw output.
-
-    `rows` counts the training rows that reached it, or the fewest that its weight allows. A split sends the given rows
-    that `left` marks to the first of its `children`. It asks about the input at `position`, or about several if None.
-    """
-
-    detail: str
-    rows: float | None
-    _: KW_ONLY
-    adds: float | None = None
-    position: int | None = None
-    left: Array | None = None
-    threshold: float = float("nan")
-    children: Sequence["Branch"] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class TreeMeasure:
-    """One of a library's importances, with a value for each input. A feature's inputs must add up."""
-
-    name: str
-    title: str
-    meaning: str
-    values: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Ensemble:
-    """The trees that predict, as the library's `estimator`, and the given rows as their `inputs`, with NaN for a gap.
-
-    `used` marks the inputs that are split on. The section `your-trees` shows `measures` and the `first` tree, whose
-    rows are exact if it `counts_rows`.
-    """
-
-    estimator: Any
-    inputs: Array
-    used: Array
-    _: KW_ONLY
-    measures: Sequence[TreeMeasure] = ()
-    first: Branch | None = None
-    counts_rows: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,10 +173,6 @@ class Adapter:
         """
         return {}
 
-    def thresholds(self, model: Any) -> Mapping[int, Sequence[float] | Array]:
-        """By position, the values at which its trees split an input. A category whose levels are unknown has none."""
-        return {}
-
     def predict(self, model: Any, x: Any, method: str) -> Any:
         """The model's answer, with a row for each row."""
         return getattr(model, method)(x)
@@ -241,17 +193,13 @@ class Adapter:
         """
         raise NotImplementedError
 
-    def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
-        """A shortcut: how the answers change, by set, repeat, row and output, when rows `at` take donors' inputs."""
-        return None
-
     def tree_kind(self, model: Any) -> str | None:
-        """A name for the model's kind of trees, if it has any."""
+        """A name for the model's kind of trees, if a section is to describe them."""
         return None
 
-    def trees(self, model: Any, x: Any) -> Ensemble:
-        """The trees of a model that has a `tree_kind`."""
-        raise NotImplementedError
+    def trees(self, model: Any) -> Ensemble | None:
+        """The trees of a model whose raw output is their sum. One that has a `tree_kind` must give them."""
+        return None
 
     def linear(self, model: Any, x: Any, names: Sequence[str]) -> Linear | None:
         """The terms of a linear model. `names` are those of the columns of `x`."""
@@ -261,9 +209,9 @@ class Adapter:
         """Exact SHAP values by row, output and input, with the base value as a last input."""
         return None
 
-    def contribution_work(self, model: Any) -> float:
-        """What those cost a row, which limits the rows: for trees, their leaves times the square of their depth."""
-        return 1.0
+    def contribution_work(self, model: Any) -> float | None:
+        """What those cost a row, which limits the rows. None stands for TreeSHAP on the model's `trees`, if any."""
+        return None
 
     @staticmethod
     def out_of_scope(kind: str, objective: str) -> InputError:

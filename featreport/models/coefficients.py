@@ -59,12 +59,12 @@ class Coefficients:
         return self._design(rows)[:, self._design_columns]
 
     def _design(self, rows: Rows) -> Array:
-        return _design(self._lineage, self._lineage.feed.frame(rows))
+        return design_of(self._lineage, self._lineage.feed.frame(rows))
 
 
 def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, str]) -> Coefficients | None:
     """None unless the model is linear, and its terms give its own predictions."""
-    if (linear := _linear(lineage, lineage.frame)) is None:
+    if (linear := linear_of(lineage, lineage.frame)) is None:
         return None
     link = find_link(lineage, lineage.frame, linear.design @ linear.values.T, decoder)
     if link == "raw":
@@ -72,7 +72,7 @@ def find_coefficients(lineage: Lineage, decoder: Decoder, owner: Mapping[str, st
         link = None if linear.link in LINKS else linear.link
     if link is None:
         return None
-    sources = lineage.trace(partial(_design, lineage), linear.names)
+    sources = lineage.trace(partial(design_of, lineage), linear.names)
     if linear.intercept is not None:
         sources[linear.intercept] = set()
     classes = dict(zip(decoder.positions, decoder.target.classes, strict=False))
@@ -116,13 +116,15 @@ def _end(ends: Array | None, output: int, term: int) -> float | None:
     return None if ends is None or np.isnan(ends[output, term]) else float(ends[output, term])
 
 
-def _linear(lineage: Lineage, frame: pd.DataFrame) -> Linear | None:
+def linear_of(lineage: Lineage, frame: pd.DataFrame) -> Linear | None:
+    """What the adapter tells of the last model's terms, for a frame of the columns."""
     final = lineage.adapted.final
     with final.guarded("linear"):
         return final.adapter.linear(final.model, lineage.inputs(frame), lineage.names)
 
 
-def _design(lineage: Lineage, frame: pd.DataFrame) -> Array:
-    linear = _linear(lineage, frame)
+def design_of(lineage: Lineage, frame: pd.DataFrame) -> Array:
+    """The design matrix of a linear model, for a frame of its columns."""
+    linear = linear_of(lineage, frame)
     assert linear is not None
     return linear.design

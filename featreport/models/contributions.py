@@ -107,7 +107,10 @@ def adapter_contributions(model: UsersModel, rows: Rows, work: float) -> Contrib
         return None  # Nothing adds up to a class.
     cells_a_row = len(lineage.names) * rows.target.width
     with final.guarded("contributions"):
-        most = min(work / final.adapter.contribution_work(final.model), MOST_CELLS / cells_a_row)
+        work_a_row = final.adapter.contribution_work(final.model)
+        if work_a_row is None:
+            work_a_row = final.ensemble.shap_work() if final.ensemble else 1.0
+        most = min(work / work_a_row, MOST_CELLS / cells_a_row)
         frame = model._feed.frame(_first(rows, most))
         x = lineage.inputs(frame)
         answer = final.adapter.contributions(final.model, x)

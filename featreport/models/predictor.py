@@ -1,10 +1,11 @@
 """What a trial needs of a fitted model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ..data.rows import Array, Rows
 from ..data.target import Output
@@ -33,24 +34,45 @@ class Predictor(ABC):
         return self
 
 
-def batches(moved: Array, width: int) -> Iterator[tuple[Array, Array]]:
-    """The repeats and rows whose values changed, stacked into few calls of bounded size."""
-    repeats, rows = np.nonzero(moved)
-    size = max(CELLS_A_CALL // width, 1)
-    for start in range(0, len(rows), size):
-        yield repeats[start : start + size], rows[start : start + size]
+def swap_values(x: Any, rows: Array, positions: Array, donors: Array) -> Any:
+    """Some rows of a frame or an array, with the columns at `positions` taken from other rows. No type changes."""
+    if isinstance(x, np.ndarray):
+        stack = x[rows]
+        stack[:, positions] = x[:, positions][donors]
+        return stack
+    stack = x.take(rows).reset_index(drop=True)
+    if len(positions):
+        stack.isetitem(list(positions), x.take(positions, axis=1).take(donors).reset_index(drop=True))
+    return stack
 
 
-def matrix_changes(
-    predict: Callable[[Array], Array], matrix: Array, at: Array, sets: Sequence[Array], donors: Array
-) -> Array:
-    """`Predictor.changes` for any function of a matrix. Each set holds positions of the matrix's columns."""
-    before = predict(matrix[at])
-    changes = np.zeros((len(sets), *donors.shape, before.shape[1]))
-    for change, inputs in zip(changes, sets, strict=True):
-        values = matrix[:, inputs]
-        for repeats, rows in batches((values[donors] != values[at]).any(axis=-1), matrix.shape[1]):
-            stack = matrix.take(at[rows], axis=0)
-            stack[:, inputs] = values[donors[repeats, rows]]
-            change[repeats, rows] = predict(stack) - before[rows]
-    return changes
+def asked_changes(
+    predict: Callable[[Any], Array], x: Any, at: Array, sets: Sequence[Array], donors: Array
+) -> tuple[Array, Array]:
+    """The predictions for the rows `at` of a frame or an array, and `Predictor.changes` for sets of its positions.
+
+    The rows whose values change are stacked into few calls of bounded size.
+    """
+    before, size = predict(x.take(at, axis=0)), max(CELLS_A_CALL // x.shape[1], 1)
+    changes, cells = np.zeros((len(sets), *donors.shape, before.shape[1])), getattr(x, "iloc", x)
+    for change, positions in zip(changes, sets, strict=True):
+        moved = np.zeros(donors.shape, bool)
+        for position in positions.tolist():
+            codes = pd.factorize(cells[:, position])[0]
+            moved |= codes[donors] != codes[at]
+        all_repeats, all_rows = np.nonzero(moved)
+        for start in range(0, len(all_rows), size):
+            repeats, rows = all_repeats[start : start + size], all_rows[start : start + size]
+            change[repeats, rows] = predict(swap_values(x, at[rows], positions, donors[repeats, rows])) - before[rows]
+    return before, changes
+
+
+def linear_changes(
+    slopes: Array, matrix: Array, at: Array, sets: Sequence[Array], donors: Array
+) -> tuple[Array, Array]:
+    """The same for the product of a matrix with `slopes`, which go by input and output."""
+    changes = np.empty((len(sets), *donors.shape, slopes.shape[1]))
+    for change, positions in zip(changes, sets, strict=True):
+        terms = matrix[:, positions] @ slopes[positions]
+        change[:] = terms[donors] - terms[at]
+    return matrix[at] @ slopes, changes

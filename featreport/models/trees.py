@@ -9,7 +9,7 @@ import numpy as np
 from ..data.rows import Array, Rows
 from ..errors import NotApplicable
 from ..prose import listing
-from .adapter import Ensemble
+from .ensemble import Ensemble
 from .references.reference import Reference
 from .users.model import UsersModel
 
@@ -27,6 +27,7 @@ class Trees:
     """
 
     ensemble: Ensemble
+    inputs: Array
     model: str
     rows: str
     is_users: bool
@@ -43,11 +44,6 @@ class Trees:
     def estimator(self) -> Any:
         """The library's own object."""
         return self.ensemble.estimator
-
-    @property
-    def inputs(self) -> Array:
-        """Examples by inputs."""
-        return self.ensemble.inputs
 
     def by_feature(self, values: Sequence[float] | Array) -> dict[str, float]:
         """Add up a value for each input into one for each feature. A feature that the model lacks gets 0."""
@@ -68,10 +64,10 @@ def reference_trees(reference: Reference, title: str, train: Rows, where: str, o
     sources, features = reference.encoding.owners, tuple(dict.fromkeys(owner.values()))
     # Nodes show the shares of their own rows, without the doubt that predictions get.
     rescale = reference.rescale if reference.output == "value" else np.sign(reference.rescale)
-    ensemble = Ensemble(reference.estimator, reference.encoding.matrix(train), np.ones(len(sources), bool))
+    ensemble, inputs = reference.ensemble, reference.encoding.matrix(train)
     owners = tuple(owner[column] for column in sources)
     return Trees(
-        ensemble, title, where, False, owners, sources, train, True, False, features, rescale, reference.offset
+        ensemble, inputs, title, where, False, owners, sources, train, True, False, features, rescale, reference.offset
     )
 
 
@@ -79,8 +75,10 @@ def users_trees(model: UsersModel, title: str) -> Trees:
     """The user's model. Raises NotApplicable where an input that it splits on cannot be traced to one feature."""
     lineage, final, owner = model._lineage, model._adapted.final, model._owner
     with final.guarded("trees"):
-        ensemble = final.adapter.trees(final.model, lineage.inputs(lineage.frame))
-    for columns in (columns for columns, matters in zip(lineage.sources, ensemble.used, strict=True) if matters):
+        if (ensemble := final.ensemble) is None:
+            raise ValueError("a model that has a tree_kind must give its trees")
+        inputs = ensemble.inputs(lineage.inputs(lineage.frame))
+    for columns in (lineage.sources[position] for position in sorted(ensemble.used)):
         if len({owner.get(column, column) for column in columns}) != 1:
             cause = f"mixes {listing(sorted(columns))}" if columns else "makes inputs that these rows cannot trace"
             raise NotApplicable(
@@ -90,6 +88,7 @@ def users_trees(model: UsersModel, title: str) -> Trees:
     is_number = final.signature.task == "regression"
     return Trees(
         ensemble,
+        inputs,
         title,
         "the rows that it was fitted on",
         True,

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featreport import Array, Branch, Ensemble, Objective, Signature, Training, TreeMeasure, prose
+from featreport import Array, Ensemble, Objective, Signature, Training, TreeMeasure
 
-from .boosters import by_output, coded
+from .boosters import by_output
 from .cloning import STOPPED_EARLY, Cloning
 from .column_settings import Inputs, cut
 from .lightgbm_categories import category_columns
+from .lightgbm_trees import read_trees
 from .scikit_learn import require_fitted
 
 POWERS = {"poisson": 1.0, "gamma": 2.0}
@@ -77,17 +78,6 @@ class LightGBM(Cloning):
     def predict(self, model: Any, x: Any, method: str) -> Any:
         return model.predict(x, raw_score=True) if method == "decision_function" else super().predict(model, x, method)
 
-    def thresholds(self, model: Any) -> dict[int, list[float]]:
-        found: dict[int, list[float]] = {}
-        nodes = [tree["tree_structure"] for tree in _booster(model).dump_model()["tree_info"]]
-        while nodes:
-            node = nodes.pop()
-            if "split_index" in node:
-                nodes += [node["left_child"], node["right_child"]]
-                if node["decision_type"] == "<=":
-                    found.setdefault(node["split_feature"], []).append(node["threshold"])
-        return found
-
     def why_no_refit(self, model: Any) -> str | None:
         if hasattr(model, "fit") and not model.__sklearn_is_fitted__():
             return None
@@ -113,11 +103,11 @@ class LightGBM(Cloning):
     def tree_kind(self, model: Any) -> str:
         return "lightgbm"
 
-    def trees(self, model: Any, x: Any) -> Ensemble:
-        booster, inputs = _booster(model), coded(x)
+    def trees(self, model: Any) -> Ensemble:
+        booster = _booster(model)
         measures = [TreeMeasure(name, *words, booster.feature_importance(name)) for name, words in MEASURES.items()]
-        first = _branch(booster.dump_model(1)["tree_info"][0]["tree_structure"], inputs)
-        return Ensemble(booster, inputs, measures[1].values > 0, measures=measures, first=first, counts_rows=True)
+        trees, encode = read_trees(booster.model_to_string())
+        return Ensemble(booster, trees, encode=encode, measures=measures, counts_rows=True)
 
     def contributions(self, model: Any, x: Any) -> Array | None:
         if _booster(model).params.get("linear_tree"):
@@ -127,11 +117,6 @@ class LightGBM(Cloning):
             return np.concatenate([by_output(each, *x.shape) for each in found], axis=1)
         return by_output(found, *x.shape)
 
-    def contribution_work(self, model: Any) -> float:
-        booster = _booster(model)
-        leaves = booster.feature_importance("split").sum() / booster.num_trees() + 1
-        return float(booster.num_trees() * leaves * (2 * np.log2(leaves)) ** 2) or 1.0
-
 
 def _booster(model: Any) -> Any:
     return getattr(model, "booster_", model)
@@ -139,25 +124,3 @@ def _booster(model: Any) -> Any:
 
 def _objective_name(booster: Any) -> str:
     return str(booster.dump_model(1).get("objective", "custom").split()[0])
-
-
-def _branch(node: dict[str, Any], inputs: Array) -> Branch:
-    if "split_index" not in node:
-        rows = node.get("leaf_count", 0)
-        # A leaf that holds a linear model adds no one value.
-        return Branch(prose.count(rows, "row"), rows, adds=None if node.get("leaf_features") else node["leaf_value"])
-    values, threshold = inputs[:, node["split_feature"]], np.nan
-    if node["decision_type"] == "==":
-        left = np.isin(values, [int(code) for code in str(node["threshold"]).split("||")])
-    else:
-        values, threshold = values if node["missing_type"] == "NaN" else np.nan_to_num(values), node["threshold"]
-        gaps = np.isnan(values) | ((values == 0) & (node["missing_type"] == "Zero"))
-        left = np.where(gaps, node["default_left"], values <= threshold)
-    return Branch(
-        f"{prose.count(node['internal_count'], 'row')} · gain {prose.number(node['split_gain'])}",
-        node["internal_count"],
-        position=node["split_feature"],
-        left=left,
-        threshold=threshold,
-        children=[_branch(node[side], inputs) for side in ("left_child", "right_child")],
-    )

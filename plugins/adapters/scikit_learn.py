@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,10 +15,19 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from featreport import Array, Ensemble, InputError, Linear, Objective, Signature, forest_changes
+from featreport import (
+    Array,
+    Ensemble,
+    InputError,
+    Linear,
+    Objective,
+    Signature,
+    TreeNodes,
+    codes_in,
+    scikit_learn_trees,
+)
 
 from .any_model import is_survival
-from .boosters import by_position
 from .cloning import Cloning
 from .saved_versions import checked_version
 from .skops_files import open_skops
@@ -104,17 +114,17 @@ class ScikitLearn(Cloning):
         steps = _transformers(model) if _is(model, {"Pipeline"}) else [getattr(model, "_preprocessor", None)]
         return dict(_encoded(steps, list(range(frame.shape[1]))))
 
-    def thresholds(self, model: Any) -> dict[int, Array]:
-        return by_position(_splits(model))
-
-    def changes(self, model: Any, x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
-        return forest_changes(model, _tree_inputs(model, x), at, sets, donors) if self.tree_kind(model) else None
-
     def tree_kind(self, model: Any) -> str | None:
         return "decision-tree" if _is(model, SINGLE_TREES) else "random-forest" if _is(model, FORESTS) else None
 
-    def trees(self, model: Any, x: Any) -> Ensemble:
-        return Ensemble(model, _tree_inputs(model, x, np.float64), model.feature_importances_ > 0)
+    def trees(self, model: Any) -> Ensemble | None:
+        if _is(model, {"BaseHistGradientBoosting"}):
+            order = _input_order(model)
+            trees = [_histogram_tree(tree, at, order) for each in model._predictors for at, tree in enumerate(each)]
+            return Ensemble(model, trees, encode=partial(_tree_inputs, model))
+        if not _is(model, SINGLE_TREES | FORESTS | BOOSTERS):
+            return None
+        return Ensemble(model, scikit_learn_trees(model), encode=partial(_tree_inputs, model), single_precision=True)
 
     def linear(self, model: Any, x: Any, names: Sequence[str]) -> Linear | None:
         if not (hasattr(model, "coef_") and hasattr(model, "intercept_")):
@@ -138,14 +148,6 @@ class ScikitLearn(Cloning):
         base = np.broadcast_to(np.reshape(explainer.expected_value, (-1, 1)), (*values.shape[:2], 1))
         values = np.concatenate([values, base], axis=-1)
         return np.asarray(values[:, 1:] if values.shape[1] == 2 else values)
-
-    def contribution_work(self, model: Any) -> float:
-        if _is(model, {"BaseHistGradientBoosting"}):
-            trees = [tree for each in model._predictors for tree in each]
-            return float(sum(tree.get_n_leaf_nodes() * tree.get_max_depth() ** 2 for tree in trees)) or 1.0
-        trees = list(np.ravel(getattr(model, "estimators_", [model]))) if _is(model, FORESTS | BOOSTERS) else [model]
-        work = sum(each.get_n_leaves() * each.get_depth() ** 2 for each in trees if hasattr(each, "tree_"))
-        return float(work) or 1.0
 
 
 def require_fitted(model: Any) -> None:
@@ -197,25 +199,36 @@ def _encoded(steps: Sequence[Any], positions: list[int]) -> Iterator[tuple[int, 
         return
 
 
-def _splits(model: Any) -> Iterator[tuple[Array, Array]]:
-    """For each tree, the position and the threshold of each split of a number."""
-    if _is(model, {"BaseHistGradientBoosting"}):
-        # It moves its categories to the front.
-        order = np.argsort(~model.is_categorical_, kind="stable") if _has_categories(model) else None
-        for nodes in (tree.nodes for each in model._predictors for tree in each):
-            splits = nodes[(nodes["is_leaf"] == 0) & (nodes["is_categorical"] == 0)]
-            yield splits["feature_idx"] if order is None else order[splits["feature_idx"]], splits["num_threshold"]
-    elif _is(model, SINGLE_TREES | FORESTS | BOOSTERS) and not _has_categories(model):
-        for tree in (each.tree_ for each in np.ravel(getattr(model, "estimators_", [model]))):
-            yield tree.feature[tree.feature >= 0], tree.threshold[tree.feature >= 0]
+def _histogram_tree(tree: Any, output: int, order: Array) -> TreeNodes:
+    nodes = tree.nodes
+    categorical = np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"]).tolist()
+    return TreeNodes(
+        np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)),
+        nodes["right"],
+        order[nodes["feature_idx"]],
+        nodes["num_threshold"],
+        nodes["missing_go_to_left"],
+        nodes["value"][:, None],
+        first_output=output,
+        categories={node: codes_in(tree.raw_left_cat_bitsets[nodes["bitset_idx"][node]]) for node in categorical},
+    )
+
+
+def _input_order(model: Any) -> Array:
+    """A histogram booster moves its categories to the front."""
+    if _has_categories(model) and _is(model, {"BaseHistGradientBoosting"}):
+        return np.argsort(~model.is_categorical_, kind="stable")
+    return np.arange(model.n_features_in_)
 
 
 def _has_categories(model: Any) -> bool:
     return getattr(model, "is_categorical_", None) is not None
 
 
-def _tree_inputs(model: Any, x: Any, dtype: type = np.float32) -> Array:
-    return _dense(model._preprocess_X(x, reset=False) if _has_categories(model) else x).astype(dtype)
+def _tree_inputs(model: Any, x: Any) -> Array:
+    if not _has_categories(model):
+        return _dense(x)
+    return _dense(model._preprocess_X(x, reset=False))[:, np.argsort(_input_order(model))]
 
 
 def _dense(x: Any) -> Array:

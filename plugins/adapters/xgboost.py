@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from featreport import Array, Ensemble, InputError, Objective, Signature, Training
+from featreport import Array, Ensemble, InputError, Objective, Signature, Training, as_codes, xgboost_trees
 
-from .boosters import by_output, by_position, coded
+from .boosters import by_output
 from .cloning import STOPPED_EARLY, Cloning
 from .column_settings import Inputs, cut
 from .scikit_learn import require_fitted
@@ -102,12 +102,6 @@ class XGBoost(Cloning):
             return softmax(model.predict(matrix, output_margin=True), axis=1)
         return model.predict(matrix)
 
-    def thresholds(self, model: Any) -> dict[int, Array]:
-        if not np.isnan(_missing(model)):
-            return {}  # A split that sets such gaps apart lies beyond all the values.
-        kind = json.loads(bytes(_booster(model).save_raw("json")))["learner"]["gradient_booster"]
-        return by_position(map(_splits, kind.get("gbtree", kind)["model"].get("trees", ())))
-
     def why_no_refit(self, model: Any) -> str | None:
         if hasattr(model, "get_booster"):
             if not model.__sklearn_is_fitted__():
@@ -140,12 +134,11 @@ class XGBoost(Cloning):
     def tree_kind(self, model: Any) -> str | None:
         return None if _learner(_booster(model))["gradient_booster"]["name"] == "gblinear" else "xgboost"
 
-    def trees(self, model: Any, x: Any) -> Ensemble:
-        booster, inputs = _booster(model)[: self._rounds(model)], coded(x)
-        # Its `missing` value is a gap to XGBoost, and so is what a sparse matrix leaves out.
-        inputs = np.where((inputs == _missing(model)) | (sparse.issparse(x) & (inputs == 0)), np.nan, inputs)
-        names = booster.feature_names or [f"f{position}" for position in range(inputs.shape[1])]
-        return Ensemble(booster, inputs, np.isin(names, list(booster.get_score())))
+    def trees(self, model: Any) -> Ensemble | None:
+        if not self.tree_kind(model):
+            return None
+        booster = _booster(model)[: self._rounds(model)]
+        return Ensemble(booster, xgboost_trees(booster), encode=_inputs, single_precision=True, missing=_missing(model))
 
     def contributions(self, model: Any, x: Any) -> Array:
         rounds = (0, self._rounds(model) if self.tree_kind(model) else 0)
@@ -156,15 +149,6 @@ class XGBoost(Cloning):
             means = values[..., :-1].mean(axis=0)
             values -= np.column_stack([means, -means.sum(axis=-1)])
         return values
-
-    def contribution_work(self, model: Any) -> float:
-        if not self.tree_kind(model):
-            return 1.0
-        rounds = self._rounds(model)
-        sample = _booster(model)[0 : rounds : max(rounds // 10, 1)]
-        depths = [[line.count("\t") for line in tree.splitlines() if "leaf=" in line] for tree in sample.get_dump()]
-        work = sum(len(leaves) * max(leaves) ** 2 for leaves in depths)
-        return max(float(work * rounds / sample.num_boosted_rounds()), 1.0)
 
     def _rounds(self, model: Any) -> int:
         best = _booster(model).attr("best_iteration") if hasattr(model, "get_booster") else None
@@ -196,10 +180,10 @@ def _settings(booster: Any) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name not in ("updater", "updater_seq", "num_trees")}
 
 
-def _splits(tree: dict[str, Any]) -> tuple[Array, Array]:
-    """The position and the threshold of each split of a number."""
-    splits_number = (np.array(tree["left_children"]) >= 0) & (np.array(tree["split_type"]) == 0)
-    return np.array(tree["split_indices"])[splits_number], np.array(tree["split_conditions"])[splits_number]
+def _inputs(x: Any) -> Array:
+    """What a sparse matrix leaves out is a gap to XGBoost."""
+    inputs = as_codes(x)
+    return np.where(inputs == 0, np.nan, inputs) if sparse.issparse(x) else inputs
 
 
 def _missing(model: Any) -> float:

@@ -1,14 +1,10 @@
 """The importances that boosting libraries count themselves, and their first tree."""
 
-import json
 from collections.abc import Iterator
-
-import numpy as np
 
 from featreport import (
     Bars,
     Block,
-    Branch,
     Column,
     Method,
     NotApplicable,
@@ -34,12 +30,6 @@ KINDS = {
     "weight": ("Weight", "How many splits use the feature. plot_importance shows this by default."),
     "total_cover": ("Total cover", "How many rows passed through those splits, weighted by the loss's curvature."),
     "cover": ("Cover", "The same for each split, on average. It is high for features used near the root."),
-}
-# The most cover that a row can have. Under other objectives it depends on the row's target or offset.
-COVER_OF_A_ROW = {
-    **dict.fromkeys(("reg:squarederror", "reg:absoluteerror", "reg:quantileerror", "reg:pseudohubererror"), 1.0),
-    **dict.fromkeys(("binary:logistic", "binary:logitraw", "reg:logistic"), 0.25),
-    **dict.fromkeys(("multi:softprob", "multi:softmax"), 0.5),
 }
 WITH_A_SECTION = ("decision-tree", "random-forest", "xgboost")
 
@@ -74,7 +64,7 @@ def xgboost(study: Study, *, top: Top = 10, depth: Depth = 2) -> Section:
             ),
             Tree(
                 "The top of the first boosted tree",
-                draw_boosted_tree(study, trees, _first_tree(trees), depth),
+                draw_boosted_tree(study, trees, depth),
                 source=source(trees),
                 note=leaf_note(study, trees),
             ),
@@ -100,41 +90,12 @@ def _scores(trees: Trees) -> dict[str, dict[str, float]]:
     return scores
 
 
-def _first_tree(trees: Trees) -> Branch:
-    """Read from the Booster's JSON form, so that Graphviz is not needed."""
-    learner = json.loads(bytes(trees.estimator[:1].save_raw("json")))["learner"]
-    booster, most_cover = learner["gradient_booster"], COVER_OF_A_ROW.get(learner["objective"]["name"])
-    model = booster.get("gbtree", booster)["model"]
-    tree, scale = model["trees"][0], (booster.get("weight_drop") or model.get("weight_drop") or [1])[0]
-    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
-    going_right = {index: tree["categories"][start : start + size] for index, start, size in spans}
-    has_one_output = int(tree["tree_param"]["size_leaf_vector"]) <= 1
-
-    def branch(index: int) -> Branch:
-        cover, cut = tree["sum_hessian"][index], float(np.float32(tree["split_conditions"][index]))
-        detail, rows = f"cover {prose.number(cover)}", cover / most_cover if most_cover else None
-        if tree["left_children"][index] < 0:
-            return Branch(detail, rows, adds=scale * cut if has_one_output else None)
-        inputs = trees.inputs[:, tree["split_indices"][index]].astype(np.float32)
-        left = ~np.isin(inputs, going_right[index]) if index in going_right else inputs < cut
-        return Branch(
-            f"{detail} · gain {prose.number(tree['loss_changes'][index])}",
-            rows,
-            position=tree["split_indices"][index],
-            left=np.where(np.isnan(inputs), bool(tree["default_left"][index]), left),
-            threshold=cut,
-            children=[branch(tree[side][index]) for side in ("left_children", "right_children")],
-        )
-
-    return branch(0)
-
-
 def your_trees(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
     """The own importances and the first tree of your LightGBM or CatBoost model, or of another that has an adapter."""
     if not (study.model and (kind := study.model.tree_kind) and _has_other_trees(study)):
         raise NotApplicable("It describes a LightGBM or CatBoost model, and there is none.")
     trees = study.models.trees(kind)
-    measures, first = trees.ensemble.measures, trees.ensemble.first
+    measures = trees.ensemble.measures
     rankings = [
         Ranking(each.name, trees.by_feature(each.values), each.title, trees.model, trees.rows) for each in measures
     ]
@@ -144,8 +105,8 @@ def your_trees(study: Study, *, top: Top = 10, depth: Depth = 3) -> Section:
         *(Text(each.meaning, label=f"{each.title}.") for each in measures),
         Panels("The model's own importances", charts, source=source(trees)) if len(charts) > 1 else charts[0],
     ]
-    if first:
-        root = draw_boosted_tree(study, trees, first, depth)
+    if trees.ensemble.trees:
+        root = draw_boosted_tree(study, trees, depth)
         blocks.append(Tree("The top of the first tree", root, source=source(trees), note=leaf_note(study, trees)))
     caveat = "It is measured on training rows, so it rewards fitting noise, and it favours features with many values."
     return Section(

@@ -49,9 +49,7 @@ def about_the_model(trees: Trees) -> list[Text]:
     notes = []
     if trees.is_adjusted:
         notes.append("These are the trees inside your model, which goes on to change what they predict.")
-    if trees.is_users and any(
-        used and not owner for owner, used in zip(trees.owners, trees.ensemble.used, strict=True)
-    ):
+    if trees.is_users and any(trees.owners[position] is None for position in trees.ensemble.used):
         notes.append("Your model also splits on columns that are not features here. Their share is not shown.")
     return [Text(" ".join(notes), label="Which model.", style="note")] if notes else []
 

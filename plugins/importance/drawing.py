@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from featreport import FEWEST_SHOWN, Array, Branch, Node, Study, Trees, prose
+from featreport import FEWEST_SHOWN, Array, Node, Study, TreeNodes, Trees, prose
 
 from .common import class_name
 from .conditions import conditions
@@ -36,26 +36,43 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
     return node(0, "All rows", np.ones(len(trees.inputs), bool), 0)
 
 
-def draw_boosted_tree(study: Study, trees: Trees, root: Branch, depth: int) -> Node:
-    """A boosted tree. Unless its library counts rows, a node is shown only if its weight and the examples allow."""
+def draw_boosted_tree(study: Study, trees: Trees, depth: int) -> Node:
+    """The first tree. Unless its library counts rows, a node is shown only if its weight and the examples allow."""
+    ensemble = trees.ensemble
+    tree, counts_rows = ensemble.trees[0], ensemble.counts_rows
 
-    def node(branch: Branch, condition: str, reached: Array, level: int) -> Node:
-        counts_rows = trees.ensemble.counts_rows
-        is_light = branch.rows is not None and branch.rows < FEWEST_SHOWN
-        few_examples = reached.sum() < (FEWEST_UNCOUNTED if branch.rows is None else FEWEST_SHOWN)
+    def node(index: int, condition: str, reached: Array, level: int) -> Node:
+        is_split, is_light = bool(tree.left[index] >= 0), tree.rows is not None and tree.rows[index] < FEWEST_SHOWN
+        few_examples = reached.sum() < (FEWEST_UNCOUNTED if tree.rows is None else FEWEST_SHOWN)
         if is_light or (few_examples and not counts_rows) or _has_few_people(trees, reached):
-            return _withheld(study, condition, bool(branch.children), is_certain=is_light and counts_rows)
-        if branch.left is None:
-            if branch.adds is None or (branch.rows is None and not trees.saw_examples):
-                return Node(condition, branch.detail if branch.adds is None else "a leaf of an unknown number of rows")
-            return Node(condition, f"{branch.detail} · adds {prose.number(branch.adds)}")
-        if level == depth:
-            return Node(condition, branch.detail, continues=True)
-        sides = conditions(study, trees, branch.position, branch.left, branch.threshold)
-        parts = zip(branch.children, sides, (reached & branch.left, reached & ~branch.left), strict=True)
-        return Node(condition, branch.detail, children=[node(*part, level + 1) for part in parts])
+            return _withheld(study, condition, is_split, is_certain=is_light and counts_rows)
+        details = _details(tree, index, counts_rows)
+        if not is_split:
+            if tree.rows is None and not trees.saw_examples:
+                return Node(condition, "a leaf of an unknown number of rows")
+            if tree.values.shape[1] == 1 and not np.isnan(tree.values[index, 0]):
+                details.append(f"adds {prose.number(tree.values[index, 0])}")
+        if not is_split or level == depth:
+            return Node(condition, " · ".join(details), continues=is_split)
+        left, position = ensemble.goes_left(tree, index, trees.inputs), int(tree.input[index])
+        positions = ensemble.derived.get(position, [position])
+        threshold = np.nan if position in ensemble.derived or index in tree.categories else tree.threshold[index]
+        sides = conditions(study, trees, positions[0] if len(positions) == 1 else None, left, threshold)
+        children = [
+            node(tree.left[index], sides[0], reached & left, level + 1),
+            node(tree.right[index], sides[1], reached & ~left, level + 1),
+        ]
+        return Node(condition, " · ".join(details), children=children)
 
-    return node(root, "All rows", np.ones(len(trees.inputs), bool), 0)
+    return node(0, "All rows", np.ones(len(trees.inputs), bool), 0)
+
+
+def _details(tree: TreeNodes, index: int, counts_rows: bool) -> list[str]:
+    details = [prose.count(int(tree.rows[index]), "row")] if counts_rows and tree.rows is not None else []
+    for name, values in tree.details.items():
+        if not np.isnan(values[index]):
+            details.append(f"{name} {prose.number(values[index], 1 if values[index] % 1 == 0 else 3)}")
+    return details
 
 
 def _has_few_people(trees: Trees, reached: Array) -> bool:

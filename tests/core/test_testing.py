@@ -7,6 +7,7 @@ import pytest
 
 from featreport import (
     Adapter,
+    Ensemble,
     Finding,
     Format,
     Linear,
@@ -16,6 +17,7 @@ from featreport import (
     Section,
     Signature,
     Text,
+    TreeNodes,
     hookimpl,
 )
 from featreport.render import Renderer, check_pdf_support
@@ -206,13 +208,16 @@ def test_a_sound_adapter_passes_and_needs_a_model():
 @pytest.mark.parametrize(
     "method",
     [
-        *("recognises", "reads", "versions", "signature", "objective", "levels", "predict", "changes", "tree_kind"),
-        *("linear", "contributions", "contribution_work", "why_no_refit", "takes_weights", "refit", "thresholds"),
+        *("recognises", "reads", "versions", "signature", "objective", "levels", "predict", "trees", "tree_kind"),
+        *("linear", "contributions", "contribution_work", "why_no_refit", "takes_weights", "refit"),
     ],
 )
 def test_an_error_in_any_method_of_an_adapter_is_caught(method):
     with pytest.raises(AssertionError, match=r"Mine.*ZeroDivisionError"):
         check_adapter(**{method: lambda *arguments: 1 / 0})
+
+
+STUMP = TreeNodes(*map(np.array, ([1, -1, -1], [2, -1, -1], [0] * 3, [0.0] * 3, [True] * 3, [[0], [-1], [1]])))
 
 
 def refit_in_place(self, model, training):
@@ -228,7 +233,7 @@ def refit_in_place(self, model, training):
         ("predict", lambda self, model, x, method: np.sort(x.to_numpy() @ model.values), "order of the rows"),
         ("contributions", lambda self, model, x: 2 * Sound().contributions(model, x), "do not add up"),
         ("linear", lambda self, model, x, names: Linear(names, x.to_numpy(), 2 * model.values[None]), "linear do not"),
-        ("changes", lambda self, model, x, at, sets, donors: np.ones((len(sets), *donors.shape, 1)), "changes does"),
+        ("trees", lambda self, model: Ensemble(model, [STUMP]), "trees do not"),
         ("refit", lambda self, model, training: model, "does not learn"),
         ("refit", lambda self, model, training: least_squares(training.x, training.y), "ignores the weights"),
         ("refit", lambda self, model, training: least_squares(training.x, training.y / 2), "another model"),

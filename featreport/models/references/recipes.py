@@ -21,7 +21,6 @@ from ...data.target import Target, Tweedie
 from ...errors import NotApplicable
 from ..adapter import import_library
 from ..glm import GLM
-from .leaf_masks import DEPTH
 
 ReferenceName = Literal["linear", "decision-tree", "random-forest", "xgboost", "svm", "neural-network"]
 DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "random-forest", "xgboost")
@@ -29,6 +28,7 @@ DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "ran
 LIBRARY_FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie")
 
 SMALLEST_LEAF = 5
+DEPTH = 4
 INPUTS_A_SPLIT = 24
 FEWEST_TREES, MOST_TREES = 30, 100
 FEWEST_ROWS_A_TREE, ROWS_A_TREE = 800, 2000

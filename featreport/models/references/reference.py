@@ -1,6 +1,6 @@
 """A fitted reference model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,17 +10,13 @@ import numpy as np
 from ...data.rows import Array, Rows
 from ...data.sampling import deal, draw
 from ...data.target import Target, Tweedie
-from ..forest_changes import forest_changes
-from ..predictor import Columns, Predictor, matrix_changes
+from ..ensemble import Ensemble, repays_kernel
+from ..predictor import Columns, Predictor, asked_changes, linear_changes
+from .conversions import scikit_learn_trees, xgboost_trees
 from .encoding import Encoding, fit_encoding
-from .leaf_masks import LeafMasks
 from .recipes import RECIPES, ReferenceName, Training, needs_own_loss
 
-# XGBoost predicts so many swaps sooner than the masks of its leaves are worked out.
-FEW_SWAPS = 3
-
-# Some rows' margins, and how each set's swap moves them.
-Moves = tuple[Array, Iterable[Array]]
+TREE_MODELS = ("decision-tree", "random-forest", "xgboost")
 
 
 @dataclass(eq=False)
@@ -43,15 +39,16 @@ class Reference(Predictor):
 
     def changes(self, rows: Rows, at: Array, sets: Sequence[Columns], donors: Array) -> Array:
         matrix, inputs = self.encoding.matrix(rows), [self.encoding.inputs(columns) for columns in sets]
-        if self.name in ("decision-tree", "random-forest"):
-            changes = forest_changes(self.estimator, matrix, at, inputs, donors)
-        elif self.name == "linear" or (self.name == "xgboost" and len(sets) * len(donors) > FEW_SWAPS):
-            moves = self._linear_moves if self.name == "linear" else self._boosted_moves
-            (margins, moved), link = moves(matrix, at, inputs, donors), self.target.predictions
-            before = link(margins)
-            changes = np.array([link(margins + move) - before for move in moved])
+        if self.name == "linear":
+            sums, changes = linear_changes(np.atleast_2d(self.estimator.coef_).T, matrix, at, inputs, donors)
+            changes = self._through_link(sums + self.estimator.intercept_, changes)
+        elif self.name in TREE_MODELS and repays_kernel(len(matrix), matrix.shape[1], len(self.ensemble.trees)):
+            changes = self.ensemble.changes(matrix, at, inputs, donors)[1]
+            if self.name == "xgboost":
+                margins = self.estimator.inplace_predict(matrix[at], predict_type="margin")
+                changes = self._through_link(margins.astype(float).reshape(len(at), -1), changes)
         else:
-            changes = matrix_changes(self._outputs, np.ascontiguousarray(matrix), at, inputs, donors)
+            changes = asked_changes(self._outputs, np.ascontiguousarray(matrix), at, inputs, donors)[1]
         rescaled: Array = (changes.reshape(-1, len(self.rescale)) @ self.rescale).reshape(*changes.shape[:-1], -1)
         return rescaled
 
@@ -65,18 +62,14 @@ class Reference(Predictor):
         outputs = np.asarray(predict(matrix)).reshape(len(matrix), -1)
         return outputs.clip(0) if isinstance(self.target, Tweedie) else outputs
 
-    def _linear_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
-        slopes = np.atleast_2d(self.estimator.coef_).T
-        terms = (matrix[:, inputs] @ slopes[inputs] for inputs in sets)
-        return matrix[at] @ slopes + self.estimator.intercept_, (term[donors] - term[at] for term in terms)
-
-    def _boosted_moves(self, matrix: Array, at: Array, sets: list[Array], donors: Array) -> Moves:
-        margins = self.estimator.inplace_predict(matrix[at], predict_type="margin").astype(float).reshape(len(at), -1)
-        return margins, self._masks.changes(matrix, at, sets, donors)
+    def _through_link(self, margins: Array, changes: Array) -> Array:
+        return np.asarray(self.target.predictions(margins + changes) - self.target.predictions(margins))
 
     @cached_property
-    def _masks(self) -> LeafMasks:
-        return LeafMasks.of(self.estimator)
+    def ensemble(self) -> Ensemble:
+        """The trees of one of the `TREE_MODELS`."""
+        convert = xgboost_trees if self.name == "xgboost" else scikit_learn_trees
+        return Ensemble(self.estimator, convert(self.estimator), single_precision=True)
 
 
 def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence[str], seed: int) -> Reference:

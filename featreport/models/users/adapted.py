@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from ...data.rows import Array
 from ...errors import InputError
 from ..adapter import Adapter, Levels, Objective, Signature
+from ..ensemble import Ensemble
 
 
 class ModelError(RuntimeError):
@@ -190,10 +192,15 @@ class Adapted:
         for member in self.members:
             member.check_inputs(inputs, has_training_levels)
 
+    @cached_property
+    def ensemble(self) -> Ensemble | None:
+        """Its trees, if it is a sum of trees."""
+        with self.guarded("trees"):
+            return self.adapter.trees(self.model)
+
     def thresholds(self) -> dict[int, Array]:
-        """What `Adapter.thresholds` says of the model, and of the members that get the same columns."""
-        with self.guarded("thresholds"):
-            found = {position: np.asarray(each) for position, each in self.adapter.thresholds(self.model).items()}
+        """By position, the values at which its trees split an input, or those of members that get the same columns."""
+        found = self.ensemble.thresholds() if self.ensemble else {}
         for member in () if self.signature.steps else self.members:
             for position, each in member.thresholds().items():
                 found[position] = np.append(found.get(position, ()), each)

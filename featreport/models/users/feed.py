@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.roles import Roles
-from ...data.rows import Array, Rows
+from ...data.rows import Rows
 from ...errors import InputError
 from ...prose import count, listing
 from ...reading import TypedTable, find_column
@@ -65,15 +65,6 @@ class Feed:
     def named(self, rows: Rows) -> pd.DataFrame:
         """The same frame under the table's names."""
         return self.frame(rows).set_axis(self.columns, axis=1)
-
-
-def swap_values(frame: pd.DataFrame, rows: Array, positions: Array, donors: Array) -> pd.DataFrame:
-    """Some rows of a frame, with the columns at `positions` taken from other rows. Every type stays as it was."""
-    stack = frame.take(rows).reset_index(drop=True)
-    if len(positions):
-        values: Any = frame.take(positions, axis=1).take(donors).reset_index(drop=True)
-        stack.isetitem(list(positions), values)
-    return stack
 
 
 def model_columns(signature: Signature, table: TypedTable, roles: Roles, who: str) -> tuple[str, ...]:

@@ -13,8 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from ...data.rows import Array, Rows
+from ..predictor import swap_values
 from .adapted import Adapted
-from .feed import Feed, swap_values
+from .feed import Feed
 
 PROBE_ROWS = 2000
 MOST_LEVELS = 2000

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,16 @@ from ...data.rows import Array, Rows
 from ...errors import NotApplicable
 from ..coefficients import Coefficients, find_coefficients
 from ..fitting import Learner
-from ..predictor import Columns, Predictor, batches
+from ..predictor import Columns, Predictor, asked_changes
 from .adapted import Adapted, ModelError, blamed_on, outline_of
 from .decoding import Decoder
-from .feed import Feed, swap_values
+from .feed import Feed
 from .labels import Labels
 from .lineage import Lineage, probe_rows
 from .refitting import Refitter
 from .scale import WrongScale
+from .shortcuts import Shortcut, find_shortcut
 from .wrong_inputs import find_wrong_inputs
-
-CHECKED_ROWS = 300
-CHECKED_SETS = 6
 
 
 @dataclass(eq=False)
@@ -45,6 +44,7 @@ class UsersModel(Predictor):
     _dropped: frozenset[str] = frozenset()
     _method: str | None = None
     wrong_scale: WrongScale | None = None
+    _latest_shortcut: tuple[Rows, Shortcut | None] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.output, self.parallel = self._decoder.output, self._adapted.signature.parallel
@@ -119,22 +119,16 @@ class UsersModel(Predictor):
         return self._decoder(self._ask(self._feed.frame(rows)), rows.exposure)
 
     def changes(self, rows: Rows, at: Array, sets: Sequence[Columns], donors: Array) -> Array:
-        frame, exposure = self._feed.frame(rows), None if rows.exposure is None else rows.exposure[at]
-        inputs = [np.array(sorted(self._places[name] for name in each if name in self._places), int) for each in sets]
-        if self._shortcut_holds and (found := self._shortcut(frame, at, inputs, donors)) is not None:
-            raw = self._ask(frame.take(at))
-            return np.asarray(self._decoder(raw + found, exposure) - self._decoder(raw, exposure))
-        before = self._decoder(self._ask(frame.take(at)), exposure)
-        changes = np.zeros((len(sets), *donors.shape, before.shape[1]))
-        for change, positions in zip(changes, inputs, strict=True):
-            moved = np.zeros(donors.shape, dtype=bool)
-            for position in positions.tolist():
-                codes = pd.factorize(frame.iloc[:, position])[0]
-                moved |= codes[donors] != codes[at]
-            for repeats, places in batches(moved, frame.shape[1]):
-                raw = self._ask(swap_values(frame, at[places], positions, donors[repeats, places]))
-                after = self._decoder(raw, None if exposure is None else exposure[places])
-                change[repeats, places] = after - before[places]
+        shortcut = self._shortcut(rows)
+        is_quick = np.array([shortcut is not None and shortcut.mixed.isdisjoint(each) for each in sets], bool)
+        changes = np.empty((len(sets), *donors.shape, rows.target.width))
+        if shortcut and is_quick.any():
+            changes[is_quick] = shortcut.changes(at, list(compress(sets, is_quick)), donors)
+        if not is_quick.all():
+            places = [np.flatnonzero(np.isin(self.columns, each)) for each in compress(sets, ~is_quick)]
+            changes[~is_quick] = asked_changes(self._predict, self._feed.frame(rows), at, places, donors)[1]
+        if self._decoder.exposure_as == "count" and rows.exposure is not None:
+            changes /= rows.exposure[at, None]
         return changes
 
     def deciding(self) -> Predictor:
@@ -154,37 +148,22 @@ class UsersModel(Predictor):
         return bool(np.abs(changes).max() > 1e-9 * np.abs(self.predict(rows)).max())
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {column: position for position, column in enumerate(self.columns)}
-
-    @cached_property
     def _lineage(self) -> Lineage:
         return Lineage(self._adapted, self._feed, self._feed.frame(self._probe))
 
     def _ask(self, frame: pd.DataFrame) -> Array:
         return self._adapted.ask(self._feed.given(frame), self._method)
 
-    def _shortcut(self, frame: pd.DataFrame, at: Array, sets: Sequence[Array], donors: Array) -> Array | None:
-        final = self._adapted.final
-        with final.guarded("changes"):
-            return final.adapter.changes(final.model, self._feed.given(frame), at, sets, donors)
+    def _predict(self, frame: pd.DataFrame) -> Array:
+        return self._decoder(self._ask(frame))
 
-    @cached_property
-    def _shortcut_holds(self) -> bool:
-        """Whether the adapter has a shortcut, and it gives what the model's own predictions give on shuffled rows."""
-        if self._adapted.steps or self.output == "label":
-            return False
-        frame, rng = self._lineage.frame, np.random.default_rng(0)
-        gaps_first = np.argsort(frame.notna().all(axis=1).to_numpy(), kind="stable")[: CHECKED_ROWS // 3]
-        at = np.union1d(gaps_first, rng.permutation(len(frame))[:CHECKED_ROWS])
-        sets = [np.arange(start, frame.shape[1], CHECKED_SETS) for start in range(min(CHECKED_SETS, frame.shape[1]))]
-        donors = rng.permutation(at)
-        if (found := self._shortcut(frame, at, sets, donors[None])) is None:
-            return False
-        stack = pd.concat([frame.take(at), *(swap_values(frame, at, each, donors) for each in sets)])
-        before, *after = np.split(self._ask(stack.reset_index(drop=True)), len(sets) + 1)
-        wanted = np.array(after)[:, None] - before
-        return found.shape == wanted.shape and np.allclose(found, wanted, 0, 1e-9 * np.abs(before).max())
+    def _shortcut(self, rows: Rows) -> Shortcut | None:
+        """That of the latest rows is kept, since they are mostly shuffled several times running."""
+        latest = self._latest_shortcut
+        if latest is None or latest[0] is not rows:
+            lineage = Lineage(self._adapted, self._feed, self._feed.frame(rows))
+            latest = self._latest_shortcut = rows, find_shortcut(lineage, self._decoder, self._method)
+        return latest[1]
 
 
 def fit_clone(

@@ -5,6 +5,7 @@ from sklearn.linear_model import LinearRegression
 
 from featreport.data.sampling import donors
 from featreport.models.references.recipes import DEFAULT_REFERENCES, RECIPES
+from featreport.models.references.reference import TREE_MODELS
 
 
 def awkward(classes):
@@ -15,8 +16,9 @@ def awkward(classes):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("classes", [None, ["no", "yes"], ["a", "b", "c"]])
-@pytest.mark.parametrize("name", RECIPES)
-def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
+@pytest.mark.parametrize(("name", "walks"), [*((name, 1) for name in RECIPES), *((name, 1e9) for name in TREE_MODELS)])
+def test_each_shortcut_equals_predicting_the_shuffled_rows(name, walks, classes, monkeypatch):
+    monkeypatch.setattr("featreport.models.ensemble.FEWEST_WALKS", walks)
     study = study_of(awkward(classes))
     rows, sets = study.rows, [("debt",), ("home",), ("town",), ("debt", "income"), ("luck",)]
     model = study.models.learner(name).fit(rows, study.features)
@@ -31,8 +33,8 @@ def test_each_shortcut_equals_predicting_the_shuffled_rows(name, classes):
 
 
 @pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie"])
-def test_the_boosted_shortcut_holds_under_a_log_link_and_with_trees_in_groups(family, monkeypatch):
-    monkeypatch.setattr("featreport.models.references.leaf_masks.CELLS_A_GROUP", 2000)
+def test_the_boosted_shortcut_holds_under_a_log_link(family, monkeypatch):
+    monkeypatch.setattr("featreport.models.ensemble.FEWEST_WALKS", 1)
     table = awkward(None)
     study = study_of(table.assign(y=table.y.rank().floordiv(30) + 1), family=family)
     rows, model = study.rows, study.models.learner("xgboost").fit(study.rows, study.features)

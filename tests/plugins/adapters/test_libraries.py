@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import catboost
@@ -155,7 +156,7 @@ def test_the_terms_of_part_of_a_model_are_not_passed_off_as_the_whole():
     assert study_of(t, model=model, held_out=True).model.coefficients is None
 
 
-@pytest.mark.parametrize("method", ["recognises", "objective", "signature", "levels", "predict", "linear", "changes"])
+@pytest.mark.parametrize("method", ["recognises", "objective", "signature", "levels", "predict", "linear", "trees"])
 def test_an_error_in_an_adapter_names_it(method):
     broken = type("Broken", (ScikitLearn,), {"priority": 1, method: lambda *arguments: 1 / 0})
     call = {"model": fitted(LinearRegression(), numbers()), "held_out": True, "plugins": [plugin_of(broken())]}
@@ -271,12 +272,15 @@ def test_a_strangers_adapter_wins_over_ours():
     assert ours.record.provenance.model != theirs.record.provenance.model == expected
 
 
-def test_a_wrong_shortcut_gives_way_to_the_models_own_predictions():
+def test_wrong_trees_give_way_to_the_models_own_predictions(monkeypatch):
+    monkeypatch.setattr("featreport.models.ensemble.FEWEST_WALKS", 1)
+
     class Careless(ScikitLearn):
         priority = 1
 
-        def changes(self, model, x, at, sets, donors):
-            return super().changes(model, x, at, sets, donors) * (at != at[3])[:, None]
+        def trees(self, model):
+            ensemble = super().trees(model)
+            return replace(ensemble, trees=ensemble.trees[1:])
 
     model = fitted(RandomForestRegressor(3, random_state=0), numbers(200, seed=1))
     right, checked = (

@@ -1,0 +1,80 @@
+"""The trees of the two libraries that reference models come from, as `TreeNodes`. Their adapters use these too."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from ..ensemble import TreeNodes, codes_in
+
+# The most cover that a row can have. Under other objectives it depends on the row's target or offset.
+COVER_OF_A_ROW = {
+    **dict.fromkeys(("reg:squarederror", "reg:absoluteerror", "reg:quantileerror", "reg:pseudohubererror"), 1.0),
+    **dict.fromkeys(("binary:logistic", "binary:logitraw", "reg:logistic"), 0.25),
+    **dict.fromkeys(("multi:softprob", "multi:softmax"), 0.5),
+}
+
+
+def scikit_learn_trees(model: Any) -> list[TreeNodes]:
+    """Of a decision tree, a forest or classic gradient boosting. They compare in single precision."""
+    members = getattr(model, "estimators_", [model])
+    # Boosting keeps its trees in an array, by round and output. A forest keeps a list, and takes the mean.
+    is_boosted = isinstance(members, np.ndarray)
+    scale = model.learning_rate if is_boosted else 1 / len(members)
+    outputs = len(members[0]) if is_boosted else 1
+    return [_scikit_learn_tree(each.tree_, number % outputs, scale) for number, each in enumerate(np.ravel(members))]
+
+
+def _scikit_learn_tree(tree: Any, output: int, scale: float) -> TreeNodes:
+    # From release 1.10 a split may list categories, or hash them, which `TreeNodes` cannot describe.
+    kinds = getattr(tree, "split_kind", np.zeros(tree.node_count))
+    return TreeNodes(
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        np.where(kinds > 0, np.nan, tree.threshold),
+        tree.missing_go_to_left,
+        tree.value[:, 0] * scale,
+        first_output=output,
+        categories={node: codes_in(tree._left_cat_bitset[node]) for node in np.flatnonzero(kinds == 1).tolist()},
+        rows=tree.n_node_samples,
+    )
+
+
+def xgboost_trees(booster: Any) -> list[TreeNodes]:
+    """All those of a Booster, from its JSON form. They compare in single precision."""
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    kind, most_cover = learner["gradient_booster"], COVER_OF_A_ROW.get(learner["objective"]["name"])
+    model = kind.get("gbtree", kind)["model"]
+    # Under dart, each tree has a weight.
+    scales = kind.get("weight_drop") or model.get("weight_drop") or np.ones(len(model["trees"]))
+    return [_xgboost_tree(*each, most_cover) for each in zip(model["trees"], model["tree_info"], scales, strict=True)]
+
+
+def _xgboost_tree(tree: dict[str, Any], output: int, scale: float, most_cover: float | None) -> TreeNodes:
+    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    gap_goes_left, cover = np.array(tree["default_left"], bool), np.array(tree["sum_hessian"])
+    # A split's entry is its threshold, and a leaf's is its value.
+    conditions = np.array(tree["split_conditions"], np.float32).astype(float)
+    values = conditions[:, None]
+    width = int(tree["tree_param"]["size_leaf_vector"])
+    if width > 1 and "leaf_weights" in tree:
+        values = np.reshape(tree["leaf_weights"], (-1, width))[np.where(left < 0, right, 0)]
+    elif width > 1:
+        values = np.reshape(tree["base_weights"], (-1, width))
+    # XGBoost lists the categories that go right, so those splits change sides.
+    listed = tree["categories_nodes"]
+    left[listed], right[listed], gap_goes_left[listed] = right[listed], left[listed], ~gap_goes_left[listed]
+    spans = zip(listed, tree["categories_segments"], tree["categories_sizes"], strict=True)
+    return TreeNodes(
+        left,
+        right,
+        np.array(tree["split_indices"]),
+        np.nextafter(conditions, -np.inf),  # A value that equals XGBoost's threshold goes right.
+        gap_goes_left,
+        values * scale,
+        first_output=output,
+        categories={node: tree["categories"][start : start + size] for node, start, size in spans},
+        rows=cover / most_cover if most_cover else None,
+        details={"cover": cover, "gain": np.where(left < 0, np.nan, tree["loss_changes"])},
+    )
