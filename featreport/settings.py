@@ -38,7 +38,7 @@ def _as_cells(values: Any) -> list[Any]:
     return [cell if type(cell) in (int, float) and math.isfinite(cell) else str(cell) for cell in plain]
 
 
-Cells = Annotated[tuple[str | int | float, ...], BeforeValidator(_as_cells)]
+CellValues = Annotated[tuple[str | int | float, ...], BeforeValidator(_as_cells)]
 
 
 # A column's name, or its label in a frame. Where there may be several, one stands for a list of one.
@@ -118,12 +118,12 @@ class Settings(BaseModel):
     test: Any = None
     held_out: bool = False
     predicts: Predicts | None = None
-    classes: Cells = ()
+    classes: CellValues = ()
     trust_pickle: bool = False
     metric: Any = None
     together: dict[Name, Names] = {}
     protected: Names = ()
-    missing: dict[Name, Cells] = {}
+    missing: dict[Name, CellValues] = {}
     cleared: dict[Name, Annotated[str, Field(min_length=1)]] = {}
     unmasked: Names = ()
     sheet: Name | None = None

@@ -46,20 +46,20 @@ from .study import Study
 
 __all__ = ["check_plugin", "small_study", "small_table"]
 
-Task = Literal["regression", "binary", "multiclass"]
+SmallTask = Literal["regression", "binary", "multiclass"]
 ROWS = 240
 RARE_LEVEL = "Lonely Isle"
 # How far two fits' predictions may lie apart, in standard deviations: by rounding, and by where a solver stops.
 ROUNDING, SOLVER_ERROR = 1e-6, 0.01
 
 
-def small_table(task: Task = "regression") -> pd.DataFrame:
+def small_table(task: SmallTask = "regression") -> pd.DataFrame:
     """A table whose target `y` follows `strong`, `weak` and `region`, and not `noise` or the date `opened`.
 
     `weak`, `region` and `opened` have gaps.
     """
-    if task not in get_args(Task):
-        raise unknown("task", str(task), get_args(Task))
+    if task not in get_args(SmallTask):
+        raise unknown("task", str(task), get_args(SmallTask))
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(ROWS, 3)), columns=["noise", "weak", "strong"])
     table["region"] = rng.choice(["north", "south", "east"], ROWS)
@@ -71,7 +71,7 @@ def small_table(task: Task = "regression") -> pd.DataFrame:
     return table.assign(y=y if task == "regression" else pd.qcut(y, len(labels), labels=labels).astype(str))
 
 
-def small_study(task: Task = "regression", **settings: Any) -> Study:
+def small_study(task: SmallTask = "regression", **settings: Any) -> Study:
     """A Study of `small_table(task)`, to call a method with. The keywords are those of `analyze`."""
     return _Case(small_table(task), settings).study()
 
@@ -148,7 +148,7 @@ def _check_sections(entries: list[Entry], options: Mapping[str, Any], own_case: 
 
 
 def _small_cases() -> dict[str, _Case]:
-    cases = {f"a {task} target": _Case(small_table(task), {}) for task in get_args(Task)}
+    cases = {f"a {task} target": _Case(small_table(task), {}) for task in get_args(SmallTask)}
     table = small_table("binary")
     model = LogisticRegression().fit(table[["noise", "strong"]], table["y"])
     dictionary = pd.DataFrame({"feature": ["strong"], "label": ["Strong signal"], "direction": ["up"]})

@@ -17,7 +17,7 @@ from .estimate import Estimate, mean_of
 from .scorers import Scorer, jackknife
 
 # From rows and stacked predictions to each stack's score and each row's influence on it.
-Formula = Callable[[Rows, Array], tuple[Array, Array]]
+ScoreFormula = Callable[[Rows, Array], tuple[Array, Array]]
 
 
 def _r2(rows: Rows, outputs: Array) -> tuple[Array, Array]:
@@ -85,7 +85,7 @@ def _placements(event: Array, scores: Array, shares: Array) -> tuple[float, Arra
     return area, (beaten - area) * of_events + (beating - area) * of_others
 
 
-FORMULAS: dict[str, tuple[str, Formula]] = {
+FORMULAS: dict[str, tuple[str, ScoreFormula]] = {
     "r2": ("R²", _r2),
     "neg_mean_squared_error": ("mean squared error", _mse),
     "neg_root_mean_squared_error": ("RMSE", _rmse),

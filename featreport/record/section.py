@@ -13,7 +13,7 @@ from .values import Many, stored
 
 FRONT_PAGE = 0
 
-Role = Literal["shortlist"]
+SectionRole = Literal["shortlist"]
 
 
 @stored
@@ -43,7 +43,7 @@ class Section(Shown):
     name: str = ""
     title: str = ""
     kind: str = ""
-    role: Role | None = None
+    role: SectionRole | None = None
     package: str = ""
     position: int = 500
     status: Literal["ok", "skipped", "failed"] = "ok"

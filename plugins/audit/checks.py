@@ -19,9 +19,9 @@ from featreport import (
 
 from . import column_checks, mixed_columns, protected, row_checks, suspect_checks, value_checks
 
-Check = Callable[[Study], Iterator[Finding]]
+CheckFunction = Callable[[Study], Iterator[Finding]]
 
-CHECKS: dict[str, tuple[Check, str]] = {
+CHECKS: dict[str, tuple[CheckFunction, str]] = {
     "leak": (suspect_checks.leaks, "Features that give the target away"),
     "identifier": (suspect_checks.identifiers, "A column that only names or numbers the rows"),
     "collinear": (column_checks.collinear, "Features that nearly restate each other"),

@@ -16,12 +16,12 @@ NAMED = 12
 NAMED_TO_DROP = 8
 
 
-def summary(study: Study, order: list[str], advice: Advice | None) -> str:
+def summary(study: Study, order: list[str], advice: Advice | None, findings: list[Finding]) -> str:
     """What to check first, and what to keep at what cost. Features are named in the order given."""
     named: dict[str, list[str]] = {}
     for name in order:
         named.setdefault(study.verdicts[name].verdict, []).append(study.label(name))
-    sentences = [f"Check {prose.listing(named['suspect'], 4)} before anything else."] if "suspect" in named else []
+    sentences = _suspects(study, order, findings)
     tests = study.reliance
     if advice:
         sentences += _keep(study, advice, order)
@@ -30,6 +30,19 @@ def summary(study: Study, order: list[str], advice: Advice | None) -> str:
     elif tests and not advice:
         sentences += _relies_on(study, named)
     return " ".join(sentences)
+
+
+def _suspects(study: Study, order: list[str], findings: list[Finding]) -> list[str]:
+    """A suspect comes first, unless its question turned out to change nothing."""
+    suspects = [name for name in order if study.verdicts[name].verdict == "suspect"]
+    idle = {name for each in findings if each.settings and each.severity == "low" for name in each.features}
+    idle -= {name for each in findings if each.severity != "low" for name in each.features}
+    sentences = []
+    if urgent := [study.label(name) for name in suspects if name not in idle]:
+        sentences.append(f"Check {prose.listing(urgent, 4)} before anything else.")
+    if others := [study.label(name) for name in suspects if name in idle]:
+        sentences.append(f"The checks set {prose.listing(others, 4)} aside, which hardly changes the advice.")
+    return sentences
 
 
 def _keep(study: Study, advice: Advice, order: list[str]) -> Iterator[str]:
@@ -68,6 +81,8 @@ def _cost(study: Study, result: ShortlistResult, kept: int, offered: int) -> Ite
         auc, full_auc = result.aucs
         yield f"Its AUC is {prose.number(auc.value)}, against {prose.number(full_auc.value)}."
     if not result.is_refitted:
+        if study.model and any(each.cleared is None and study.is_input(each.feature) for each in study.suspects):
+            yield "The suspects are shuffled in both."
         yield "The model was not refitted here, and a refit usually loses less."
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from featreport import Judgement, Reliance, Study, prose
+from featreport import ONE_SIDED_LEVEL, Judgement, Reliance, Study, prose
 
 from .advice import Advice
 from .scores import tested_loss
@@ -101,7 +101,8 @@ def _tested(study: Study, tests: Reliance, each: Judgement) -> Reason:
     missed = _could_miss(each)
     if rise <= 0:
         return Reason(f"Shuffling it does not raise the {loss}.{missed}", NO_EVIDENCE)
-    among = f" among {len(tests.features):,} features" if tests.importances[each.feature,].p_value < 0.025 else ""
+    passes_alone = tests.importances[each.feature,].p_value < ONE_SIDED_LEVEL
+    among = f" among {len(tests.features):,} features" if passes_alone else ""
     return Reason(
         f"Shuffling it raises the {loss} by {prose.percent(rise)}, which could be chance{among}.{close}{missed}",
         NO_EVIDENCE + close,

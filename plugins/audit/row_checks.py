@@ -1,5 +1,6 @@
 """Checks that compare rows."""
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -53,7 +54,8 @@ def ordered_rows(study: Study) -> Iterator[Finding]:
     )
     severity: Severity = "medium"
     if study.test is None:
-        advice = "If it is a time series, name its time column with --time, and go by the verdicts rather than by AIC."
+        how = f"add {shlex.join(['--time', column])}" if column else "name a column of times with --time"
+        advice = f"If it is a time series, {how}, and go by the verdicts rather than by AIC."
         if len(study.models.holdout.folds) == 1 and not study.doubt:
             message += " So every model that is fitted here is tested on the latest rows."
     elif column is None:
@@ -72,7 +74,7 @@ def ordered_rows(study: Study) -> Iterator[Finding]:
         [],
         message,
         advice,
-        question="Are the rows independent of each other, and no time series?",
+        question="Is the order of the rows irrelevant, so that the model need not hold for later ones?",
         settings={"cleared": {"ordered-rows": YOUR_REASON}},
     )
 

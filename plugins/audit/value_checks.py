@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from featreport import Finding, Oddity, Study, prose
 
-# Losing this share of the rows to words in the target is worth a reader's attention on page one.
+# Beside yes and no, a word for a gap in this share of the rows may be an outcome of its own.
 NOTABLE_LOSS = 0.05
 
 
@@ -49,7 +49,7 @@ def outliers(study: Study) -> Iterator[Finding]:
 def _gaps_in_the_target(study: Study) -> Iterator[Finding]:
     notes = [each.note for each in study.readings if each.column == study.target and each.made_gaps]
     if notes:
-        is_notable = study.rows_read - len(study.rows) >= NOTABLE_LOSS * study.rows_read
+        is_notable = study.positive is not None and study.rows_read - len(study.rows) >= NOTABLE_LOSS * study.rows_read
         yield Finding(
             "sentinel",
             "medium" if is_notable else "low",

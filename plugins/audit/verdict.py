@@ -73,7 +73,7 @@ def _page(study: Study, sections: Mapping[str, Section], findings: list[Finding]
     ]
     return Section(
         model=study.models.judged.model,
-        summary=summary(study, order, advice),
+        summary=summary(study, order, advice, findings),
         verdicts=[Verdict(name, study.verdicts[name].verdict, reasons[name].full) for name in order],
         measures=[study.models.judged.score(study.metric).measure("score", role="score")],
         blocks=blocks,

@@ -77,7 +77,7 @@ class Choice:
         Where too many features leave the full model no clear gain, it is a share of the list's own gain.
         """
         full = self.refits.full
-        yardstick = full if _beats_a_guess(full) else self.trial
+        yardstick = self.trial if _beats_a_guess(self.trial) and not _beats_a_guess(full) else full
         rises, gain = self.trial.losses - full.losses, yardstick.gain.value
         share = float(rises @ full.rows.shares) / gain
         return replace(_mean(full.rows, (rises - share * _gains(yardstick)) / gain), value=share)
@@ -121,7 +121,9 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
     if len(kept) == len(refits.features):
         fold_lists = [kept] * len(folds)
     trial = refits.with_lists(fold_lists)
-    if not (_beats_a_guess(trial) or _beats_a_guess(refits.full)):
+    # Where a few rows dominate the loss, the gain's own interval is wide, and the tests behind the verdicts decide.
+    is_clear = _beats_a_guess(trial) or _beats_a_guess(refits.full)
+    if not is_clear and (refits.full.gain.value <= 0 or study.reliance is None or study.reliance.is_weak):
         raise NoScoreToKeep(
             f"On {trial.where}, {trial.model} does not beat a constant guess by more than chance, "
             "so there is no score to keep."

@@ -152,11 +152,10 @@ def _follow_up_times(study: Study, rows: Rows, columns: list[str]) -> Iterator[F
         "follow-up",
         "medium",
         times,
-        f"The shortlist leans on {names}. If that is a follow-up time, it is known only after the event, and cannot "
-        "predict it.",
+        f"The shortlist leans on {names}. A follow-up time is known only after the event, so it cannot predict it.",
         "To predict the rate of events over that time, name it with --exposure, whose score is of another kind. "
         "If it is known beforehand, say so with --cleared follow-up=REASON.",
-        question=f"Is {names} the time for which each row was followed, until the event or the end of the study?",
+        question=f"Is {names} a follow-up time, which ends with the event or with the study?",
         settings={"drop": times},
     )
 

@@ -90,6 +90,8 @@ def _summary(study: Study, choice: Choice, obstacle: str) -> Iterator[str]:
             f"On {trial.where}, its {study.metric.label} is {every}, and {few} when the features to drop are shuffled "
             "together. A refit without them usually loses less."
         )
+        if study.model and len(refits.features) < sum(map(study.is_input, study.features)):
+            yield "The suspects are shuffled in both."
         if study.sources:
             yield "What each source is worth is not measured, since that takes a refit."
     else:

@@ -157,3 +157,10 @@ def test_an_empty_shortlist_beside_a_question_and_its_record_is_strict_json():
     report = run(with_a_wild_target(), *PAGE_ONE)
     assert report.shortlist == []
     assert json.loads(json.dumps(report.to_dict(), allow_nan=False)) == report.to_dict()
+
+
+def test_a_row_number_that_changes_nothing_does_not_open_the_summary_as_urgent():
+    report = run(numbers().assign(row=range(400)), *PAGE_ONE)
+    assert [each.severity for each in found(report, "identifier")] == ["low"]
+    assert report["verdict"].summary.startswith("The checks set row aside")
+    assert run(with_a_leak(), *PAGE_ONE)["verdict"].summary.startswith("Check receipt before")

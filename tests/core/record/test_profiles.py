@@ -38,7 +38,9 @@ def test_a_profile_holds_the_features_own_results_and_no_others():
     pair = Measure("interaction", 0.2, features=["Job", "Price"])
     found = profiles_of(
         Section(name="a", selection=Selection("aic", 1, ["Home"]), findings=[low], blocks=[effects]),
-        Section(name="b", selection=Selection("r2", 1, ["Job"]), measures=[Measure("full_score", 1), pair]),
+        Section(
+            name="b", role="shortlist", selection=Selection("r2", 1, ["Job"]), measures=[Measure("full_score", 1), pair]
+        ),
         Section(name="c", findings=[low, high]),
     )
     job, home = found["Job"], found["Home"]

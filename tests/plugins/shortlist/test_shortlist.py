@@ -217,3 +217,12 @@ def test_no_score_to_keep_gives_no_shortlist(rows, reason):
     found = section(normal(17, rows, "abcy")[1])
     assert (found.status, found.selection) == ("skipped", None)
     assert reason in found.reason
+
+
+def test_a_few_huge_rows_do_not_make_a_good_model_seem_no_better_than_a_guess():
+    rng = np.random.default_rng(0)
+    pupils = np.append(rng.lognormal(6, 0.8, 298), [25_000, 18_000])
+    table = pd.DataFrame({"pupils": pupils, "luck": rng.normal(size=300)})
+    report = run(table.assign(y=pupils * rng.uniform(0.15, 0.75, 300)), "shortlist", "verdict", cleared={"y": "real"})
+    assert report.shortlist[0] == "pupils"
+    assert "does not beat" not in str(report["verdict"].blocks)
