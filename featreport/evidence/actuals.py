@@ -19,6 +19,7 @@ from ..record.results import Measure
 from .estimate import Estimate
 from .trial import Trial
 
+# Tenths, as is customary in a calibration table.
 BANDS = 10
 # A gap is material from this share of `Forecast.scale`. A convention.
 MATERIAL = 0.1
@@ -72,7 +73,10 @@ class Forecast:
 
     @classmethod
     def of(cls, trial: Trial, code: int | None = None) -> Self:
-        """Of the amount, or of the class with this code. By default that is the event, or each row's likeliest."""
+        """Take a trial's forecast of the amount, or of the class with this code.
+
+        By default the class is the event, or among many classes each row's likeliest.
+        """
         rows = trial.rows
         label, predicted, observed = rows.target.forecast(rows.y, as_means(trial, trial.outputs), code)
         if rows.exposure is not None:
@@ -92,7 +96,11 @@ class Forecast:
 
     @cached_property
     def scale(self) -> float:
-        """What a gap is large or small beside: the rarer outcome's share, or the lesser of mean and spread."""
+        """The size against which a gap is judged.
+
+        It is the outcome's standard deviation, but for an outcome that is never negative at most the distance from its
+        mean to either limit. For two classes that comes to the rarer one's share.
+        """
         mean = self.overall.actual
         spread = float(np.sqrt(np.square(self.observed - mean) @ self._shares))
         return min(spread, mean, self.rows.target.highest_mean - mean) if self.is_never_negative else spread
@@ -140,7 +148,10 @@ class Forecast:
         return replace(found, error=max(found.error, float(np.sqrt(self._variances[positions] @ weights**2))))
 
     def _ends(self, mean: Estimate, rows: float, event_size: float) -> tuple[float, float] | None:
-        """The target's exact interval where it has one, and otherwise Student's."""
+        """Return the 95% interval of a mean outcome: the target's exact one if it has one, and otherwise Student's.
+
+        `rows` is Kish's effective number of rows, and `event_size` is how far one event would move the mean.
+        """
         if mean.margin is None:
             return None
         target, value, variance = self.rows.target, mean.value, (mean.margin / ndtri(0.975)) ** 2
@@ -150,6 +161,7 @@ class Forecast:
         return max(value - mean.margin, lowest), min(value + mean.margin, target.highest_mean)
 
     def _units(self, positions: Array) -> Array:
+        """Number the units of some rows from 0. Without units, each row is its own."""
         units = self.rows.units
         return np.arange(len(positions)) if units is None else np.unique(units[positions], return_inverse=True)[1]
 

@@ -21,6 +21,7 @@ ScoreFormula = Callable[[Rows, Array], tuple[Array, Array]]
 
 
 def _r2(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """R² = 1 − mean squared error / variance. The influences on that ratio follow by the delta method."""
     error, on_error = mean_of(np.square(outputs[..., 0] - rows.y), rows.shares)
     variance, on_variance = mean_of(np.square(rows.y - rows.y @ rows.shares), rows.shares)
     return 1 - error / variance, (np.outer(error / variance, on_variance) - on_error) / variance
@@ -31,6 +32,7 @@ def _mse(rows: Rows, outputs: Array) -> tuple[Array, Array]:
 
 
 def _rmse(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """The negated root of the mean squared error. The influences follow by the delta method."""
     error, influence = _mse(rows, outputs)
     root = np.sqrt(-error)
     return -root, influence / (2 * np.where(root > 0, root, 1)[:, None])
@@ -45,12 +47,13 @@ def _own_loss(rows: Rows, outputs: Array) -> tuple[Array, Array]:
 
 
 def _deviance(power: float | None, rows: Rows, outputs: Array) -> tuple[Array, Array]:
-    """Without a power, that of the target if it has one."""
+    """The negated mean Tweedie deviance. Without a `power`, it takes the target's, or else the default one."""
     own = rows.target.power if isinstance(rows.target, Tweedie) else Tweedie.power
     return mean_of(-Tweedie(rows.target.name, power=power or own).losses(rows.y, outputs), rows.shares)
 
 
 def _brier(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """The negated Brier score, summed over the classes. For two it is halved, as in scikit-learn."""
     errors = np.square(outputs - rows.target.outcomes(rows.y)).sum(axis=-1)
     return mean_of(-errors / (2 if rows.classes == 2 else 1), rows.shares)
 
@@ -60,13 +63,15 @@ def _accuracy(rows: Rows, outputs: Array) -> tuple[Array, Array]:
 
 
 def _balanced_accuracy(rows: Rows, outputs: Array) -> tuple[Array, Array]:
+    """The mean, over the classes that are present, of the share of each that is predicted rightly."""
     right, present = outputs.argmax(axis=-1) == rows.y, np.unique(rows.y)
-    recalls = [mean_of(right * 1.0, (own := rows.shares * (rows.y == code)) / own.sum()) for code in present]
+    by_class = (rows.shares * (rows.y == code) for code in present)
+    recalls = [mean_of(right * 1.0, shares / shares.sum()) for shares in by_class]
     return np.mean([value for value, _ in recalls], axis=0), np.mean([influence for _, influence in recalls], axis=0)
 
 
 def _auc(rows: Rows, outputs: Array) -> tuple[Array, Array]:
-    """One class against the rest, averaged over the classes where there are more than two."""
+    """The AUC of the event. With more than two classes, it is the mean of each one's AUC against the rest."""
     codes = [1] if rows.classes == 2 else np.unique(rows.y)
     found = [[_placements(rows.y == code, stack[:, code], rows.shares) for code in codes] for stack in outputs]
     return (
@@ -76,7 +81,11 @@ def _auc(rows: Rows, outputs: Array) -> tuple[Array, Array]:
 
 
 def _placements(event: Array, scores: Array, shares: Array) -> tuple[float, Array]:
-    """The area under the ROC curve, and each row's influence by DeLong's method."""
+    """Return the area under the ROC curve, and each row's influence on it by DeLong's method.
+
+    An event's placement is the share of other rows that score below it, and another row's the share of events that
+    score above it. Ties count half. The area is the mean of either.
+    """
     rank = np.unique(scores, return_inverse=True)[1]
     of_events, of_others = shares * event / (shares @ event), shares * ~event / (shares @ ~event)
     events, others = np.bincount(rank, of_events), np.bincount(rank, of_others)
@@ -137,9 +146,9 @@ class Metric:
         """The lowest and highest value that a report could print for it."""
         if self.sign < 0:
             return 0.0, np.inf
-        return (0.0 if self.name in FORMULAS and self.name != "r2" else -np.inf), (
-            1.0 if self.name in FORMULAS else np.inf
-        )
+        if self.name not in FORMULAS:
+            return -np.inf, np.inf
+        return (-np.inf if self.name == "r2" else 0.0), 1.0
 
     @property
     def needs_labels(self) -> bool:
@@ -155,7 +164,11 @@ class Metric:
         return Estimate.of(value[0], influence[0], rows.unit_codes())
 
     def fall(self, rows: Rows, outputs: Array, shuffled: Array, donors: Array) -> tuple[Array, Estimate]:
-        """How far the score falls in each shuffle, and on average."""
+        """Return how far the score falls in each shuffle, and the mean fall with its standard error.
+
+        `outputs` are the predictions before shuffling, and `shuffled` stacks those after each shuffle. `donors` says
+        whose value each row got, since a row also sways the fall through the value that it gives.
+        """
         rows, outputs, shuffled = rows.counted(), _counted(rows, outputs), _counted(rows, shuffled)
         if self.name not in FORMULAS:
             scorer = self._scorer
@@ -171,6 +184,7 @@ class Metric:
 
 
 def _counted(rows: Rows, outputs: Array) -> Array:
+    """Turn predicted rates into counts, where the rows have an exposure."""
     return outputs if rows.exposure is None else outputs * rows.exposure[:, None]
 
 

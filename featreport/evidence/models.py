@@ -24,7 +24,8 @@ from .reliance import Features
 from .shuffles import REPEATS, shuffle_each
 from .trial import YOURS, Importance, Trial
 
-# Past so many cells, with 1,000 rows added for each column's fixed cost, the first fold's trees are described.
+# `trees` fits again on all rows only up to so many cells, which bounds its time. Each column counts for 1,000 more
+# rows, as its fixed cost. Beyond that, the first fold's trees are described.
 REFITTED_CELLS = 500_000
 
 
@@ -94,7 +95,10 @@ class Models:
         return self._reference(cast(ReferenceName, name or self.best.name), len(self.holdout.folds))
 
     def cross_validate(self, wanted: Sequence[tuple[Learner, Sequence[Sequence[str]]]]) -> list[Trial]:
-        """For each learner, with the features that it may see in each fold, its fits on the held-out rows."""
+        """Fit each learner in every fold, and return a trial for each on the held-out rows.
+
+        Each item of `wanted` pairs a learner with, for each fold, the features that it may see there.
+        """
         holdout, runner = self.holdout, self._data._runner
         jobs = [
             (learner, fold.train, features, runner.seed_for("fit", i))
@@ -120,7 +124,10 @@ class Models:
         return replace(self, features=kept, _model=None, _challenger=None)
 
     def in_full(self, trial: Trial) -> Trial:
-        """A model that the user fitted, on every row that it never saw: no sample, and no period left out."""
+        """Return the trial of a model that the user fitted on every row that it never saw, with no sampling.
+
+        Any other trial is returned as it is, and so is one that already has all those rows.
+        """
         data = self._data
         rows = data._grouped if data._settings.held_out else data.test
         if trial not in (self.yours, self.challenger) or rows is None or len(rows) == len(trial.rows):
@@ -135,6 +142,7 @@ class Models:
         if is_given and self._data._settings.held_out:
             return None
         train = self._data._grouped if is_given else self.holdout.folds[0].train
+        # A slow reference was fitted on a sample, which the same seed draws again.
         if limit := next((recipe.most_rows for name, recipe in RECIPES.items() if name == trial.name), None):
             train = draw(train, limit, np.random.default_rng(self._data._runner.seed_for("fit", 0)))
         return trial.on(train, count(len(train), "training row"))
@@ -148,19 +156,27 @@ class Models:
         return {each: self._importances[trial, repeats, each] for each in sets}
 
     def trees(self, kind: TreeKind) -> Trees:
-        """The user's model if it is of this kind, or else a reference fitted on all the rows there are to train on."""
+        """Return the trees of the user's model if it is of this kind, or else those of a reference.
+
+        After cross-validation the reference is fitted again, on all rows up to the sample size. With a single split, or
+        a table over REFITTED_CELLS, the first fold's fit is described.
+        """
         if self._model and self.yours and self._model.tree_kind == kind:
             return users_trees(self._model, self.yours.model)
         data, name = self._data, cast(ReferenceName, kind)
         rows, owner = data._grouped, {column: each for each in self.features for column in data.columns_of(each)}
         fold, learner = self.holdout.folds[0], self._reference(name, 1)
         refit = len(self.holdout.folds) > 1 and len(owner) * (len(rows) + 1000) <= REFITTED_CELLS
-        train = draw(rows, data.sample_size, data.rng("all")) if refit else fold.train
-        seed = data._runner.seed_for("fit", 0)
-        reference = learner.fit(train, self.features, seed) if refit else self.references([name])[0].parts[0][0]
+        if refit:
+            train = draw(rows, data.sample_size, data.rng("all"))
+            reference = learner.fit(train, self.features, data._runner.seed_for("fit", 0))
+            is_sample = len(train) < len(rows)
+        else:
+            train, is_sample = fold.train, fold.is_sample
+            reference = self.references([name])[0].parts[0][0]
         assert isinstance(reference, Reference)
         where = f"all {count(len(train), 'row')}" if len(train) == len(rows) else count(len(train), "training row")
-        if len(train) < len(rows) if refit else fold.is_sample:
+        if is_sample:
             where = f"a seeded sample of {where}, which --sample raises"
         return reference_trees(reference, learner.title, train, where, owner)
 
@@ -170,6 +186,7 @@ class Models:
         return Learner(name, f"the reference {recipe.title}", settings, self._data._layout.features, fit)
 
     def _as_fitted(self, model: UsersModel, name: str, title: str) -> Trial:
+        """Return the trial of a model that the user fitted, on the rows that they held out."""
         holdout = self._data._users_holdout
         return Trial(
             name, title, holdout.label, holdout.rows, ((model, np.arange(len(holdout.rows))),), self._data.seed

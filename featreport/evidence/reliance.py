@@ -10,8 +10,9 @@ from .trial import Importance, Trial
 
 # One-sided, to match the lower end of a 95% interval.
 ONE_SIDED_LEVEL = 0.025
-# A p value within this factor of the level is a close call.
+# A p value within this factor of the level is reported as a close call. A convention.
 CLOSE = 5
+# The customary power of a test.
 POWER = 0.8
 
 Features = tuple[str, ...]
@@ -43,12 +44,16 @@ class Reliance:
         return self.p_values[features] < ONE_SIDED_LEVEL
 
     def is_close(self, feature: str) -> bool:
-        """Whether a feature's test came out near the line, on either side."""
+        """Whether a feature's test came out near the level, on either side."""
         return ONE_SIDED_LEVEL / CLOSE < self.p_values[feature,] < ONE_SIDED_LEVEL * CLOSE
 
     @cached_property
     def detectable_rise(self) -> float:
-        """The smallest rise in loss that so many rows would show four times in five, for a straight-line effect."""
+        """The smallest rise in loss that so many rows would show four times in five, for a straight-line effect.
+
+        It is the usual power calculation, (z of the level + z of the power)² × noise / effective rows, with
+        Bonferroni's correction of the level.
+        """
         rows, needed = self.trial.rows, ndtri(1 - ONE_SIDED_LEVEL / 2 / len(self.p_values)) + ndtri(POWER)
         return float(needed**2 * rows.target.noise(rows.y, self.trial.outputs) @ rows.shares**2)
 
@@ -67,7 +72,7 @@ class Reliance:
 
     @property
     def is_weak(self) -> bool:
-        """Whether the model fails to beat a constant guess, or does so by a margin of luck and through no feature."""
+        """Whether the model fails to beat a constant guess, or its gain and every importance could be chance."""
         gain = self.trial.gain
         return gain.value <= 0 or (gain.p_value >= ONE_SIDED_LEVEL and min(self.p_values.values()) >= ONE_SIDED_LEVEL)
 

@@ -14,6 +14,7 @@ from ..data.target import OWN_LOSS, Target
 from ..errors import InputError, unknown
 from .estimate import Estimate
 
+# The blocks of the jackknife. A convention: more would steady the error, and each costs a call of the scorer.
 BLOCKS = 20
 TWEEDIE = "neg_mean_tweedie_deviance"
 # scikit-learn has no scorer for these, which `metrics.py` works out. Each asks of a model what another scorer does.
@@ -52,7 +53,7 @@ class Scorer:
 
     @classmethod
     def of(cls, metric: Any) -> Self:
-        """Refuse a name that is unknown, and a function that is no scorer."""
+        """Make a scorer from its name or from what `make_scorer` returns, and refuse anything else."""
         if isinstance(metric, str):
             if metric not in (names := [*get_scorer_names(), TWEEDIE]):
                 raise unknown("metric", metric, names)
@@ -72,6 +73,7 @@ class Scorer:
         return (wanted,) if isinstance(wanted, str) else tuple(wanted)
 
     def __call__(self, target: Target, y: Array, outputs: Array, weights: Array | None) -> float:
+        """Score predictions, by giving the scorer a stand-in model that hands them back."""
         model: Any = _Amounts()
         if target.classes:
             model = _Classes(self._labels(target))
@@ -95,7 +97,11 @@ class Scorer:
         return self.given or get_scorer(_ASKS_THE_SAME.get(self.name, self.name))
 
     def _labels(self, target: Target) -> Array:
-        """A named scorer gets codes, so that 1 is the event. The user's own may name the table's labels."""
+        """Return the class labels that the scorer sees.
+
+        A named scorer gets codes, so that 1 is the event. The user's own may name a label, so it gets the table's, as
+        whole numbers if all are numbers or booleans.
+        """
         if self.given is None:
             return np.arange(target.width)
         folded = [{"true": "1", "false": "0"}.get(label.casefold(), label) for label in target.labels]
@@ -109,7 +115,10 @@ class Scorer:
 def jackknife(
     scorer: Scorer, rows: Rows, outputs: Array, shuffled: Array | None = None, donors: Array | None = None
 ) -> Estimate:
-    """A score, or its fall under shuffles, with the error from leaving out each block of rows in turn."""
+    """Estimate a score, or its fall under shuffles, with the error from leaving out each block of rows in turn.
+
+    This is the delete-a-group jackknife. Under shuffles, a row is also left out where its donor is in the block.
+    """
     block = deal(rows, BLOCKS, np.random.default_rng(0))
 
     def score(keep: Array, predictions: Array) -> float:
@@ -117,6 +126,7 @@ def jackknife(
         return scorer(rows.target, rows.y[at], predictions, None if rows.weights is None else rows.weights[at])
 
     def without(left_out: int) -> float:
+        """The statistic without one block. No block is numbered −1, so that gives it on all rows."""
         if shuffled is None or donors is None:
             return score(block != left_out, outputs[block != left_out])
         keep = (block != left_out) & (block[donors] != left_out)

@@ -16,13 +16,18 @@ from .models import Models
 from .reliance import Reliance
 from .trial import Trial
 
+# These thresholds are conventions: looser ones call more features shared, and fewer useful. A feature is replaceable if
+# its loss costs less than this share of the model's gain over a constant guess.
 NEXT_TO_NOTHING = 0.05
+# How well one other feature, or several together, must reproduce a feature to be close carriers, or loose ones.
 CLOSE_PAIR = 0.7
 CLOSE_SET = 0.9
 RELATED = 0.3
 # The share of a noisy copy's importance that may be left once an estimate from the original stands in for it.
-LEFT_OF_AN_ECHO = 0.125
+LEFT_OF_A_COPY = 0.125
+# The most carriers that are named and estimated from.
 CARRIERS_USED = 5
+# A carrier with more distinct values than this is never taken for a banded copy.
 MOST_BANDS = 30
 
 # What the model got in the feature's place: its shuffled values, an estimate from its carriers, or a new fit.
@@ -31,7 +36,7 @@ Basis = Literal["shuffled", "estimated", "refitted"]
 
 @dataclass(frozen=True)
 class Sharing:
-    """`cost` is the share of the model's lead over a constant guess that is lost without the feature."""
+    """`cost` is the share of the model's gain over a constant guess that is lost without the feature."""
 
     carriers: tuple[str, ...]
     association: float
@@ -42,7 +47,10 @@ class Sharing:
 def find_shared(
     data: Dataset, tests: Reliance, models: Models, used: Sequence[str], offered: Sequence[str]
 ) -> dict[str, Sharing]:
-    """Of the features that the model has `used`, those that others among `offered` can replace."""
+    """Return those of the features that the model has `used` which others among `offered` can replace.
+
+    Each is first tried with the model as it is. Where that costs too much, a reference is fitted again without it.
+    """
     trial, relied = tests.trial, [name for name in used if tests.draws_on(name)]
     found = {name: each for name in relied if (each := _sharing(data, tests, name, offered, relied))}
     # Only a reference is fitted again for each feature. The user's model or estimator may take hours to fit.
@@ -55,6 +63,11 @@ def find_shared(
 def _sharing(
     data: Dataset, tests: Reliance, name: str, offered: Sequence[str], relied: Sequence[str]
 ) -> Sharing | None:
+    """Measure what the fitted model loses without a feature. Return None if no other features carry it.
+
+    With close carriers, a shuffle that costs next to nothing settles it. Otherwise an estimate from the carriers takes
+    the feature's place.
+    """
     trial, shuffled = tests.trial, tests.importances[name,].loss.value
     carriers, association, is_close = _carriers(data, name, offered, relied)
     if not carriers:
@@ -63,7 +76,7 @@ def _sharing(
         return Sharing(carriers, association, shuffled / trial.gain.value, "shuffled")
     left = _rise_with_an_estimate(data, trial, name, carriers)
     # A loose or coarser carrier counts only if the feature adds nothing to it, as a noisy copy would not.
-    if not is_close and ((left.low or 0) > 0 or left.value >= LEFT_OF_AN_ECHO * shuffled):
+    if not is_close and ((left.low or 0) > 0 or left.value >= LEFT_OF_A_COPY * shuffled):
         return None
     return Sharing(carriers, association, left.value / trial.gain.value, "estimated")
 
@@ -71,7 +84,11 @@ def _sharing(
 def _carriers(
     data: Dataset, name: str, offered: Sequence[str], relied: Sequence[str]
 ) -> tuple[tuple[str, ...], float, bool]:
-    """The features that carry one's information, how well they reproduce it, and whether that is nearly all of it."""
+    """Return the features that carry one's information, how well they reproduce it, and whether they are close.
+
+    Single close features are tried first, then a close set among all that are `offered`, and last a loose set among
+    those that the model has `relied` on. Carriers that only put the feature in bands are not close.
+    """
     associations = data.associations
     strengths = {other: associations.predicts(other, name) for other in sorted(offered) if other != name}
     close = sorted((other for other in strengths if strengths[other] >= CLOSE_PAIR), key=lambda each: -strengths[each])
@@ -85,7 +102,10 @@ def _carriers(
 
 
 def _is_coarser(data: Dataset, carrier: str, name: str) -> bool:
-    """Whether the carrier has so few values that it can only put the feature's in bands."""
+    """Whether the carrier has so few values that it can only put the feature's in bands.
+
+    It must have fewer than the feature: two, or up to two thirds as many, and at most MOST_BANDS.
+    """
     rows = data._holdout.rows
     few, many = (
         max(len(np.unique(rows.values(column))) for column in data.columns_of(each)) for each in (carrier, name)
@@ -98,7 +118,7 @@ def _rise_with_an_estimate(data: Dataset, trial: Trial, name: str, carriers: Seq
 
     A curved estimate would credit the model with a curve that it may be unable to learn.
     """
-    rows, part = trial.rows, deal(trial.rows, 5, data.rng("encoded"))
+    rows, part = trial.rows, deal(trial.rows, parts=5, rng=data.rng("encoded"))
     own, others = (
         fit_encoding(rows, [column for each in names for column in data.columns_of(each)], part, fill=True)[1]
         for names in ([name], carriers)

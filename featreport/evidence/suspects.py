@@ -21,7 +21,11 @@ class Suspect:
 
     @classmethod
     def of(cls, feature: str, column: str, code: Code, evidence: str, cleared: Mapping[str, str]) -> Self:
-        """Clearing one column of a set leaves its other columns suspect."""
+        """Make the suspect for the evidence against one of a feature's columns.
+
+        It is cleared by the name of the column, the feature or the code. So clearing one column of a set leaves its
+        other columns suspect.
+        """
         evidence = evidence if column == feature else f"holds {column}, which {evidence}"
         return cls(feature, code, evidence, cleared.get(column) or cleared.get(feature) or cleared.get(code))
 

@@ -21,10 +21,10 @@ class Judgement:
     """One feature's verdict, and the `ground` on which it rests.
 
     `rise` is how far shuffling it raises the loss, and `could_miss` the largest rise that these rows could hide, both
-    as shares of the model's loss. A test `is_close` if a few other rows might have turned it.
+    as shares of the model's loss. A test `is_close` if a few other rows might have changed its result.
 
-    For a shared feature, `carriers` say much the same at this `association`. `cost` is the share of the model's lead
-    over a guess that is lost without it, and `basis` says how that was measured.
+    For a shared feature, `carriers` say much the same at this `association`. `cost` is the share of the model's gain
+    over a constant guess that is lost without it, and `basis` says how that was measured.
     """
 
     feature: str
@@ -42,11 +42,20 @@ class Judgement:
 def judge(
     data: Dataset, suspects: Sequence[Suspect], tests: Reliance | None, clean: Models | None, inputs: Sequence[str]
 ) -> dict[str, Judgement]:
-    """The first verdict that applies to each feature. `clean` holds the models without the suspects."""
+    """Return the first verdict that applies to each feature.
+
+    Suspects come first. If the rows or the model can bear no verdict, all others are undetermined. Otherwise each is
+    judged by its own test, and then called shared if others can replace it. `clean` holds the models without the
+    suspects, and `inputs` names the features that the judged model takes.
+    """
     found = {each.feature: Judgement(each.feature, "suspect", "suspect") for each in suspects if each.cleared is None}
     if tests is not None and clean is not None:
         if data.doubt or tests.shortage or tests.is_weak:
-            ground: Ground = "doubtful-rows" if data.doubt else "few-rows" if tests.shortage else "weak-model"
+            ground: Ground = "weak-model"
+            if data.doubt:
+                ground = "doubtful-rows"
+            elif tests.shortage:
+                ground = "few-rows"
             found |= {name: Judgement(name, "undetermined", ground) for name in clean.features}
         else:
             found |= {name: _alone(data, tests, name, name in inputs) for name in clean.features}
@@ -58,6 +67,7 @@ def judge(
 
 
 def _alone(data: Dataset, tests: Reliance, name: str, is_input: bool) -> Judgement:
+    """Judge a feature by its own shuffle, before asking whether others could replace it."""
     importance, trial = tests.importances[name,], tests.trial
     if not is_input:
         return Judgement(name, "no-evidence", "not-an-input")

@@ -1,4 +1,8 @@
-"""The ways in which columns give the target away. Each search returns evidence that follows a column's name."""
+"""The ways in which columns give the target away. Each search returns evidence that follows a column's name.
+
+Where no derivation is given, a threshold in these modules is a convention: a looser one finds more leaks, and accuses
+more honest columns. `benchmarks/alarms.py` measures the effect of changing one.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,13 +19,18 @@ from .formulas import find_formulas
 from .single import find_single_leaks
 from .windows import find_windows
 
+# The size of the sample that is searched, which bounds the time that the search takes.
 LEAK_ROWS = 5000
 
 
 def find_leaks(
     rows: Rows, sample: Rows, test: Rows | None, columns: Sequence[str], dates: Sequence[str], seed: int
 ) -> dict[str, str]:
-    """The evidence against each column. A `sample` of the rows is searched, and all are read where that matters."""
+    """Run every search, and return the evidence against each column that one of them finds.
+
+    Most read only the `sample`. Windows and encodings show their exact arithmetic only in all rows, with the `test`
+    rows, and marks of events are confirmed on all `rows`.
+    """
     if len(sample) < ENOUGH_ROWS:
         return {}
     numbers = sorted(column for column in columns if not sample.levels(column))

@@ -27,12 +27,17 @@ from .single import PARTS, loss_removed, target_columns
 # These bound the time that the search takes.
 MOST_CATEGORIES = 20
 MOST_ROWS = 20_000
+# The 1% of the module's docstring: an encoding that flatters a score by less is let pass.
 SLIGHT_GAIN = 0.01
 FITTED = "looks like a target encoding that was fitted on these rows"
 
 
 def find_encodings(rows: Rows, sample: Rows, tested: int, columns: Sequence[str]) -> dict[str, str]:
-    """Only all `rows` show an encoding's exact arithmetic. The last `tested` of them are the test rows."""
+    """Return the evidence against each number column that looks like a leaking target encoding.
+
+    The `sample` screens the columns cheaply, and those that pass are tested on all `rows`, since only these show an
+    encoding's exact arithmetic. The last `tested` of them are the test rows.
+    """
     found = {}
     categories = sorted(column for column in columns if sample.levels(column))
     is_test = np.arange(len(rows)) >= len(rows) - tested
@@ -40,52 +45,60 @@ def find_encodings(rows: Rows, sample: Rows, tested: int, columns: Sequence[str]
     targets = list(zip(target_columns(rows), target_columns(sample), strict=False))
     for column in sorted(set(columns) - set(categories)):
         repeats = repeats_beyond_rounding(sample.values(column))
-        for outcomes, some in targets:
-            if not repeats and not _is_on_scale(sample.values(column), some, slack=2):
+        for outcomes, sample_outcomes in targets:
+            if not repeats and not _is_on_scale(sample.values(column), sample_outcomes, slack=2):
                 continue
             known = np.flatnonzero(~np.isnan(rows.values(column)))
             values, y = rows.values(column)[known], outcomes[known]
             if len(known) < len(rows) / 2 or not np.ptp(y):
                 continue
-            sign = _plain_sign(values, y, rows.shares[known], is_test[known], repeats)
-            if not sign and _is_on_scale(values, y):
+            evidence = _plain_evidence(values, y, rows.shares[known], is_test[known], repeats)
+            if not evidence and _is_on_scale(values, y):
                 head = known[~is_test[known]][:MOST_ROWS]
-                sign = _left_out_sign(rows, head, rows.values(column)[head], outcomes[head], categories)
-            if sign:
-                found[column] = f"{FITTED}: {sign}"
+                evidence = _left_out_evidence(rows, head, rows.values(column)[head], outcomes[head], categories)
+            if evidence:
+                found[column] = f"{FITTED}: {evidence}"
     return found
 
 
 def _is_on_scale(values: Array, y: Array, slack: float = 1) -> bool:
-    """Means of levels have about the target's mean, and less than its spread."""
+    """Whether the values could be means of the target: they have about its mean, and less than its spread.
+
+    The two means may differ by 0.15 of the target's standard deviation. `slack` widens both limits, for a sample.
+    """
     values = values[~np.isnan(values)]
     spread = slack * y.std()
     return bool(len(values) and abs(values.mean() - y.mean()) < 0.15 * spread and 0 < values.std() < spread)
 
 
-def _plain_sign(values: Array, y: Array, weights: Array, is_test: Array, repeats: bool) -> str | None:
-    """The evidence that a plain encoding was fitted on all rows or on the test rows, if that flatters a score."""
+def _plain_evidence(values: Array, y: Array, weights: Array, is_test: Array, repeats: bool) -> str | None:
+    """Return the evidence that a plain encoding was fitted on all rows or on the test rows, if that flatters a score.
+
+    Where the column `repeats` its values, each value is tested as a level. Otherwise only its mean can give it away.
+    """
     on_scale = _is_on_scale(values, y)
     if repeats:
         parts = [Levels.of(values, y)]
         if ENOUGH_ROWS <= is_test.sum() <= len(y) - ENOUGH_ROWS:
             train, test = (Levels.of(values[side], y[side]) for side in (~is_test, is_test))
             # One that was fitted on the training rows fits all rows nearly as well, where the test rows are few.
-            if train.sign_of_fitting(on_scale) and train.misfit() <= parts[0].misfit():
+            if train.evidence_of_fitting(on_scale) and train.misfit() <= parts[0].misfit():
                 parts.clear()
             parts.append(test)
         for levels in parts:
-            if levels.gain_of_noise() >= SLIGHT_GAIN and (sign := levels.sign_of_fitting(on_scale)):
-                return sign
+            if levels.gain_of_noise() >= SLIGHT_GAIN and (evidence := levels.evidence_of_fitting(on_scale)):
+                return evidence
     if on_scale and _has_the_mean(values, y, weights) and Levels.of(values, y).gain_of_noise() >= SLIGHT_GAIN:
         return "its mean is exactly the target's"
     return None
 
 
 def _has_the_mean(values: Array, y: Array, weights: Array) -> bool:
-    """Means of levels add up to the target's own total, with or without each row's own value left out.
+    """Whether the column's mean, weighted or not, is exactly the target's, as that of a column of level means is.
 
-    An honest column's mean comes within 1/10,000 of a standard error of the target's about once in 10,000 times.
+    That holds with or without each row's own outcome left out. An honest column's mean comes within 1/10,000 of a
+    standard error of the target's about once in 10,000 times. The answer is no where a match would prove nothing: if
+    the target's mean is round, or the column is rounded too coarsely.
     """
     mean, error = y.mean(), y.std() / np.sqrt(len(y))
     if abs(mean) < 4 * error or abs(mean - float(f"{mean:.1g}")) < 1e-3 * error:
@@ -98,8 +111,8 @@ def _has_the_mean(values: Array, y: Array, weights: Array) -> bool:
     return bool(np.abs(misses).min() < min(digit / 2, 1e-4 * error))
 
 
-def _left_out_sign(rows: Rows, at: Array, values: Array, y: Array, categories: Sequence[str]) -> str | None:
-    """The evidence of a leave-one-out encoding, in the rows `at` some positions."""
+def _left_out_evidence(rows: Rows, at: Array, values: Array, y: Array, categories: Sequence[str]) -> str | None:
+    """Return the evidence of a leave-one-out encoding, if any. `values` and `y` are those of the rows `at`."""
     if len(at) < ENOUGH_ROWS:
         return None
     if _mirrors_the_target(values, y):
@@ -111,7 +124,11 @@ def _left_out_sign(rows: Rows, at: Array, values: Array, y: Array, categories: S
 
 
 def _mirrors_the_target(values: Array, y: Array) -> bool:
-    """Whether the target runs against the column from one value to the next, though not over its whole range."""
+    """Whether the target runs against the column from one value to the next, though not over its whole range.
+
+    In sorted order, neighbours mostly belong to one level, within which a leave-one-out encoding falls as the target
+    rises. An honest column that correlates with the target below −0.5 would do the same, so it is let pass.
+    """
     if (values - values.mean()) @ y / len(y) < -0.5 * values.std() * y.std():
         return False
     order = np.argsort(values)
@@ -122,13 +139,21 @@ def _mirrors_the_target(values: Array, y: Array) -> bool:
         return bool(falls - rises > max(6 * np.sqrt(falls + rises), 0.2 * (falls + rises)))
     # Each level has one value for its events and one for the rest. So the exact value tells the class, which goes up
     # and down along the values.
-    if not 5 <= len(moves) < len(y) / 4 or not np.ptp(y) or np.mean(np.diff(Levels.of(values, y).means) < -0.5) < 0.1:
+    if not 5 <= len(moves) < len(y) / 4 or not np.ptp(y):
         return False
-    return loss_removed(values, True, y.astype(int), 2, np.full(len(y), 1 / len(y)), np.arange(len(y)) % PARTS) > 0.6
+    share_of_drops = np.mean(np.diff(Levels.of(values, y).means) < -0.5)
+    if share_of_drops < 0.1:
+        return False
+    shares, part = np.full(len(y), 1 / len(y)), np.arange(len(y)) % PARTS
+    return loss_removed(values, y.astype(int), shares, part, classes=2, is_category=True) > 0.6
 
 
 def _mirrors_within_levels(values: Array, y: Array, codes: Array) -> bool:
-    """Within a level of m rows, (m − 1) × the value's deviation is minus the target's. Added noise may blur that."""
+    """Whether the values are a leave-one-out encoding of the category whose levels are the `codes`.
+
+    Within a level of m rows, (m − 1) × the value's deviation is then minus the target's, and between levels the two
+    have the same means. Added noise may blur both, so correlations of 0.8 in size suffice.
+    """
     counts = np.bincount(codes)
     mean_values, mean_targets = ((np.bincount(codes, each) / counts)[codes] for each in (values, y))
     deviations, residuals = (values - mean_values) * (counts[codes] - 1), y - mean_targets

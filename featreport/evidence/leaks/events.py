@@ -16,6 +16,7 @@ from ...data.rows import Array, Rows
 from ...models.references.reference import fit_reference
 from ...prose import count, percent
 
+# The fewest rows from which a share is judged. A convention, which keeps a handful of rows from accusing a column.
 FEWEST_MARKED = 10
 # A column with more values than this is an amount, and no set of codes.
 FEWEST_AMOUNTS = 10
@@ -24,12 +25,17 @@ PURITY = 0.99
 # The odds ratio that an honest feature may well have, and the level of the tests that allow for it.
 HONEST_ODDS = 4
 TEST_LEVEL = 1e-4
+# The level at which other columns are taken to explain the marks. A convention: a higher one excuses more leaks.
+EXPLAINED_LEVEL = 0.001
 # A class with more of the rows than this is the normal case, and no event.
 COMMONEST_EVENT = 0.65
 
 
 def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int) -> dict[str, str]:
-    """Columns that mark some events and next to no other rows. What the sample suggests is confirmed on all rows."""
+    """Return the evidence against each column that marks some events and next to no other rows.
+
+    What the sample suggests is confirmed on all rows. An exception is a marked row that is no event.
+    """
     found: dict[str, str] = {}
     in_sample, in_all = (each.target.possible_events(each.y) for each in (sample, rows))
     for (sample_events, which), (events, _) in zip(in_sample, in_all, strict=True):
@@ -43,7 +49,7 @@ def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int
                 continue
             exceptions = int((marks & ~events).sum())
             # A Poisson test of whether the exceptions are fewer than the other columns lead one to expect.
-            rate = _foretold_exceptions(sample, rest, sample_events, suggested[column], seed)
+            rate = _expected_exception_rate(sample, rest, sample_events, suggested[column], seed)
             if rate is not None and pdtr(exceptions, rate * marks.sum() / HONEST_ODDS) > TEST_LEVEL:
                 continue
             share = percent(rows.shares @ (marks & events) / (rows.shares @ events))
@@ -55,28 +61,39 @@ def find_event_marks(rows: Rows, sample: Rows, columns: Sequence[str], seed: int
     return found
 
 
-def _foretold_exceptions(rows: Rows, columns: Sequence[str], events: Array, marks: Array, seed: int) -> float | None:
-    """The marked rows' chance of being no event, by other columns, if that shows them to be the surest of the events.
+def _expected_exception_rate(
+    rows: Rows, columns: Sequence[str], events: Array, marks: Array, seed: int
+) -> float | None:
+    """Return the share of the marked rows that other `columns` predict to be no event, if these explain the marks.
 
-    The dearest part of town holds only dear houses, as their size foretells. A leak marks doubtful events as well. So
-    the marked rows' chance must be under half that of the other events, and lower by a Mann-Whitney test.
+    The dearest part of town holds only dear houses, as their size foretells, whereas a leak marks unlikely events as
+    well. So a linear model is fitted to the unmarked rows. It explains the marks if it gives the marked rows under half
+    the other events' chance of being no event, and a Mann-Whitney test agrees. Otherwise, or if there is too little to
+    fit and compare, the result is None.
     """
     unmarked = events & ~marks
     if rows.classes != 2 or not columns or unmarked.sum() < FEWEST_MARKED:
         return None
-    model = fit_reference("linear", 1, rows.take(np.flatnonzero(~marks)), columns, seed)
+    model = fit_reference("linear", folds=1, rows=rows.take(np.flatnonzero(~marks)), columns=columns, seed=seed)
     chances = 1 - model.predict(rows)[:, rows.y[events][0]]
     rate = float(chances[marks].mean())
-    is_clear = mannwhitneyu(chances[marks], chances[unmarked], alternative="less").pvalue < 0.001
+    is_clear = mannwhitneyu(chances[marks], chances[unmarked], alternative="less").pvalue < EXPLAINED_LEVEL
     return rate if is_clear and rate < chances[unmarked].mean() / 2 else None
 
 
 def _marks(rows: Rows, column: str, events: Array) -> Array | None:
-    """The rows that a column marks, if they are enough and nearly all are events."""
+    """Return the first mask from `_candidates` whose rows are nearly all events and too many for chance, or None.
+
+    An honest feature's row is an event with probability p = odds / (1 + odds), so the number of units that is needed is
+    the n at which pⁿ falls to TEST_LEVEL.
+    """
     values, rate = rows.values(column), events.mean()
     is_category, is_binary = bool(rows.levels(column)), rows.classes == 2
-    # Among more classes, honest levels often lie within one. So only an amount counts, which the other rows lack.
-    if not rate or (not is_binary and (is_category or len(np.unique(values[:200][~events[:200]][:20])) > 2)):
+    if not rate:
+        return None
+    # Among more classes, honest levels often lie within one. So only an amount counts, which the other rows lack. The
+    # first few of those rows suffice to rule most columns out.
+    if not is_binary and (is_category or len(np.unique(values[:200][~events[:200]][:20])) > 2):
         return None
     odds = HONEST_ODDS * rate / (1 - rate)
     needed = max(FEWEST_MARKED, np.log(TEST_LEVEL) / np.log(odds / (1 + odds)))
@@ -88,7 +105,11 @@ def _marks(rows: Rows, column: str, events: Array) -> Array | None:
 
 
 def _candidates(values: Array, is_category: bool, events: Array, needed: float, is_binary: bool) -> Iterator[Array]:
-    """The rows without the usual value of the non-events, then the gaps, then the values that only events have."""
+    """Yield masks of the rows that a column may mark.
+
+    The first holds the rows without the usual value of the non-events. For two classes the gaps follow, and then the
+    values that `needed` rows or more have, nearly all of them events.
+    """
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if counts.max() < needed:
         return
@@ -104,15 +125,17 @@ def _candidates(values: Array, is_category: bool, events: Array, needed: float, 
     else:
         # The top of an honest scale may hold only events, but then so do most rows at the two values on each side.
         pure &= np.convolve((2 * others - counts) * ~pure, np.ones(5))[2:-2] > 0
+        # In a column of many values, only the commonest can be a code.
         pure &= (len(counts) <= 2 * FEWEST_AMOUNTS) | (counts == counts.max())
     yield pure[codes]
 
 
 def _within_the_spread(counts: Array, others: Array, pure: Array) -> Array:
-    """The levels that may well be so pure by chance, where five or more mixed levels differ as widely as regions do.
+    """Mark the levels that may well be so pure by chance, where five or more mixed levels differ as regions do.
 
-    A beta distribution is fitted to the mixed levels' rates by its moments. Each pure level then gets a beta-binomial
-    test at 1%, with Bonferroni's correction for the number of levels.
+    For each level, `counts` has its rows and `others` its non-events. A beta distribution is fitted to the mixed
+    levels' rates by its moments. Each level then gets a beta-binomial test at 1%, with Bonferroni's correction for the
+    number of levels.
     """
     mixed = ~pure & (counts >= FEWEST_MARKED)
     if pure.any() and mixed.sum() >= 5:

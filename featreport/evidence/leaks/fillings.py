@@ -18,11 +18,12 @@ from ...data.rows import Array, Rows
 FEWEST_SCALE_POINTS = 8
 # Two classes must both show a spike at this level, so the chance of a false alarm is its square.
 SPIKE_LEVEL = 0.001
+# A class lacks the other's spike if its p value there is above the customary level.
 NO_SPIKE_LEVEL = 0.05
 
 
 def find_fillings(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
-    """The number columns in which two classes or more have their own filled value."""
+    """Return the evidence against each number column in which two classes or more have their own filled value."""
     found = {}
     for column in numbers:
         values = rows.values(column)
@@ -38,7 +39,10 @@ def find_fillings(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
 
 
 def _spike_at_centre(values: Array) -> float | None:
-    """A class's commonest value, if it is a spike at the mean or the median."""
+    """Return a class's commonest value if it is a spike at the mean or the median of the other values, or else None.
+
+    A spike has at least twice the rows of the next commonest value, and clearly more than its neighbours.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < FEWEST_SCALE_POINTS:
         return None
@@ -53,7 +57,11 @@ def _spike_at_centre(values: Array) -> float | None:
 
 
 def _spike_p_value(values: Array, value: float) -> float:
-    """A binomial test that a value has over one and a half times the rows of the mean of the two values beside it."""
+    """Return the p value of a binomial test that a value has over 1.5 times the mean count of its two neighbours.
+
+    At just that ratio, the value holds 1.5 / (1.5 + 2) of the three values' rows. The ratio leaves room for the peak of
+    an honest distribution.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     beside = counts[distinct < value][-1:].sum() + counts[distinct > value][:1].sum()
     here = counts[distinct == value].sum()

@@ -35,7 +35,7 @@ PLAIN_ALLOWANCE = 30
 
 @dataclass(frozen=True)
 class Formula:
-    """Its `text`, the `columns` in it, and the share of rows in which it `holds`."""
+    """A formula that was found: its `text`, the `columns` in it, and the share of rows in which it `holds`."""
 
     text: str
     columns: tuple[str, ...]
@@ -43,12 +43,16 @@ class Formula:
 
 
 def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
-    """The columns of each formula that gives the target to within rounding, or that decides between two classes."""
+    """Return the evidence against the columns of each formula that gives the target or decides between two classes.
+
+    A fixed sample of the rows is searched. The columns of each formula found are set aside, and the search is repeated
+    on the rest. A target of more than two classes is not searched.
+    """
     rows = rows.counted()
     found: dict[str, str] = {}
     at, tried = np.random.default_rng(0).permutation(len(rows)), "tried"
     is_usual = rows.y[at] == mode(rows.y).mode
-    if rows.classes == 2:  # As many of each class as there are, up to half.
+    if rows.classes == 2:  # The classes alternate, so that a rare one fills up to half of the sample.
         at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
     elif is_usual.mean() > 1 - HOLDS:  # A constant would fit these.
         at, tried = at[~is_usual], f"tried where {rows.target.name} is not at its commonest value"
@@ -56,7 +60,8 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
     columns = {name: rows.values(name)[at] for name in numbers}
     while rows.classes <= 2 and len(at) >= FEWEST_FITTED and columns and len(set(found.values())) < MOST_FORMULAS:
         search = _rules(rows, columns, rows.y[at]) if rows.classes else _formulas(rows.target.name, columns, rows.y[at])
-        if (formula := next(search, None)) is None:
+        formula = next(search, None)
+        if formula is None:
             break
         where = "every row" if formula.holds == 1 else f"{percent(formula.holds)} of the rows"
         for name in formula.columns:
@@ -66,7 +71,11 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
 
 
 def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
-    """Sums of columns, then products as sums of logarithms, then sums of the likeliest columns' products and ratios."""
+    """Yield the formulas that give the target, trying the simplest forms first.
+
+    These are a sum of columns, a product (as a sum of logarithms that gives the target's), and a sum of logarithms. The
+    last is a sum of products and ratios, among the columns that the earlier searches picked first.
+    """
     amounts, logarithms = _plain_terms(columns)
     response, likely = FormulaTerm(target, (), y), []
     for left, terms in ((response, amounts), (response.logarithm(), logarithms), (response, logarithms)):
@@ -79,7 +88,10 @@ def _formulas(target: str, columns: dict[str, Array], y: Array) -> Iterator[Form
 
 
 def _plain_terms(columns: dict[str, Array]) -> tuple[list[FormulaTerm], list[FormulaTerm]]:
-    """The columns, and the logarithms of these and of 1 ± each rate, which is how a discount or a tax enters."""
+    """Return the columns as terms, and the logarithms of these and of 1 ± each rate.
+
+    A rate is a column from 0 to under 1, and 1 ± a rate is how a tax or a discount enters a product.
+    """
     amounts = [FormulaTerm(name, (name,), values) for name, values in columns.items()]
     rates = [each for each in amounts if np.fmin.reduce(each.values) >= 0 and np.fmax.reduce(each.values) < 1]
     rests = [
@@ -91,6 +103,7 @@ def _plain_terms(columns: dict[str, Array]) -> tuple[list[FormulaTerm], list[For
 
 
 def _products(columns: dict[str, Array]) -> Iterator[FormulaTerm]:
+    """Yield the product of each pair of columns, and each ratio whose divisor is zero in under a tenth of the rows."""
     for a, b in combinations(columns, 2):
         yield FormulaTerm(f"{a} × {b}", (a, b), columns[a] * columns[b])
     for a, b in permutations(columns, 2):
@@ -103,13 +116,18 @@ def _ratio(above: Array, below: Array) -> Array:
 
 
 def _exact(left: FormulaTerm, path: list[FormulaTerm]) -> Iterator[Formula]:
-    """The formula in the shortest start of a path that fits, without the terms that it does not need."""
+    """Yield the formula for `left`, the left-hand side, if the terms that the search picked hold one.
+
+    It takes the shortest start of the `path` that fits to within rounding. Each term is then dropped, from the last, if
+    the rest miss by at most twice what is allowed.
+    """
     sizes = range(1, len(path) + 1)
     terms = next((path[:size] for size in sizes if _misses(left, path[:size])[1] <= 1), None)
     if terms is None:
         return
     for term in terms[::-1]:
-        if (rest := [each for each in terms if each is not term]) and _misses(left, rest)[1] <= 2:
+        rest = [each for each in terms if each is not term]
+        if rest and _misses(left, rest)[1] <= 2:
             terms = rest
     terms = sorted(terms, key=lambda term: term.text)
     slopes, _, holds = _misses(left, terms)
@@ -119,7 +137,12 @@ def _exact(left: FormulaTerm, path: list[FormulaTerm]) -> Iterator[Formula]:
 
 
 def _misses(left: FormulaTerm, terms: list[FormulaTerm]) -> tuple[Array, float, float]:
-    """The constant and the slopes, the usual miss in units of what is allowed, and the share of rows that fit."""
+    """Fit `left` to the terms by least trimmed squares, and return three things.
+
+    The first holds the constant and the slopes. The second is the miss that the share HOLDS of the rows stay within, in
+    units of what rounding allows, so that 1 or less is an exact fit. The third is the share of rows within twice that
+    allowance. With too few rows or distinct targets to prove anything, the miss is infinite.
+    """
     inputs = np.column_stack([term.values for term in terms])
     known = ~np.isnan(inputs.sum(axis=1) + left.values)
     filled = ~np.isnan(left.values + sum((term.inner or term).values for term in terms))
@@ -140,7 +163,7 @@ def _misses(left: FormulaTerm, terms: list[FormulaTerm]) -> tuple[Array, float, 
 
 
 def _as_written(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array) -> tuple[Array, float]:
-    """Whole slopes where they fit as well as the fitted ones, and the constant that goes with them."""
+    """Return the slopes, made whole where they nearly are and that fits about as well, and their constant."""
 
     def fit(slopes: Array) -> tuple[float, float]:
         rest = left.values - slopes @ [term.values for term in terms]
@@ -154,7 +177,7 @@ def _as_written(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array) -> t
 
 
 def _spelled(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array, constant: float) -> str:
-    """A formula as a person would write it: a product of powers if it was fitted to logarithms, or else a sum."""
+    """Write a formula as a person would: a product of powers if it was fitted to logarithms, or else a sum."""
     parts = sorted(zip(slopes, terms, strict=True), key=lambda part: part[0] < 0)
     if left.inner is not None:
         text = _figure(np.exp(constant))
@@ -163,13 +186,17 @@ def _spelled(left: FormulaTerm, terms: list[FormulaTerm], slopes: Array, constan
             text += f" {'×' if slope > 0 else '/'} {(term.inner or term).text}{power}"
         return f"{left.inner.text} = {text.removeprefix('1 × ')}"
     text = "".join(f" {'+' if slope > 0 else '−'} {_figure(slope)} × {term.text}" for slope, term in parts)
+    # A constant within rounding, or within 1% of the spread, is left out.
     if abs(constant) > max(0.02 * np.nanstd(left.values), last_digit(left.values)) / 2:
         text += f" {'+' if constant > 0 else '−'} {_figure(constant)}"
     return f"{left.text} = {text.replace('+ 1 × ', '+ ').replace('− 1 × ', '− ').removeprefix(' +').strip()}"
 
 
 def _figure(value: float) -> str:
-    """The size of a fitted number: the round one that it stands for, or else all whole digits and at least three."""
+    """Write a fitted number without its sign, with all its whole digits or else three significant ones.
+
+    Within 0.3% of a number of one significant digit, it is taken to stand for that number.
+    """
     size = abs(value)
     plain = float(f"{size:.1g}")
     if abs(plain - size) < 0.003 * size:
@@ -178,7 +205,11 @@ def _figure(value: float) -> str:
 
 
 def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]:
-    """Two columns whose sum, difference, product or ratio decides the class, with rows right up to the line."""
+    """Yield the rules by which the sum, difference, product or ratio of two columns decides the class.
+
+    The pairs come from the first three terms of a forward search on the sampled `columns`, and are tested on all
+    `rows`. Rows must crowd the limit, and neither column may decide the class alone.
+    """
     paths = (best_terms(y * 1.0, terms)[:3] for terms in _plain_terms(columns))
     names = sorted({name for path in paths for term in path for name in term.columns})
     for a, b in combinations(names, 2):
@@ -191,7 +222,11 @@ def _rules(rows: Rows, columns: dict[str, Array], y: Array) -> Iterator[Formula]
 
 
 def _best_cut(values: Array, y: Array) -> tuple[float, bool]:
-    """The share of rows that the best cut sorts rightly, if that is nearly all, and whether rows crowd the cut."""
+    """Find the limit on the values that best parts two classes.
+
+    Return the share of rows that it sorts rightly, and whether rows crowd around it. The result is 0 and False unless
+    it sorts nearly all, and the rarer class has enough rows to prove that.
+    """
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values, y = values[order], y[order]
     rarer, cuts = min(y.sum(), len(y) - y.sum()), np.flatnonzero(np.diff(values))

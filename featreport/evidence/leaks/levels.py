@@ -16,6 +16,7 @@ from ...data.dependence.series import standardised
 from ...data.digits import last_digit
 from ...data.rows import Array
 
+# Any two levels lie on a line, so they prove nothing.
 FEWEST_LEVELS = 3
 # The test's level allows for thousands of columns, each tried on several scales and targets.
 TEST_LEVEL = 1e-7
@@ -27,7 +28,11 @@ MISFIT_OF_LOG_ODDS = 0.02
 
 
 def repeats_beyond_rounding(values: Array) -> bool:
-    """Whether 2% of the values repeat, though they lie several last digits apart or are fractions such as rates."""
+    """Whether at least 2% of the values repeat an earlier one, and rounding does not explain that.
+
+    Rounding is ruled out if neighbouring values usually lie several last digits apart, or always under 0.5 apart, as
+    rates do.
+    """
     ordered = np.sort(values[~np.isnan(values)])
     steps = np.diff(ordered)
     apart = steps[steps > 0]
@@ -54,7 +59,11 @@ class Levels:
         return cls(distinct, counts, np.bincount(codes, y) / counts, codes, y)
 
     def gain_of_noise(self) -> float:
-        """(k − 2√k) / n: what fitting the levels on these rows adds to the variance explained, less its error."""
+        """Return (k − 2√k) / n for k + 1 levels in n rows.
+
+        That is the share of the variance that level means explain in pure noise, less one standard error.
+        `encodings.py` explains it.
+        """
         levels, rows = float(len(self.counts)), len(self.y)
         if self._is_binary():
             # Small levels share their rates, so there are more levels than values. A rate's denominator divides its
@@ -67,8 +76,11 @@ class Levels:
             rows = min(rows, 10 * scarce * rows)
         return float((levels - 1 - 2 * np.sqrt(levels - 1)) / rows)
 
-    def sign_of_fitting(self, on_scale: bool) -> str | None:
-        """The evidence that the values are means, weights of evidence or medians of these very rows."""
+    def evidence_of_fitting(self, on_scale: bool) -> str | None:
+        """Return the evidence, if any, that the values are means, weights of evidence or medians of these very rows.
+
+        `on_scale` says that the values have about the target's mean and less than its spread.
+        """
         rate = self.y.mean()
         smoothed = [(self.distinct, rate)]
         if self._is_binary():
@@ -88,6 +100,7 @@ class Levels:
         return bool(np.isin(self.y, (0, 1)).all() and np.ptp(self.y))
 
     def _is_too_close(self, on_scale: bool) -> bool:
+        """Whether the levels' mean targets lie closer to a line in the values than chance allows."""
         steps = np.diff(self.distinct)
         if not on_scale and (not len(steps) or np.ptp(steps) < 0.5 * steps.max()):
             return False  # In a designed experiment, even doses give means that lie closer to a line than by chance.
@@ -97,7 +110,11 @@ class Levels:
         )
 
     def _lines(self) -> list[tuple[float, int, float]]:
-        """For each weighted line that explains four fifths of the means: chi-square, its freedom, and its limit."""
+        """Fit weighted lines in the values to the levels' means and, for two classes, to their log odds.
+
+        For each that explains four fifths of the variation, return chi-square, its degrees of freedom, and the misfit
+        that is allowed off the target's scale. There are none if too few rows repeat a value to estimate σ².
+        """
         spare = len(self.y) - len(self.counts)
         variance = np.square(self.y - self.means[self.codes]).sum() / max(spare, 1)
         if spare < 10 or not variance:
@@ -111,14 +128,18 @@ class Levels:
             freedom = int(np.count_nonzero(weights)) - 2
             if freedom < FEWEST_LEVELS:
                 continue
-            (of_values, shared), (_, total) = np.cov(self.distinct, response, aweights=weights, ddof=0) * weights.sum()
-            squares = max(total - shared**2 / of_values, 0)
+            (of_values, cross), (_, total) = np.cov(self.distinct, response, aweights=weights, ddof=0) * weights.sum()
+            squares = max(total - cross**2 / of_values, 0)
             if squares < total / 5:
                 lines.append((squares, freedom, limit))
         return lines
 
     def _is_smoothed(self, values: Array, prior: float) -> bool:
-        """Whether each value is (sum + a × prior) / (m + a). Solved for a, levels that share a value give multiples."""
+        """Whether the values are smoothed means, (sum + a × prior) / (m + a), with one a for all levels of m rows.
+
+        Each value is solved for a. Where j levels happen to share a value, that gives j × a. So four in five solutions
+        must be whole multiples of a, for which their lowest decile stands.
+        """
         moved = np.abs(values - prior) > 1e-9 * np.ptp(values)
         added = (self.counts * (self.means - values))[moved] / (values - prior)[moved]
         correlation = standardised(np.array([values, self.means])).prod(axis=0).sum()

@@ -15,6 +15,7 @@ from ...data.dependence.series import standardised
 from ...data.digits import last_digit
 from ...data.rows import Array
 
+# The longest formula that is looked for, which bounds the time that the search takes.
 MOST_TERMS = 12
 # The share of the residuals that a further term must explain. Each of twelve equal parts of a sum explains twice this.
 LEAST_GAIN = 0.04
@@ -37,7 +38,11 @@ class FormulaTerm:
         return FormulaTerm(f"log {self.text}", self.columns, np.log(np.where(sizes >= NIL, sizes, np.nan)), self)
 
     def rounding(self) -> Array:
-        """How far each value may be off for having been rounded. A few whole numbers are taken as exact."""
+        """Return how far each value may be off for having been rounded: half of its last digit.
+
+        A feature with under 15 distinct values is taken as exact. A logarithm is off by its inner term's relative
+        error.
+        """
         if self.inner is not None:
             return np.asarray(self.inner.rounding() / np.exp(self.values))
         known = self.values[~np.isnan(self.values)]
@@ -46,11 +51,16 @@ class FormulaTerm:
 
 
 def best_terms(y: Array, terms: list[FormulaTerm]) -> list[FormulaTerm]:
-    """A forward search that starts from the best pair, since neither term of a difference need say anything alone."""
+    """Return the terms that forward selection picks to explain `y`, in the order in which it picks them.
+
+    It starts from the best pair, since neither term of a difference need say anything alone. It stops at an exact fit,
+    at a term that adds too little, or at MOST_TERMS or one term for every five rows.
+    """
     known = np.flatnonzero(~np.isnan(y))
     if len(known) < 2 * MOST_TERMS:
         return []
-    # The most extreme targets would decide the search alone, and may be the rows that break the formula.
+    # The most extreme targets would decide the search alone, and may be the rows that break the formula. So 4% are left
+    # out at each end.
     low, high = np.sort(y[known])[[len(known) // 25, -1 - len(known) // 25]]
     known = known[(y[known] >= low) & (y[known] <= high)]
     inputs = standardised(np.array([term.values for term in terms])[:, known])
@@ -71,9 +81,9 @@ def best_terms(y: Array, terms: list[FormulaTerm]) -> list[FormulaTerm]:
 
 
 def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:
-    """The constant and slopes that best fit a share of the rows (least trimmed squares), and each row's miss.
+    """Return the constant and slopes that best fit a share of the rows (least trimmed squares), and each row's miss.
 
-    Each step refits on the rows that the last fit missed least.
+    Each step refits on the rows that the last fit missed least. Their number is fixed, to bound the time.
     """
     centres = np.median(inputs, axis=0)
     scales = np.maximum(np.abs(inputs - centres).mean(axis=0), NIL)
@@ -86,8 +96,9 @@ def robust_fit(inputs: Array, y: Array, share: float) -> tuple[Array, Array]:
 
 
 def _best_pair(inputs: Array, y: Array) -> tuple[int, int]:
-    """Each term is tried with the one most like it, and the best single term with every other.
+    """Return the positions of the two standardised terms that together explain most of `y`.
 
+    Not every pair is tried: each term is tried with the one most like it, and the best single term with every other.
     Two terms that correlate by c with each other, and by a and b with y, have R² = a² + (b − ca)² / (1 − c²).
     """
     alike, with_y = inputs @ inputs.T, inputs @ y

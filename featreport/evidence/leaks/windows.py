@@ -15,6 +15,7 @@ from ...data.digits import last_digit
 from ...data.rows import Array, Rows
 from .single import target_columns
 
+# Every width up to 60 rows, and the longer ones that people choose, such as the hours of a week.
 WIDTHS = np.array([*range(1, 61), 72, 90, 96, 100, 120, 168, 180, 365])
 # How many of the placements in `_windows` include the row.
 WITH_THE_ROW = 4
@@ -31,14 +32,18 @@ MOST_DATES = 2
 
 
 def find_windows(rows: Rows, sample: Rows, columns: Sequence[str], dates: Sequence[str]) -> dict[str, str]:
-    """Try the number columns in each order that the table suggests."""
+    """Return the evidence against each number column that is a window of the target with the row itself in it.
+
+    For each order that the table suggests, the likeliest columns are compared with the windows at some probe rows.
+    """
     found = {}
     numbers = sorted(column for column in columns if not sample.levels(column))
     table, targets = rows.table[numbers], target_columns(rows)
     for order, groups in _orders(rows, _panel_keys(sample, columns), dates):
         head = table.take(order[:SCREENED_ROWS]).to_numpy()
         for y in targets:
-            if not (likely := _likeliest(head, y[order[:SCREENED_ROWS]])):
+            likely = _likeliest(head, y[order[:SCREENED_ROWS]])
+            if not likely:
                 continue
             # Rows at which the target changes tell most, and in a rare class there are few of them.
             priority = np.random.default_rng(0).random(len(order)) * np.where(np.diff(y[order], prepend=0), 1, 5)
@@ -51,9 +56,10 @@ def find_windows(rows: Rows, sample: Rows, columns: Sequence[str], dates: Sequen
 
 
 def _likeliest(values: Array, y: Array) -> list[int]:
-    """The columns that rise most with the target, among those that are smooth in this order.
+    """Return the positions of the columns that rise most with the target, among those that are smooth in this order.
 
-    Von Neumann's ratio of the mean square step to the variance is 2 for noise, and 2 / width for its windows.
+    Von Neumann's ratio of the mean square step to the variance is 2 for noise, and 2 / width for its windows. Smooth
+    means under 1.6, which lies between noise and the narrowest window.
     """
     scaled = standardised(values.T)
     closeness = scaled @ y * (np.square(np.diff(scaled)).sum(axis=1) < 1.6)
@@ -61,7 +67,10 @@ def _likeliest(values: Array, y: Array) -> list[int]:
 
 
 def _orders(rows: Rows, keys: Sequence[str], dates: Sequence[str]) -> Iterator[tuple[Array, Array]]:
-    """Positions by the table's order or by a time, alone or within the groups of a panel, and their groups' codes."""
+    """Yield each order in which a window may have been rolled, as the rows' positions and their groups' codes.
+
+    Rows run in the table's order or by a time, either all together or within each unit or each value of a key.
+    """
     for times in (np.arange(len(rows)), rows.times, *map(rows.values, sorted(dates)[:MOST_DATES])):
         if times is None:
             continue
@@ -73,7 +82,10 @@ def _orders(rows: Rows, keys: Sequence[str], dates: Sequence[str]) -> Iterator[t
 
 
 def _panel_keys(sample: Rows, columns: Sequence[str]) -> list[str]:
-    """The categories and whole numbers whose values have four rows or more on average, and the most even counts."""
+    """Return the columns that most look like the key of a panel, such as a shop's number.
+
+    They are categories or whole numbers with four rows or more a value on average. The most even counts come first.
+    """
     unevenness = {}
     for name in sorted(columns):
         if not np.any(sample.values(name) % 1):
@@ -84,9 +96,11 @@ def _panel_keys(sample: Rows, columns: Sequence[str]) -> list[str]:
 
 
 def _windows(y: Array, groups: Array, probes: Array) -> Array:
-    """Sums and then means, each by placement, width and probe. One that would leave its group is a gap.
+    """Return the target's windows at the probe rows, as an array of (sum or mean) × placement × width × probe.
 
-    The first placements end with the row, are centred on it, or start with it. The rest are their rivals.
+    The first four placements end with the row, are centred on it (in either way, for an even width), or start with it.
+    The last two are their rivals, which end just before it or start just after. A window that would leave its group is
+    NaN.
     """
     rows_after = np.array([0 * WIDTHS, (WIDTHS - 1) // 2, WIDTHS // 2, WIDTHS - 1, 0 * WIDTHS - 1, WIDTHS])
     stops = probes + 1 + rows_after[..., None]
@@ -99,7 +113,7 @@ def _windows(y: Array, groups: Array, probes: Array) -> Array:
 
 
 def _matching_window(values: Array, windows: Array) -> str | None:
-    """In words, the window with the row in it that gives these values, if one does."""
+    """Describe the window with the row in it that matches these values clearly more often than any rival, if any."""
     known = values[~np.isnan(values)]
     counts = np.unique(known, return_counts=True)[1]
     if len(counts) < 3:  # Even two rows of two classes have three sums.
