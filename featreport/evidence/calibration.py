@@ -9,6 +9,7 @@ from ..data.rows import Array, Rows
 from ..data.sampling import deal
 from ..data.target import Output
 
+# The folds over which the maps are cross-fitted.
 PARTS = 5
 # A faint pull towards the identity, or the map would run away where classes are separated.
 PULL = 0.1
@@ -41,10 +42,12 @@ class Calibration:
 
 
 def _evidence(outputs: Array, output: Output, floor: float) -> Array:
+    """Return what the map takes: the logarithms of probabilities, or else the outputs as they are."""
     return np.log(np.maximum(outputs, floor)) if output == "probability" else outputs
 
 
 def _log_sum(logits: Array) -> Array:
+    """Return the logarithm of the sum of the exponentials, over the classes."""
     total: Array = logits[..., 0]
     for code in range(1, logits.shape[-1]):
         total = np.logaddexp(total, logits[..., code])
@@ -52,6 +55,7 @@ def _log_sum(logits: Array) -> Array:
 
 
 def _fit(evidence: Array, y: Array, weights: Array) -> Array:
+    """Return the slope and then each class's offset that minimise the weighted log loss, with a ridge penalty."""
     identity = np.eye(1, evidence.shape[1] + 1)[0]
     observed = np.eye(evidence.shape[1])[y]
 

@@ -23,7 +23,10 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, influence: Array, units: Array) -> Self:
-        """From each row's share in the value's departure from its truth, summed within units."""
+        """Make an estimate with a cluster-robust standard error, from each row's influence on the value.
+
+        Influences are summed within `units`. The variance is k / (k − 1) times the squared deviations of those k sums.
+        """
         parts = np.bincount(units, influence)
         spread = np.square(parts - parts.mean()).sum() * len(parts) / max(len(parts) - 1, 1)
         return cls(float(value), float(np.sqrt(spread)), len(parts))
@@ -34,6 +37,7 @@ class Estimate:
 
         A row counts twice: it receives a value, and it gives its own to another row. Leaving out the second part makes
         the intervals of strong features too narrow. The luck of the pairing is in both parts, and is taken out of one.
+        Since it is counted twice, that can remove at most half of the variance.
         """
         received = influence.mean(axis=0)
         luck = (influence - received).ravel() / (len(donors) - 1)

@@ -1,13 +1,15 @@
-"""The test of whether shuffling a feature raised the loss."""
+"""A randomisation test of whether shuffling a feature raised the loss."""
 
 import numpy as np
 from scipy.special import ndtr
 
 from ..data.rows import Array, Rows
 
+# Gains are clipped at this multiple of the upper quartile of their sizes. A convention.
 MOST_TIMES_USUAL = 5
 # A little normal noise, as a share of the variance, smooths a sum that a few rows dominate.
 SMOOTHING = 0.02
+# The most steps in the search for the saddlepoint.
 NEWTON_STEPS = 20
 # Between these z scores the normal tail may be far enough off to change a verdict.
 DOUBTFUL = (2, 12)
@@ -22,12 +24,17 @@ def chance_of(rises: Array, rows: Rows) -> float:
     moved = rises.any(axis=0)
     losses = np.vstack([np.zeros(len(rows)), rises])[:, moved]
     gains, shares, units = losses.mean(axis=0) - losses, rows.shares[moved], rows.unit_codes()[moved]
-    # A few wild losses would drown the rest, but with rare events a few large ones are the signal. So both are tried.
+    # A few wild losses would drown the rest, but with rare events a few large ones are the signal. So both are tried,
+    # and the smaller p value is doubled, by Bonferroni's correction.
     return min(2 * min(_chance(each * shares, units) for each in (gains, _capped(gains))), 1)
 
 
 def _chance(gains: Array, units: Array) -> float:
-    """Of a sum as large as that of the first line, which holds the rows' own gains."""
+    """Return the chance that one gain drawn for each row sums to as much as the rows' own gains do.
+
+    `gains` is by draw and row, with the rows' own first. The sum is standardised, and shrunk by the design effect where
+    the rows of a unit gain alike.
+    """
     gains = gains - gains.mean(axis=0)
     gains /= np.sqrt(gains.var(axis=0).sum())
     design_effect = np.square(np.bincount(units, gains[0])).sum() / np.square(gains[0]).sum()
@@ -36,13 +43,17 @@ def _chance(gains: Array, units: Array) -> float:
 
 
 def _capped(values: Array) -> Array:
-    """The largest drawn in, both signs alike."""
+    """Clip the values, on both sides alike, at a multiple of their usual size."""
     cap = MOST_TIMES_USUAL * np.quantile(np.abs(values[values != 0]), 0.75)
     return np.asarray(np.clip(values, -cap, cap))
 
 
 def _tail(choices: Array, observed: float) -> float:
-    """The chance that one draw from each column sums to `observed` or more, by the saddlepoint approximation."""
+    """Return the chance that one draw from each column sums to `observed` or more, by the saddlepoint approximation.
+
+    The saddlepoint is the exponential `tilt` under which the sum's mean is `observed`. Newton's method finds it, with
+    bisection where a step would leave the bracket. The tail is then that of Barndorff-Nielsen's r*.
+    """
     below, above, tilt = 0.0, observed / SMOOTHING, observed
     highest = choices.max(axis=0)
     for _ in range(NEWTON_STEPS):
@@ -56,5 +67,6 @@ def _tail(choices: Array, observed: float) -> float:
         if abs(excess) < 1e-4:
             break
         below, above = (below, tilt) if excess > 0 else (tilt, above)
-        tilt = newton if below < (newton := tilt - excess / variance) < above else (below + above) / 2
+        newton = tilt - excess / variance
+        tilt = newton if below < newton < above else (below + above) / 2
     return float(ndtr(-root - np.log(scaled / root) / root))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import ceil
 
 from ..data.sampling import donors
 from ..models.predictor import Columns
@@ -9,7 +10,9 @@ from ..runner import Runner
 from .metrics import Metric
 from .trial import Importance, Trial
 
+# The usual number of shuffles. A convention: more would steady an importance, and each costs a prediction of all rows.
 REPEATS = 10
+# This bounds the memory of one task's predictions, at 64 MB.
 OUTPUTS_A_TASK = 8_000_000
 
 
@@ -19,10 +22,11 @@ def shuffle_each(
     """The importance of each set of columns. All sets get the same shuffles, however the work is divided."""
     trial.prepare(metric)
     shuffle = partial(trial.shuffle, metric, donors(trial.rows, repeats, runner.rng("shuffle")))
-    spread = trial.parts[0][0].parallel
-    most = max(OUTPUTS_A_TASK // (repeats * trial.outputs.size), 1)
-    workers = runner.workers if spread else 1
-    tasks = min(len(sets), workers * -(-len(sets) // (most * workers)))
+    is_parallel = trial.parts[0][0].parallel
+    sets_a_task = max(OUTPUTS_A_TASK // (repeats * trial.outputs.size), 1)
+    workers = runner.workers if is_parallel else 1
+    # Every worker gets the same number of tasks.
+    tasks = min(len(sets), workers * ceil(len(sets) / (sets_a_task * workers)))
     chunks = [sets[start::tasks] for start in range(tasks)]
-    results = runner.map(shuffle, chunks) if spread else [shuffle(chunk) for chunk in chunks]
+    results = runner.map(shuffle, chunks) if is_parallel else [shuffle(chunk) for chunk in chunks]
     return [results[place % tasks][place // tasks] for place in range(len(sets))]

@@ -44,6 +44,7 @@ class Trial:
     """A model, or one for each fold, with the rows that it is scored on.
 
     `name` is a reference model's name or "yours". `model` and `where` name the model and the rows for a reader.
+    `parts` pairs each fold's model with the positions of the rows that it is scored on.
     """
 
     name: str
@@ -175,7 +176,7 @@ class Trial:
         return outputs
 
     def shuffle(self, metric: Metric, donors: Array, sets: Sequence[Columns]) -> list[Importance]:
-        """The importance of each set of columns."""
+        """Measure the importance of each set of columns, when in each repeat the rows take their `donors`' values."""
         scored, rows = self._for(metric), self.rows
         shuffled = self.swapped(sets, donors)
         for_metric = shuffled if scored is self else scored.swapped(sets, donors)
@@ -195,6 +196,7 @@ class Trial:
         _ = self.losses, self._for(metric).outputs
 
     def _for(self, metric: Metric) -> "Trial":
+        """Return the trial whose outputs the metric scores: this one, or its decisions."""
         return self.deciding if metric.needs_labels else self
 
     @cached_property
@@ -219,6 +221,7 @@ class Trial:
         return Estimate.of(float(value), influence, self.rows.unit_codes())
 
     def _class_means(self, values: Array) -> Array:
+        """Return the weighted mean of the values within each class, or NaN for a class without rows."""
         if not self.rows.classes:
             return np.empty(0)
         totals = self.guess[0]
@@ -228,9 +231,10 @@ class Trial:
 
 
 def _restore_ties(shuffled: Array, own: Array) -> None:
-    """Where a model gives few different predictions, those that only rounding parts from one of them become that one.
+    """Set, in place, each shuffled prediction that differs only by rounding from one of the rows' `own` to that one.
 
-    A prediction plus its change is rounded in a way that depends on the row's old values, which would bias the AUC.
+    A prediction plus its change is rounded in a way that depends on the row's old values, which would break ties and
+    bias the AUC. It is done only where the model gives few different predictions, so that ties are common.
     """
     levels = np.unique(own)
     if len(levels) <= len(own) / 2:

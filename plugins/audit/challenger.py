@@ -23,7 +23,7 @@ from featreport import (
 
 from .scores import spelled
 
-# A win is clear from this share of the winner's lead over a constant guess. A reference is no candidate to replace the
+# A win is clear from this share of the winner's gain over a constant guess. A reference is no candidate to replace the
 # model, so it must win by more.
 CHALLENGERS_MARGIN = 0.01
 REFERENCES_MARGIN = 0.05
@@ -54,12 +54,12 @@ class Contest:
 
     def is_lost(self, level: float, margin: float) -> bool:
         """Whether the rival beats both a guess and the user's model, the latter by more than chance and a margin."""
-        lead = self.rival.score(self.metric).value - self.rival.guess_score(self.metric).value
-        return self.difference.p_value < level and self.difference.value >= margin * lead > 0
+        gain = self.rival.score(self.metric).value - self.rival.guess_score(self.metric).value
+        return self.difference.p_value < level and self.difference.value >= margin * gain > 0
 
     @property
     def is_calibration(self) -> bool:
-        """Whether the rival's lead is no longer clear once both classifiers are recalibrated."""
+        """Whether the rival's advantage is no longer clear once both classifiers are recalibrated."""
         rows = self.ours.rows
         if not rows.target.is_recalibrated:
             return False
@@ -100,7 +100,7 @@ def challenge(study: Study, judged: Trial) -> Section:
 
 
 def against_references(study: Study, judged: Trial) -> Iterator[Finding]:
-    """References see no suspect here, since a leak would win for them. A lead in calibration has its own finding."""
+    """References see no suspect here, since a leak would win for them. Poor calibration has its own finding."""
     if not (study.model or study.estimator) or (clean := study.unsuspected) is None:
         return
     if judged.output in ("value", "probability") or study.metric.needs_labels or "auc" in study.metric.name:
@@ -116,7 +116,7 @@ def _finding(study: Study, contest: Contest, advice: str) -> Finding:
     rival = contest.rival
     message = f"{prose.capital(rival.model)} beats {contest.ours.model} on {rival.where}: {contest.result}."
     if contest.metric.name in ("neg_log_loss", "neg_brier_score") and contest.is_calibration:
-        message += " Once both are recalibrated, its lead in log loss could be chance."
+        message += " Once both are recalibrated, its advantage in log loss could be chance."
     if rival.name == "challenger":
         message += _takes_suspects(study)
     return Finding("outperformed", "medium", [], message, advice)

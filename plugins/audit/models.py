@@ -198,10 +198,10 @@ def _weak(study: Study) -> Iterator[Finding]:
         return
     trial, metric = tests.trial, study.metric
     without = "Without the suspects, " if len(tests.features) < len(study.features) else ""
-    lead = "a lead that could be chance" if trial.gain.value > 0 else "so it has no lead in the loss that is tested"
+    meaning = "a difference that could be chance" if trial.gain.value > 0 else "so by that loss it does no better"
     message = (
         f"{without}{trial.model} has a held-out {tested_loss(study)} of {prose.number(1 - trial.skill)} times a "
-        f"constant guess's, {lead}."
+        f"constant guess's, {meaning}."
     )
     score, guess = trial.score(metric), trial.guess_score(metric)
     if trial.gain.value <= 0 and score.value > guess.value:

@@ -18,9 +18,10 @@ MOST_CELLS = 20_000_000
 
 
 def sampled_contributions(study: Study, trial: Trial) -> tuple[Array, Array]:
-    """Some rows' positions, and their values by row, output and feature, on the scale of the predictions.
+    """Return the positions of a sample of the rows, and their SHAP values by row, output and feature.
 
-    Of many features, those with the least permutation importance get NaN.
+    The values are on the scale of the predictions. Beyond the MOST_FEATURES with the most permutation importance, a
+    feature gets NaN.
     """
     inputs = [name for name in study.features if study.is_input(name)]
     if len(inputs) > MOST_FEATURES:
@@ -46,7 +47,10 @@ def sampled_contributions(study: Study, trial: Trial) -> tuple[Array, Array]:
 
 
 def _of_last_row(predictor: Predictor, rows: Rows, columns: list[tuple[str, ...]], rng: np.random.Generator) -> Array:
-    """The last row's values by output and feature, against the rows before it. `columns` holds each feature's."""
+    """Estimate the last row's SHAP values, by output and feature, with the rows before it as the background.
+
+    `columns` holds each feature's columns. A walk is one order of the features, from one background row.
+    """
     # All else that the model takes moves as one more player, so that its effect is credited to no feature.
     players = len(columns) + 1
     forward = rng.permuted(np.tile(np.arange(players), (BACKGROUND_ROWS, 1)), axis=1)

@@ -23,6 +23,7 @@ from featreport import (
 
 from .pairs import Pair, find_pairs
 
+# Conventions: the fewest held-out rows on which pairs are tested, and the bins along each side of the map.
 ROWS_FOR_PAIRS = 100
 BINS = 5
 SCALES = {"identity": "the target's own", "log": "the log", "logit": "the log-odds"}
@@ -63,7 +64,10 @@ def interactions(study: Study) -> Section:
 
 
 def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
-    """The user's model, or else the one reference that is sure to be able to learn a pair."""
+    """Return the model to examine and its features, or raise NotApplicable where its pairs could not be trusted.
+
+    It is the user's model, or else XGBoost, the one reference that is sure to be able to learn a pair.
+    """
     models = study.models if study.model else study.unsuspected
     if models is None or len(models.features) < 2:
         raise NotApplicable("It needs two features that are not suspects.")
@@ -80,7 +84,7 @@ def _model(study: Study) -> tuple[Trial, tuple[str, ...]]:
 
 
 def _map(study: Study, trial: Trial, pair: Pair) -> list[Block]:
-    """The observed target in each cell of the two features' bins."""
+    """Return a heat map of the observed target in each cell of the two features' bins, if one can be drawn."""
     rows = trial.rows
     down, across = (study.bins(study.columns_of(name)[0], rows, BINS) for name in pair.features)
     if min(len(down), len(across)) < 2 or any(len(study.columns_of(name)) > 1 for name in pair.features):

@@ -20,6 +20,7 @@ from featreport import ONE_SIDED_LEVEL, Array, Estimate, Rows, Study, Trial, by_
 
 # How many leading features are paired, how many get a spline, and the most rows used. These only bound the time.
 PAIRED, CURVED, MOST_ROWS = 10, 20, 4000
+# The knots of each input in a pair's smoothing, and the most basis columns of a feature. More would follow noise.
 PAIR_KNOTS, PAIR_TERMS = 4, 12
 # The share of the model's gain over a guess below which a pair is not worth a reader's time. A convention.
 SLIGHT = 0.005
@@ -34,7 +35,7 @@ class Pair:
 
 
 def find_pairs(study: Study, trial: Trial, features: Sequence[str]) -> tuple[list[Pair], list[str], Trial]:
-    """The pairs that hold, strongest first; the features that were paired; and the rows that were used."""
+    """Return the pairs that hold, strongest first, the features that were paired, and the trial on the rows used."""
     trial = trial.sample(MOST_ROWS * 2 // max(trial.rows.target.width, 2), study.rng("pairs"))
     leading = by_influence(trial, {name: study.columns_of(name) for name in features}, study.rng("leading"))
     paired, rows = leading[:PAIRED], trial.rows
@@ -65,6 +66,7 @@ def _joint_parts(study: Study, trial: Trial, bases: dict[str, Array]) -> dict[tu
     terms = {}
     for (first, second), both in zip(pairs, moves[len(bases) :], strict=True):
         joint = both - alone[first] - alone[second]
+        # An additive model leaves only rounding here, far below the variance of its predictions.
         if joint.var(axis=0).sum() > 1e-4 * spread:
             left, right = (np.column_stack([np.ones(len(joint)), bases[name]]) for name in (first, second))
             grid = (left[:, :, None] * right[:, None, :]).reshape(len(joint), -1)
@@ -90,7 +92,11 @@ def _basis(inputs: Array, knots: int) -> Array:
 
 
 def _confirm(trial: Trial, curves: Array, terms: dict[tuple[str, str], Array]) -> list[Pair]:
-    """Forward selection. Each pair that holds joins the curves, so that a pair that only mimics it drops out."""
+    """Return the pairs whose joint parts, the `terms`, improve on the additive model in `curves`, strongest first.
+
+    This is forward selection. Of the pairs that pass the score test, the one that gains most joins the curves, so that
+    a pair that only mimics it drops out.
+    """
     rows, models_gain = trial.rows, trial.gain.value
     found, level = [], ONE_SIDED_LEVEL / len(terms)
     # Residuals of a fit to these very rows are too small. And folds learn from each other, which doubles the variance.
@@ -118,7 +124,10 @@ def _confirm(trial: Trial, curves: Array, terms: dict[tuple[str, str], Array]) -
 
 
 def _gain(rows: Rows, margins: Array, term: Array) -> Estimate:
-    """How far the loss falls when the best multiple of a term is added."""
+    """Estimate how far the loss falls when the best multiple of a term is added.
+
+    The model's own multiple is 1. A negative one would contradict it, and the upper bound only limits the search.
+    """
     size = minimize_scalar(lambda size: _losses(rows, margins + size * term) @ rows.shares, bounds=(0, 5)).x
     return _mean(rows, _losses(rows, margins) - _losses(rows, margins + size * term))
 
@@ -128,5 +137,6 @@ def _losses(rows: Rows, margins: Array) -> Array:
 
 
 def _mean(rows: Rows, values: Array, inflation: float = 1) -> Estimate:
+    """Estimate the weighted mean of the rows' values, with its standard error multiplied by `inflation`."""
     mean = float(values @ rows.shares)
     return Estimate.of(mean, (values - mean) * rows.shares * inflation, rows.unit_codes())

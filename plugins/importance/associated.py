@@ -6,6 +6,7 @@ import numpy as np
 
 from featreport import Block, Column, Heading, HeatMap, Importance, Study, Table, Text, Trial, prose
 
+# The map shows the features with an association of WORTH_MAPPING or more, within what fills a page and fits on it.
 FEWEST_MAPPED, MOST_MAPPED = 14, 24
 WORTH_MAPPING = 0.3
 
@@ -50,6 +51,7 @@ def associated_features(
 
 
 def _members(study: Study, group: tuple[str, ...], shuffled: Mapping[tuple[str, ...], Importance]) -> str:
+    """List a group's features, each with its own importance, the largest first."""
     ordered = sorted(group, key=lambda name: -shuffled[name,].score.value)
     return prose.listing(
         (f"{study.label(name)} ({prose.number(shuffled[name,].score.value, 2)})" for name in ordered), 8
@@ -57,6 +59,7 @@ def _members(study: Study, group: tuple[str, ...], shuffled: Mapping[tuple[str, 
 
 
 def _map(study: Study) -> HeatMap:
+    """Return a heat map of the associations among the features that are closest to some other one."""
     associations, size = study.associations, len(study.features)
     closest = (associations.strength[:size, :size] - np.eye(size)).max(axis=1)
     mapped = int(np.clip((closest >= WORTH_MAPPING).sum(), FEWEST_MAPPED, MOST_MAPPED))

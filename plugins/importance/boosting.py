@@ -79,7 +79,10 @@ def xgboost(study: Study, *, top: Top = 10, depth: Depth = 2) -> Section:
 
 
 def _scores(trees: Trees) -> dict[str, dict[str, float]]:
-    """A feature may be several inputs, so counts and totals are added up first, and the averages derived from them."""
+    """Return each of XGBoost's five measures, by feature.
+
+    A feature may be several inputs, so counts and totals are added up first, and the averages derived from them.
+    """
     names = trees.estimator.feature_names or [f"f{i}" for i in range(len(trees.owners))]
     scores = {}
     for kind in ("weight", "total_gain", "total_cover"):

@@ -21,7 +21,7 @@ def leading_shares(ranking: Ranking) -> list[Measure]:
 
 
 def leaders(study: Study, ranking: Ranking) -> str:
-    """The same in words."""
+    """List the three leading features with their shares, for a sentence."""
     shares = leading_shares(ranking)
     return prose.listing(f"{study.label(each.features[0])} ({prose.percent(each.value)})" for each in shares)
 
@@ -39,7 +39,7 @@ def subject(study: Study, trees: Trees) -> str:
 
 
 def class_name(study: Study, name: str) -> str:
-    """A class that is no word of its own, such as 1 or True, with its target."""
+    """Name a class for a reader. A label that says nothing alone, such as 1 or True, gets the target's name too."""
     is_word = any(map(str.isalpha, name)) and name.casefold() not in ("true", "false", "yes", "no", "y", "n", "t", "f")
     return name if is_word else f"{study.target} = {name}"
 

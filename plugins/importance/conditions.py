@@ -9,7 +9,11 @@ Sides = tuple[str, str]
 
 
 def conditions(study: Study, trees: Trees, position: int | None, left: Array, threshold: float) -> Sides:
-    """The conditions of the left branch and the right. `left` marks the examples that go left."""
+    """Return the conditions of a split's left and right branch, in words.
+
+    The model may have transformed the column, so the words are worked out from `left`, which marks the example rows
+    that go left. `position` is the input that is split, or None for a mix of inputs, and `threshold` is on its scale.
+    """
     column = None if position is None else trees.sources[position]
     if position is None or column is None or column not in trees.examples.table:
         return _sides(column or "a mix of columns", ": one side", ": the other side")
@@ -41,10 +45,15 @@ def _sides(name: str, first: str, second: str, first_is_left: bool = True) -> Si
 
 
 def _qualified(sides: Sides, on_left: bool, there: str, elsewhere: str) -> Sides:
+    """Append `there` to the left condition if `on_left`, or else to the right one, and `elsewhere` to the other."""
     return (sides[0] + there, sides[1] + elsewhere) if on_left else (sides[0] + elsewhere, sides[1] + there)
 
 
 def _number_conditions(study: Study, column: str, values: Array, inputs: Array, left: Array, threshold: float) -> Sides:
+    """Describe a split of a number, such as " ≤ 3" and " > 3", without the column's name.
+
+    `values` are the examples' own, and `inputs` are the same as the model gets them.
+    """
     order = np.argsort(values, kind="stable")
     values, inputs, left = values[order], inputs[order], left[order]
     switch, *others = np.flatnonzero(np.diff(left))
@@ -62,6 +71,8 @@ def _number_conditions(study: Study, column: str, values: Array, inputs: Array, 
 
 
 def _level_conditions(study: Study, levels: list[str], codes: Array, left: Array) -> Sides:
+    """Describe a split of a category by its levels: both sides' if they are few, or else the shorter list."""
+
     def named(side: Array) -> list[str]:
         present = pd.Series(codes[side]).value_counts(dropna=False, sort=True).index
         names = ["empty" if np.isnan(code) else levels[int(code)] for code in present]

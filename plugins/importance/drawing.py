@@ -14,8 +14,9 @@ FEWEST_UNCOUNTED = 3 * FEWEST_SHOWN
 
 
 def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
-    """A scikit-learn tree, down to `depth` splits."""
+    """Return the root of a scikit-learn tree, down to `depth` splits. A node of too few people is withheld."""
     large = tree.n_node_samples >= FEWEST_SHOWN
+    # The shades span the predictions of the nodes that may be shown. The first thousand suffice for that.
     means = [trees.prediction(value)[-1] for value in tree.value[large, 0][:1000]] or [0.0]
 
     def node(index: int, condition: str, reached: Array, level: int) -> Node:
@@ -37,7 +38,10 @@ def draw_tree(study: Study, trees: Trees, tree: Any, depth: int) -> Node:
 
 
 def draw_boosted_tree(study: Study, trees: Trees, depth: int) -> Node:
-    """The first tree. Unless its library counts rows, a node is shown only if its weight and the examples allow."""
+    """Return the root of the first boosted tree, down to `depth` splits. A node of too few people is withheld.
+
+    Where the library does not count a node's rows, both its weight and the examples that reach it must be enough.
+    """
     ensemble = trees.ensemble
     tree, counts_rows = ensemble.trees[0], ensemble.counts_rows
 
@@ -68,6 +72,7 @@ def draw_boosted_tree(study: Study, trees: Trees, depth: int) -> Node:
 
 
 def _details(tree: TreeNodes, index: int, counts_rows: bool) -> list[str]:
+    """List what the library records of a node, such as its rows, cover and gain."""
     details = [prose.count(int(tree.rows[index]), "row")] if counts_rows and tree.rows is not None else []
     for name, values in tree.details.items():
         if not np.isnan(values[index]):
@@ -76,7 +81,7 @@ def _details(tree: TreeNodes, index: int, counts_rows: bool) -> list[str]:
 
 
 def _has_few_people(trees: Trees, reached: Array) -> bool:
-    """A tree counts rows, so only the examples that reach a node can tell how many people it holds."""
+    """Whether too few people reach a node. A tree counts only rows, so the examples must tell."""
     return trees.examples.people is not None and trees.examples.count_people(reached) < FEWEST_SHOWN
 
 
@@ -86,6 +91,7 @@ def _withheld(study: Study, condition: str, continues: bool, is_certain: bool) -
 
 
 def _going_left(trees: Trees, tree: Any, index: int) -> Array:
+    """Mark the examples that a scikit-learn tree's node would send left, whether or not they reach it."""
     position, matrix = tree.feature[index], trees.inputs
     inputs = matrix[:, position].astype(np.float32)
     left = inputs <= tree.threshold[index]
@@ -97,6 +103,7 @@ def _going_left(trees: Trees, tree: Any, index: int) -> Array:
 
 
 def _prediction(study: Study, value: Array, lowest: float, highest: float) -> tuple[str, float]:
+    """Describe a node's prediction, and give its shade from 0 to 1. A mean is shaded from `lowest` to `highest`."""
     if len(value) == 1:
         return f"mean {prose.number(value[0])}", float(np.clip((value[0] - lowest) / (highest - lowest or 1), 0, 1))
     code = study.rows.target.leading_output(value)

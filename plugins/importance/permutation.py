@@ -32,7 +32,9 @@ from featreport import (
 from .associated import associated_features
 from .common import Top
 
+# Importance on training rows is only a mark beside each bar, so few rows and shuffles suffice.
 TRAINING_ROWS, TRAINING_REPEATS = 2000, 2
+# What fits on a page: the features in a box plot, and the classes in one table.
 SPREADS_SHOWN = 12
 CLASSES_SHOWN = 6
 
@@ -105,6 +107,7 @@ def permutation(
 
 
 def _summary(study: Study, trial: Trial, ranking: Ranking) -> str:
+    """Name the leading features whose interval lies above zero, and any suspects that may hide others."""
     clear = [score for score in ranking.scores if score.low is not None and score.low > 0]
     if not clear:
         return f"No feature's shuffle makes {trial.model} clearly worse: every interval reaches zero."
@@ -118,6 +121,7 @@ def _summary(study: Study, trial: Trial, ranking: Ranking) -> str:
 
 
 def _on_training_rows(study: Study, trial: Trial, measure: str) -> Ranking | None:
+    """Rank the features by their importance on a sample of the training rows, if those are at hand."""
     if (training := study.models.on_training_rows(trial)) is None:
         return None
     training = training.sample(min(TRAINING_ROWS, max(len(trial.rows), 100)), study.rng("training"))
@@ -127,7 +131,7 @@ def _on_training_rows(study: Study, trial: Trial, measure: str) -> Ranking | Non
 
 
 def _without_suspects(study: Study, trial: Trial, measure: str, top: int) -> list[Block]:
-    """The numbers of page one, where a suspect hides the other features here."""
+    """Chart the importances in the model without the suspects, which page one quotes, if that is another model."""
     if trial.is_users or (clean := study.unsuspected) is None or clean is study.models:
         return []
     shuffled = clean.shuffle(clean.best, [(name,) for name in clean.features])
@@ -137,6 +141,7 @@ def _without_suspects(study: Study, trial: Trial, measure: str, top: int) -> lis
 
 
 def _untested(study: Study, trial: Trial) -> list[Block]:
+    """Name the features that are constant in the held-out rows, which no shuffle can change."""
     names = [name for name in study.features if not any(map(trial.rows.varies, study.columns_of(name)))]
     text = f"A score of 0 says nothing about {prose.listing(names)}: the held-out rows all have one value."
     return [Text(text)] if names else []
@@ -159,6 +164,7 @@ def _memorised(ranking: Ranking, training: Ranking | None, top: int) -> list[Blo
 
 
 def _by_class(study: Study, trial: Trial, alone: Mapping[str, Importance], order: list[str], top: int) -> list[Block]:
+    """Tabulate the importances among each class's rows, for a target of more than two classes."""
     if len(study.classes) <= 2:
         return []
     counts = np.bincount(trial.rows.y, minlength=len(study.classes))

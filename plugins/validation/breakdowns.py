@@ -10,9 +10,10 @@ import pandas as pd
 
 from featreport import ENOUGH_ROWS, FEWEST_SHOWN, Array, Rows, Study, prose
 
+# What a reader can take in from one table: so many groups, or the quartiles of a number with more values.
 MOST_GROUPS = 12
 RANGES = 4
-# Calendar periods, from the longest. The first of which the rows span this many is used.
+# Calendar periods, from the longest. The first is used of which the rows span FEWEST_PERIODS.
 CALENDAR = ("Y", "Q", "M", "D", "h", "min")
 FEWEST_PERIODS = 4
 OTHERS = "(all other groups)"
@@ -28,7 +29,10 @@ class Breakdown:
 
 
 def breakdowns(study: Study, rows: Rows) -> Iterator[Breakdown]:
-    """Small groups are pooled without their names, and left out if that is still too few rows."""
+    """Yield the groups of the rows by each segment, time and protected column.
+
+    Small groups are pooled without their names, and left out if that is still too few rows.
+    """
     for column in dict.fromkeys([*study.segments, *filter(None, [study.time]), *study.protected]):
         groups = {label: at for label, at in _groups(study, rows, column).items() if _is_large(rows, at)}
         rest = np.ones(len(rows), dtype=bool)
@@ -40,10 +44,12 @@ def breakdowns(study: Study, rows: Rows) -> Iterator[Breakdown]:
 
 
 def _is_large(rows: Rows, members: Array) -> bool:
+    """Whether a group has enough rows to be measured, and enough people to be shown."""
     return len(members) >= ENOUGH_ROWS and rows.count_people(members) >= FEWEST_SHOWN
 
 
 def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
+    """Return the positions of each group's rows, by its label: a period, a single value, or a range of numbers."""
     if column == study.time and rows.times is not None:
         return _periods(rows.times, study.kind(column) == "date")
     if column not in rows.table:
@@ -64,9 +70,11 @@ def _groups(study: Study, rows: Rows, column: str) -> dict[str, Array]:
 
 
 def _periods(times: Array, dated: bool) -> dict[str, Array]:
-    """Periods in their order. Where there are many, or few rows, neighbours are joined.
+    """Return the positions of each period's rows, in order of time. `dated` times count days from 1970.
 
-    `study.bins` would cut at any moment, and a reader expects whole years, months or days.
+    `study.bins` would cut at any moment, and a reader expects whole years, months or days. Where there are too many
+    periods for one table, or for each to have three times ENOUGH_ROWS on average, neighbours are joined into at most
+    eight of about equal size.
     """
     known = np.flatnonzero(~np.isnan(times))
     if not len(known):

@@ -25,9 +25,12 @@ from featreport import (
     prose,
 )
 
+# The most terms that are printed, and the most cells of the design matrix, which bounds the memory.
 PRINTED = 60
 DESIGN_CELLS = 20_000_000
+# The usual rule of thumb for a high variance inflation factor.
 INFLATED = 10
+# The exponential of much more overflows double precision.
 LARGEST_EXPONENT = 700
 SCALES = {
     "identity": "{outcome}",
@@ -83,7 +86,10 @@ def coefficients(study: Study) -> Section:
 
 
 def _inflation(design: Array) -> Array:
-    """The diagonal of the inverse correlation matrix. It is NaN for a column that others determine."""
+    """Return each column's variance inflation factor: the diagonal of the inverse correlation matrix.
+
+    It comes from a singular value decomposition, and is NaN for a column that others determine.
+    """
     centred = design - design.mean(axis=0)
     varies = np.ptp(design, axis=0) > 0
     unit = np.divide(centred, np.linalg.norm(centred, axis=0), out=np.zeros(design.shape), where=varies)
@@ -95,7 +101,10 @@ def _inflation(design: Array) -> Array:
 
 
 def _may_be_shown(study: Study, rows: Rows, term: Term, values: Array) -> bool:
-    """A coefficient may describe the few people who have a level."""
+    """Whether enough people stand behind a term, since a coefficient may describe the few who have a level.
+
+    A term that is constant in these rows may be a level too rare to appear, so it is shown only if it is a column.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) == 1:
         return study.model is not None and term.name in study.model.columns
@@ -131,6 +140,7 @@ def _name(study: Study, term: Term) -> str:
 
 
 def _scale(study: Study, linear: Coefficients, terms: Sequence[Term]) -> str:
+    """Name what a coefficient changes, such as "the log odds of default = yes"."""
     assert study.model
     link, outcome = linear.link, study.target
     if linear.predicted:
@@ -153,6 +163,7 @@ def _about_intervals(terms: Sequence[Term]) -> str:
 
 
 def _summary(study: Study, total: int, terms: Sequence[Term], factors: Mapping[str, float]) -> str:
+    """Say how many terms there are, which have an interval that includes zero, and which have a high VIF."""
     assert study.model
     sentences = [f"Your {study.model.title} has {prose.count(total, 'term')}."]
     if study.positive is not None and terms and terms[0].outcome != study.positive:
@@ -168,9 +179,10 @@ def _summary(study: Study, total: int, terms: Sequence[Term], factors: Mapping[s
 def _table(
     study: Study, link: str, terms: Sequence[Term], design: Mapping[str, Array], factors: Mapping[str, float], note: str
 ) -> Table:
+    """Tabulate each term's coefficient and VIF, and under a log or logit link its exponential, which is a ratio."""
     # Without a base class, no single coefficient of many classes is a log odds ratio.
     has_base = link == "softmax" and len({term.outcome for term in terms}) < len(study.classes)
-    ratio = "Odds ratio" if link == "logit" or has_base else "Relativity" if link == "log" else None
+    ratio = "Odds ratio" if has_base else {"logit": "Odds ratio", "log": "Relativity"}.get(link)
     ratios = [Column("For a rise of", "number"), Column(ratio, "number")] if ratio else []
     rows: list[list[Cell]] = []
     for term in terms:

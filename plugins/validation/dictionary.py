@@ -26,8 +26,10 @@ from featreport import (
     prose,
 )
 
+# A number is tested at its tenths, and a category at up to so many levels.
 BINS = 10
 MOST_LEVELS = 30
+# The most contradictions that get a chart.
 DRAWN = 6
 SIGNS = {"up": 1, "down": -1}
 VERBS = {1: "rises", -1: "falls"}
@@ -74,11 +76,13 @@ def dictionary(study: Study) -> Section:
 
 
 def _claims(study: Study) -> dict[str, Definition]:
+    """Return the dictionary's entries that claim something: a direction, a rationale, or being known too late."""
     said = study.dictionary.items()
     return {name: each for name, each in said if each.direction or each.rationale or each.known == "after"}
 
 
 def _feature(study: Study, name: str) -> str | None:
+    """Return the feature that an entry is about, whether it names the feature or one of its columns."""
     return name if name in study.features else study.feature_of(name)
 
 
@@ -98,6 +102,11 @@ def _obstacle(study: Study, name: str) -> str | None:
 
 
 def _test(study: Study, name: str, sign: int, level: float) -> Result:
+    """Test a declared direction (`sign` is 1 for up) on the model's partial dependence.
+
+    A move the other way that is clear at `level` contradicts it, even beside a move as declared. Failing that, a move
+    as declared confirms it if it is clear at the usual level.
+    """
     if obstacle := _obstacle(study, name):
         return Result("undetermined", obstacle)
     assert study.reliance
@@ -134,6 +143,7 @@ def _change(effect: Effect, move: Move) -> float:
 
 
 def _spelled(effect: Effect, move: Move, sign: int) -> str:
+    """Describe a move, such as "rises from 3% at 20 to 8% at 60"."""
     start, end = (
         f"{effect.forecast.spell(effect.curve[at])} at {effect.bins[at].label}" for at in (move.start, move.end)
     )
@@ -162,6 +172,7 @@ def _finding(study: Study, name: str, result: Result, model: str) -> Finding:
 
 
 def _summary(study: Study, claims: dict[str, Definition], named: dict[str, list[str]], model: str) -> str:
+    """Count the directions by their result, and name the features that are known too late or have no claim."""
     sentences = []
     if declared := sum(map(len, named.values())):
         wrong = f" ({prose.listing(map(study.label, named['contradicted']), 4)})" if named["contradicted"] else ""
@@ -177,8 +188,11 @@ def _summary(study: Study, claims: dict[str, Definition], named: dict[str, list[
 
 
 def _table(study: Study, claims: dict[str, Definition], results: dict[str, Result], source: str) -> Table:
+    """Tabulate each claim beside its evidence, with contradictions first and entries without a direction last."""
     rows: list[list[Cell]] = []
-    for name in sorted(claims, key=lambda name: OUTCOMES.index(results[name].outcome) if name in results else 3):
+    for name in sorted(
+        claims, key=lambda name: OUTCOMES.index(results[name].outcome) if name in results else len(OUTCOMES)
+    ):
         said, result, feature = claims[name], results.get(name), _feature(study, name)
         evidence = ["It is known only after the outcome."] if said.known == "after" else []
         evidence += [result.evidence] if result else []

@@ -13,7 +13,10 @@ MISCALIBRATION_LEVEL = 0.025
 
 
 def unstable(study: Study, trial: Trial, reversals: Sequence[Reversal]) -> Iterator[Finding]:
-    """One finding for each feature that stops working or turns round."""
+    """Yield one finding for each feature that stops working or turns round, quoting its clearest group.
+
+    It is less severe where the model has learnt the difference in every such group.
+    """
     for feature in dict.fromkeys(each.feature for each in reversals):
         own = [each for each in reversals if each.feature == feature]
         clearest = min(own, key=lambda each: each.ratio.high or 0)
@@ -41,11 +44,15 @@ def unstable(study: Study, trial: Trial, reversals: Sequence[Reversal]) -> Itera
 def miscalibrated(
     study: Study, trial: Trial, forecast: Forecast | None, results: Mapping[str, Mapping[str, Group]]
 ) -> Iterator[Finding]:
-    """A material gap in all the rows has its finding elsewhere, so a group's must then go beyond it."""
+    """Yield one finding that names the groups in which the user's model predicts too much or too little.
+
+    A material gap between actual and expected in all the rows has its finding elsewhere, so only a group's excess over
+    that is judged. It must be material, and pass a two-sided test.
+    """
     if not (forecast and (study.model or study.estimator)):
         return
     overall = forecast.overall.gap.value
-    known = abs(overall) if forecast.is_material(overall) else 0
+    reported_elsewhere = abs(overall) if forecast.is_material(overall) else 0
     found = {
         f"{study.label(column)} is {label}": each.actuals
         for column, groups in results.items()
@@ -54,7 +61,7 @@ def miscalibrated(
     }
     faults = []
     for where, each in sorted(found.items(), key=lambda item: item[1].p_value):
-        excess = max(abs(each.gap.value) - known, 0)
+        excess = max(abs(each.gap.value) - reported_elsewhere, 0)
         p_value = 2 * replace(each.gap, value=excess).p_value
         if forecast.is_material(excess) and p_value < MISCALIBRATION_LEVEL / len(found):
             faults.append(f"{forecast.spell(each.actual)} against {forecast.spell(each.expected)} where {where}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from featreport import ENOUGH_EVENTS, Actuals, Array, Estimate, Forecast, InputError, Metric, Study, Trial
 
+# Half the usual number of shuffles, since every group repeats the work. A convention: more would steady the values.
 REPEATS = 5
 # Of the rows that `sample` allows, each group's shuffles get one part in this many.
 SHUFFLED_PART = 4

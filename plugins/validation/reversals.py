@@ -17,6 +17,7 @@ from featreport import ENOUGH_EVENTS, ONE_SIDED_LEVEL, Array, Effect, Estimate, 
 
 from .breakdowns import OTHERS, Breakdown
 
+# A feature's shape is taken at its tenths, as in the charts of effects. A convention: more bins cost more predictions.
 BINS = 10
 # A rule of thumb for a regression that can be trusted.
 ROWS_A_FEATURE = 5
@@ -58,31 +59,39 @@ class Reversal:
 
 
 def find_reversals(
-    study: Study, trial: Trial, earlier: Trial | None, features: Sequence[str], splits: Sequence[Breakdown]
+    study: Study, trial: Trial, earlier: Trial | None, features: Sequence[str], breakdowns: Sequence[Breakdown]
 ) -> tuple[list[Reversal], int]:
-    """Those that are beyond chance in so many comparisons, and that number. Periods are also set against `earlier`."""
+    """Return the reversals that are more than chance, and the number of comparisons that were made.
+
+    Each column of the `features` is compared in each group of each breakdown. `earlier` is the same model on the rows
+    from before the held-out periods, if there are any. In the breakdown by time they count among the other groups.
+    """
     effects = {}
     for column in (column for name in features for column in study.columns_of(name)):
-        if len(bins := study.bins(column, trial.rows, BINS)) > 1:
+        bins = study.bins(column, trial.rows, BINS)
+        if len(bins) > 1:
             effects[column] = Effect.of(trial, column, bins, study.rng("values"))
     if not effects:
         return [], 0
     design, forecasts = _design(effects, trial.rows), [each.forecast for each in effects.values()]
     tests: list[tuple[float, Reversal]] = []
-    for split in splits:
-        slopes = {label: _slopes(design, forecasts, at) for label, at in split.groups.items()}
-        if earlier and split.column == study.time:
+    for breakdown in breakdowns:
+        slopes = {label: _slopes(design, forecasts, at) for label, at in breakdown.groups.items()}
+        if earlier and breakdown.column == study.time:
             before = [Forecast.of(earlier, each.code) for each in effects.values()]
             slopes[EARLIER] = _slopes(_design(effects, earlier.rows), before, np.arange(len(earlier.rows)))
         for place, column in enumerate(effects):
-            if column != split.column:
+            if column != breakdown.column:
                 known = {label: each[place] for label, each in slopes.items() if place in each}
-                tests += _compare(study.feature_of(column) or column, split.column, known)
+                tests += _compare(study.feature_of(column) or column, breakdown.column, known)
     return [each for p_value, each in tests if p_value < ONE_SIDED_LEVEL / len(tests)], len(tests)
 
 
 def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
-    """Each row's height on each column's shape. A level that has no bin stands at the mean."""
+    """Return the regression's inputs: for each row and column, the height of the effect's shape at the row's value.
+
+    Numbers are interpolated between bins. A level or a gap that has no bin gets 0, the shape's mean.
+    """
     columns = []
     for column, effect in effects.items():
         values, shape = rows.values(column), effect.shape
@@ -97,7 +106,11 @@ def _design(effects: Mapping[str, Effect], rows: Rows) -> Array:
 
 
 def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int, Slope]:
-    """One scoring step from the group's mean, which unlike a full fit cannot run away in a small group."""
+    """Regress the outcome on the design in the rows `at`, and return the slopes by the columns' positions.
+
+    The fit is one step of Fisher scoring from the group's mean, which unlike a full fit cannot diverge in a small
+    group. A column that hardly varies there gets no slope, and none does if rows or events are too few.
+    """
     rows, x = forecasts[0].rows, design[at]
     varying = np.flatnonzero((x != np.median(x, axis=0)).sum(axis=0) >= ENOUGH_EVENTS)
     if len(at) < ROWS_A_FEATURE * len(varying) or rows.target.events(rows.y[at]) < ENOUGH_EVENTS:
@@ -124,7 +137,10 @@ def _slopes(design: Array, forecasts: Sequence[Forecast], at: Array) -> dict[int
 
 
 def _compare(feature: str, column: str, slopes: Mapping[str, Slope]) -> Iterator[tuple[float, Reversal]]:
-    """Each group against the rest, with the p value of its being weaker, or 1 where it is not much weaker."""
+    """Compare each group's slope with the others' mean, weighted by their rows. Yield a p value and the comparison.
+
+    The p value is 1 unless the slope keeps less than REMNANT of its strength elsewhere.
+    """
     # The way that most rows go counts as the feature's own.
     sign = np.sign(sum(each.observed.value * each.size for each in slopes.values()))
     for label, own in slopes.items():

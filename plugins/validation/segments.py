@@ -43,22 +43,24 @@ def segments(study: Study, *, top: Annotated[int, Field(ge=1, le=30)] = 10) -> S
         raise NotApplicable("Every feature is a suspect, so there is no model whose results could be believed.")
     trial = study.models.in_full(models.judged)
     every = list(breakdowns(study, trial.rows))
-    if not (splits := [each for each in every if each.groups]):
+    shown = [each for each in every if each.groups]
+    if not shown:
         people = "" if trial.rows.people is None else f" of {study.fewest_shown} or more"
         raise NotApplicable(f"No group that may be named has {ENOUGH_ROWS} held-out rows{people}.")
-    features = by_influence(trial, {name: study.columns_of(name) for name in models.features}, study.rng("leading"))[
-        :top
-    ]
-    reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, splits)
+    columns = {name: study.columns_of(name) for name in models.features}
+    features = by_influence(trial, columns, study.rng("leading"))[:top]
+    reversals, tests = find_reversals(study, trial, _earlier(study, trial), features, shown)
     forecast = Forecast.of(trial) if trial.output in ("value", "probability") else None
     results = {
-        split.column: {label: measure_group(study, trial, forecast, features, at) for label, at in split.groups.items()}
-        for split in splits
+        breakdown.column: {
+            label: measure_group(study, trial, forecast, features, at) for label, at in breakdown.groups.items()
+        }
+        for breakdown in shown
     }
     blocks: list[Block] = [Text(_method(study, trial, every), label="What it shows.")]
-    for split in splits:
-        blocks.append(_table(study, trial, forecast, split, results[split.column]))
-        blocks += _map(study, trial, split.column, results[split.column], reversals)
+    for breakdown in shown:
+        blocks.append(_table(study, trial, forecast, breakdown, results[breakdown.column]))
+        blocks += _map(study, trial, breakdown.column, results[breakdown.column], reversals)
     if study.protected:
         caution = "Similar figures in protected groups do not show that a model is fair, or that it meets a regulation."
         blocks.append(Text(caution, label="What it cannot show.", style="note"))
@@ -75,17 +77,21 @@ def _applies(study: Study) -> bool:
 
 
 def _earlier(study: Study, trial: Trial) -> Trial | None:
-    """The rows before the held-out ones, without which a feature that fails in every later period would pass."""
+    """Return the model on the rows before the held-out periods, if the rows were split by time.
+
+    Without them, a feature that fails in every later period would pass.
+    """
     if study.time is None or (study.test is None and len(trial.rows) == len(study.rows)):
         return None
     return trial.on(study.models.holdout.folds[0].train, "the training rows")
 
 
 def _shown(metric: Metric, score: Estimate) -> Estimate:
+    """Return a score as it is printed: a loss is positive, and the interval stops at what is possible."""
     return score.times(metric.sign).within(*metric.limits)
 
 
-def _method(study: Study, trial: Trial, splits: Sequence[Breakdown]) -> str:
+def _method(study: Study, trial: Trial, every: Sequence[Breakdown]) -> str:
     text = (
         f"How {trial.model} does in each group of {trial.where}. A feature is unstable in a group where, with the "
         "other leading features held fixed, the target follows it less than a third as strongly as in the other "
@@ -95,16 +101,17 @@ def _method(study: Study, trial: Trial, splits: Sequence[Breakdown]) -> str:
         text += " Periods are compared with the training rows too."
     if not study.model and study.unsuspected is not study.models:
         text += " The suspects were left out of this model."
-    if empty := [study.label(each.column) for each in splits if not each.groups]:
+    if empty := [study.label(each.column) for each in every if not each.groups]:
         text += f" No group of {prose.listing(empty)} can be shown."
     return text
 
 
 def _table(
-    study: Study, trial: Trial, forecast: Forecast | None, split: Breakdown, groups: Mapping[str, Group]
+    study: Study, trial: Trial, forecast: Forecast | None, breakdown: Breakdown, groups: Mapping[str, Group]
 ) -> Table:
+    """Tabulate each group's rows, scores, and expected and actual means."""
     metrics = metrics_for(study, trial)
-    columns = [Column("Period" if split.column == study.time else "Group"), Column("Rows", "count")]
+    columns = [Column("Period" if breakdown.column == study.time else "Group"), Column("Rows", "count")]
     columns += [Column(prose.capital(metric.label), "number") for metric in metrics]
     notes = [f"{trial.source}."]
     if forecast:
@@ -117,19 +124,21 @@ def _table(
         rows.append([label, each.rows, *scores, *means])
     if not all(each.scores for each in groups.values()):
         notes.append(f"A score needs {ENOUGH_EVENTS} rows of each outcome.")
-    if split.hidden:
-        notes.append(f"The other groups are too small to show, even together: {prose.count(split.hidden, 'row')}.")
-    return Table(f"Results by {study.label(split.column)}", columns, rows, note=" ".join(notes))
+    if breakdown.hidden:
+        notes.append(f"The other groups are too small to show, even together: {prose.count(breakdown.hidden, 'row')}.")
+    return Table(f"Results by {study.label(breakdown.column)}", columns, rows, note=" ".join(notes))
 
 
 def _map(
     study: Study, trial: Trial, column: str, groups: Mapping[str, Group], reversals: Sequence[Reversal]
 ) -> Iterator[HeatMap]:
+    """Yield a heat map of each feature's importance in each group of one column, if any group has importances."""
     scored = {label: each.importances for label, each in groups.items() if each.importances}
     if not (features := [name for name in next(iter(scored.values()), ()) if name != column]):
         return
     values = np.array([[each[name].value for each in scored.values()] for name in features])
     largest = np.abs(values).max() or 1
+    # The largest value gets three significant digits.
     decimals = max(2 - int(np.floor(np.log10(largest))), 0)
     marks = {(each.feature, each.group): "*" for each in reversals if each.column == column}
     labels = [
@@ -171,6 +180,7 @@ def _measures(study: Study, results: Mapping[str, Mapping[str, Group]]) -> Itera
 def _summary(
     study: Study, trial: Trial, results: Mapping[str, Mapping[str, Group]], reversals: Sequence[Reversal], tests: int
 ) -> str:
+    """Give the range of the groups' scores, and name the unstable features."""
     metric, sentences = metrics_for(study, trial)[-1], []
     scores = sorted(
         (_shown(metric, each.scores[metric]).value, f"{study.label(column)}: {label}")

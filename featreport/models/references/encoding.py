@@ -10,8 +10,9 @@ import numpy as np
 from ...data.odd_values import WILD_RATIO
 from ...data.rows import Array, Rows
 
+# A category with more levels is encoded by the target. A convention: dummies lose nothing, but each costs time.
 MOST_DUMMIES = 12
-# A level's mean target is pulled towards the overall mean as if by this many more rows.
+# A level's mean target is pulled towards the overall mean as if by this many more rows. A convention.
 PULL_ROWS = 10
 
 # Trees take single precision, and ignore a step under 1e-7. So their inputs start near 0 and span this much.
@@ -36,11 +37,12 @@ class _Numbers:
     fill: bool
 
     def __call__(self, values: Array) -> Array:
+        """Return the inputs, by input and row: the scaled columns, then the indicators of gaps, then of spikes."""
         low, high = self.limits
-        # A value somewhat beyond the training range is taken as it is, and a wild one is drawn in to that range.
+        # A wild value is clipped to the training range. Any other may lie up to one width of that range beyond it.
         room = (high - low) * WILD_RATIO / 2
-        tame = np.where((values < low - room) | (values > high + room), values.clip(low, high), values)
-        scaled: Array = (tame.clip(2 * low - high, 2 * high - low) - self.centre) / self.scale
+        clipped = np.where((values < low - room) | (values > high + room), values.clip(low, high), values)
+        scaled: Array = (clipped.clip(2 * low - high, 2 * high - low) - self.centre) / self.scale
         indicators = [np.isnan(values[self.gappy])]
         for position, spike in self.spikes:
             scaled[position, values[position] == spike] = np.nan
@@ -115,7 +117,10 @@ def _stacked(rows: Rows, columns: Sequence[str]) -> Array:
 
 
 def _fit_numbers(rows: Rows, columns: list[str], fill: bool) -> _Numbers:
-    """The range, centre and scale are those of the values that are neither spikes nor wild."""
+    """Learn how to scale the number columns: to a mean of 0 and a spread of 1 with `fill`, or else for trees.
+
+    Spikes are left out, and wild values are clipped, before the range, centre and scale are measured.
+    """
     values, spikes = _stacked(rows, columns), []
     gaps = np.isnan(values)
     gappy = np.asarray(gaps.any(axis=1) & ~gaps.all(axis=1) & fill)
@@ -141,6 +146,10 @@ def _fit_numbers(rows: Rows, columns: list[str], fill: bool) -> _Numbers:
 
 
 def _fit_category(rows: Rows, codes: Array, levels: int, part: Array) -> tuple[_Category, Array]:
+    """Learn a category's inputs, and return them for these rows too.
+
+    Few levels get a dummy each, and two share one. Many are encoded by the target.
+    """
     seen = np.flatnonzero(np.bincount(codes))
     if len(seen) <= MOST_DUMMIES:
         table = (np.arange(levels)[:, None] == (seen[1:] if len(seen) == 2 else seen)).astype(float)
