@@ -1,11 +1,25 @@
 """One group's score, actual against expected, and importances."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from featreport import ENOUGH_EVENTS, Actuals, Array, Estimate, Forecast, InputError, Metric, Study, Trial
+from featreport import (
+    ENOUGH_EVENTS,
+    Actuals,
+    Array,
+    Estimate,
+    Forecast,
+    InputError,
+    Metric,
+    Rows,
+    Study,
+    Target,
+    Trial,
+    draw,
+)
 
 # Half the usual number of shuffles, since every group repeats the work. A convention: more would steady the values.
 REPEATS = 5
@@ -30,16 +44,18 @@ def metrics_for(study: Study, trial: Trial) -> list[Metric]:
 
 
 def measure_group(study: Study, trial: Trial, forecast: Forecast | None, features: Sequence[str], at: Array) -> Group:
-    """The results among the trial's rows `at`."""
+    """Measure the group of the trial's rows `at`.
+
+    Its scores, and actual against expected, rest on all its rows. Its importances rest on a sample if it is large.
+    """
     actuals = forecast.among(at) if forecast else None
-    if not _can_be_scored(trial, at):
+    if not _can_be_scored(trial.rows.target, trial.rows.y[at]):
         return Group(len(at), {}, actuals, {})
     whole, importances = trial.take(at), {}
-    thinned = np.sort(study.rng("segment").permutation(at)[: study.sample_size // SHUFFLED_PART])
+    part = _thinned(whole, study.sample_size // SHUFFLED_PART, study.rng("segment"))
     try:
         scores = {metric: whole.score(metric) for metric in metrics_for(study, trial)}
-        if _can_be_scored(trial, thinned):
-            part = whole if len(thinned) == len(at) else trial.take(thinned)
+        if _can_be_scored(part.rows.target, part.rows.y):
             shuffled = study.models.shuffle(part, [(name,) for name in features], REPEATS)
             importances = {name: each.score for (name,), each in shuffled.items()}
     except InputError:  # The user's scorer needs a class that this group lacks.
@@ -47,6 +63,17 @@ def measure_group(study: Study, trial: Trial, forecast: Forecast | None, feature
     return Group(len(at), scores, actuals, importances)
 
 
-def _can_be_scored(trial: Trial, at: Array) -> bool:
-    y = trial.rows.y[at]
-    return bool(np.ptp(y) > 0 and trial.rows.target.events(y) >= ENOUGH_EVENTS)
+def _thinned(trial: Trial, most: int, rng: np.random.Generator) -> Trial:
+    """Return the trial on at most so many rows. Rare classes are kept in greater proportion, and weights undo that."""
+    rows = trial.rows
+    if len(rows) <= most:
+        return trial
+    # Only the positions are drawn, since each row must stay with the model of its own fold.
+    positions = Rows(pd.DataFrame({"position": np.arange(len(rows))}), rows.y, rows.target, rows.weights)
+    sample = draw(positions, most, rng)
+    part = trial.take(sample.values("position"))
+    return replace(part, rows=replace(part.rows, weights=sample.weights))
+
+
+def _can_be_scored(target: Target, y: Array) -> bool:
+    return bool(np.ptp(y) > 0 and target.events(y) >= ENOUGH_EVENTS)

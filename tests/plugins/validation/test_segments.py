@@ -72,3 +72,14 @@ def test_small_groups_are_not_named_and_no_model_is_called_fair(model):
     assert "Lilliput" not in json.dumps(section)
     assert blocks(report["segments"], "table")[0].rows[-1][:2] == ("(all other groups)", 40)
     assert "do not show that a model is fair" in json.dumps(section)
+
+
+def test_a_large_group_with_rare_events_keeps_its_importances(model):
+    table = applications(0, rows=15_000, base=-6)
+    north = table[table.region == "north"]
+    report = audit(model, table, metric="roc_auc", sample=2000)
+    got = {each.features: each for each in report["segments"].measures if each.name == "importance: region = north"}
+    rng, inputs = np.random.default_rng(0), north[["a", "b"]]
+    shuffled = [inputs.assign(a=rng.permutation(north.a)) for _ in range(20)]
+    before, *after = (roc_auc_score(north.y, model.decision_function(each)) for each in [inputs, *shuffled])
+    assert got["a",].value == pytest.approx(before - np.mean(after), abs=0.06)
