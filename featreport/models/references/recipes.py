@@ -27,11 +27,14 @@ DEFAULT_REFERENCES: tuple[ReferenceName, ...] = ("linear", "decision-tree", "ran
 
 LIBRARY_FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie")
 
+# The settings in this module are conventions. They trade a little accuracy for fits that are quick and seldom overfit.
 SMALLEST_LEAF = 5
-DEPTH = 4
+DEPTH = 4  # Of the boosted trees.
+# The most inputs that a regression forest tries at a split, unless the root of their number is more.
 INPUTS_A_SPLIT = 24
 FEWEST_TREES, MOST_TREES = 30, 100
 FEWEST_ROWS_A_TREE, ROWS_A_TREE = 800, 2000
+# Up to so many rows, a ridge regression is tuned by leaving out one row at a time.
 LEFT_OUT_ROWS = 1000
 # The work of all folds together: for a forest in rows times inputs tried, and for boosting in cells a round.
 FOREST_WORK, BOOSTING_WORK = 1_500_000, 1_500_000
@@ -46,7 +49,10 @@ def needs_own_loss(target: Target) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Training data. `check` marks a part of it on which a learner may tune itself."""
+    """A reference model's encoded training data.
+
+    `check` marks a part of it on which the model may tune itself. `folds` is how many fits share the budget of work.
+    """
 
     x: Array
     y: Array
@@ -74,6 +80,11 @@ class Training:
 
 
 def _linear(training: Training) -> Any:
+    """Fit a ridge-penalised regression of the target's family.
+
+    A small least squares problem is tuned by leave-one-out. Otherwise the penalty is weakened tenfold at a time until
+    the loss on the `check` rows stops falling, and the best is fitted on all rows.
+    """
     x, y, weights, check = training.x, training.y, training.weights, training.check
     is_plain = training.target.family == "gaussian"
     if is_plain and len(y) <= LEFT_OUT_ROWS:
@@ -102,6 +113,7 @@ def _linear(training: Training) -> Any:
 
 
 def _tree(training: Training) -> Any:
+    """Fit a decision tree of at most five levels, with at least 1% of the rows in each leaf."""
     kind = DecisionTreeClassifier if training.classes else DecisionTreeRegressor
     leaf = max(SMALLEST_LEAF, len(training.y) // 100)
     model = kind(max_depth=5, min_samples_leaf=leaf, random_state=training.seed, **_criterion(training))
@@ -109,6 +121,11 @@ def _tree(training: Training) -> Any:
 
 
 def _forest(training: Training) -> Any:
+    """Fit a random forest whose size is set by the budget FOREST_WORK.
+
+    A split tries the root of the number of inputs, or for a number a third of them, as is customary. Each tree draws as
+    many rows as the fewest trees can afford, within limits, and the budget then sets the number of trees.
+    """
     rows, inputs = training.x.shape
     tried = int(np.ceil(max(np.sqrt(inputs), 0 if training.classes else min(inputs / 3, INPUTS_A_SPLIT))))
     most = FOREST_WORK // (FEWEST_TREES * tried * training.folds)
@@ -127,10 +144,15 @@ def _forest(training: Training) -> Any:
 
 
 def _criterion(training: Training) -> dict[str, str]:
+    """Counts and costs are split by the Poisson deviance, which scikit-learn refuses if all are zero."""
     return {"criterion": "poisson"} if training.power and training.y.any() else {}
 
 
 def _xgboost(training: Training) -> Any:
+    """Fit boosted trees, stopped early on the `check` rows, or after a fixed number of rounds if those are too few.
+
+    The more work a round takes, the higher the learning rate and the fewer the rounds.
+    """
     xgboost, (rows, inputs) = import_library("xgboost"), training.x.shape
     bins, trees = int(np.clip(rows // 8, 16, 64)), training.classes if training.classes > 2 else 1
     work = training.folds * trees * inputs * (rows + 16 * bins)
@@ -184,6 +206,7 @@ def _refuse_own_loss(target: Target) -> None:
 
 
 def _svm(training: Training) -> Any:
+    """Fit a support vector machine with scikit-learn's defaults. A classifier's margins are calibrated."""
     from sklearn.calibration import CalibratedClassifierCV  # No default run needs these.
     from sklearn.svm import SVC, SVR
 
@@ -198,6 +221,7 @@ def _svm(training: Training) -> Any:
 
 
 def _network(training: Training) -> Any:
+    """Fit a small, strongly penalised neural network. It stops early only if there are rows to spare for that."""
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
     _refuse_own_loss(training.target)
