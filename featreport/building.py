@@ -17,7 +17,7 @@ from .data.roles import Layout, Roles, assign_roles, lay_out
 from .data.rows import Array, Rows
 from .data.selecting import part_of, select_rows
 from .data.target import Output, Target
-from .data.task import POWERS, read_target
+from .data.task import family_of_power, read_target
 from .errors import InputError
 from .evidence.metrics import choose_metric
 from .models.adapter import Adapter
@@ -31,7 +31,7 @@ from .reading import Reading, TypedTable, find_column, read_tables
 from .reading.table import fold
 from .record.record import Task
 from .registry import discover
-from .settings import PATHS, Family, Settings
+from .settings import PATHS, Settings
 from .study import Study
 
 HASHED_PREDICTIONS = 200
@@ -209,7 +209,10 @@ def _target(
     model: Adapted | None,
     estimator: Estimator | None,
 ) -> Target:
-    """What the settings say of the target, and otherwise what the model was fitted for."""
+    """The target, as the settings describe it, or else as the model was fitted for it, or else as its values imply.
+
+    The family is that of `--family`, or else that of the model's objective, or else Poisson if there is an exposure.
+    """
     column, kind = tidy[roles.target], table.kinds[roles.target]
     task: Task | None = model.signature.task if model else None
     if estimator:
@@ -221,17 +224,11 @@ def _target(
         raise InputError(f"The model was fitted for {task}, and --task says {settings.task}.")
     judged = model or estimator
     power = judged.objective.power if judged and task == "regression" else None
-    family = settings.family or _family(power) or ("poisson" if roles.exposure else None)
-    power = power if family == _family(power) else None
+    models_family = None if power is None else family_of_power(power)
+    family = settings.family or models_family or ("poisson" if roles.exposure else None)
+    if family != models_family:
+        power = None
     return read_target(roles.target, column, kind, task or settings.task, settings.positive, family, power)
-
-
-def _family(power: float | None) -> Family | None:
-    if power is None:
-        return None
-    if power < 1:
-        return "gaussian"
-    return "poisson" if power == POWERS["poisson"] else "gamma" if power == POWERS["gamma"] else "tweedie"
 
 
 def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A kind of target that featreport does not have is one subclass of `Target`, and a whole report runs on it."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from scipy.special import expit, logit, rel_entr
 import featreport
 from featreport import NotApplicable, Target
 from featreport.building import build_study
+from featreport.data import task
+from featreport.errors import InputError
 from featreport.reading import read_cells
-from featreport.settings import Settings
+from featreport.settings import Family, Settings
 
 SEARCHES = {"forward", "backward", "stepwise", "stability"}
 
@@ -52,9 +55,10 @@ class Fraction(Target):
 
 @pytest.fixture(scope="module", autouse=True)
 def picked():
-    """In place of the line in `read_target` that would pick it."""
+    """List the kind in the table. It is made the default, since the setting `family` does not know its word."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("featreport.building.read_target", lambda name, *_: Fraction(name))
+        patch.setitem(task.NUMBER_TARGETS, "fractional", Fraction)
+        patch.setattr(task, "DEFAULT_FAMILY", "fractional")
         yield
 
 
@@ -126,3 +130,19 @@ def test_boosting_is_fitted_on_the_link_scale_and_scored_by_the_targets_loss(stu
 def test_a_model_that_could_only_fit_another_loss_is_refused(study, name):
     with pytest.raises(NotApplicable, match="fractional deviance"):
         study.models.references([name])
+
+
+def test_the_table_and_the_setting_know_the_same_families():
+    assert set(task.NUMBER_TARGETS) == {*get_args(Family), "fractional"}
+
+
+def test_a_family_that_the_table_lacks_is_refused(table):
+    with pytest.raises(InputError, match="beta"):
+        task.read_target("repaid", table.repaid, "number", family="beta")
+
+
+@pytest.mark.parametrize(("word", "family"), [("share", "binomial"), ("binomial", "binomial"), ("share", "gamma")])
+def test_a_kind_cannot_take_the_family_of_another(monkeypatch, table, word, family):
+    monkeypatch.setitem(task.NUMBER_TARGETS, word, type("Share", (Fraction,), {"family": family}))
+    with pytest.raises(TypeError, match="no other kind of target"):
+        task.read_target("repaid", table.repaid, "number", family=word)

@@ -1,17 +1,31 @@
 """Telling what kind of target a column is, and which class is the event."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 
 from ..errors import InputError, unknown
 from ..record.record import Kind, Task
-from ..settings import Family
 from .privacy import FEWEST_SHOWN
 from .target import Amount, Classes, Target, Tweedie, spell
 
+# A target with more different values is taken for an amount or for free text. A convention.
 MOST_CLASSES = 100
+# Up to so many whole numbers may be counts, grades or codes of classes, so the user is asked. A convention.
 MOST_AMBIGUOUS = 10
+# Pairs of labels of which the first is the event.
 EVENTS = (("y", "n"), ("t", "f"), ("1", "0"), ("1", "-1"))
-POWERS = {"poisson": 1.0, "tweedie": 1.5, "gamma": 2.0}
+
+# Each word of `--family`, with what makes that kind of target from the column's name. A new kind is added here.
+NUMBER_TARGETS: dict[str, Callable[[str], Target]] = {
+    "gaussian": Amount,
+    "poisson": partial(Tweedie, power=1.0),
+    "tweedie": partial(Tweedie, power=1.5),
+    "gamma": partial(Tweedie, power=2.0),
+}
+DEFAULT_FAMILY = "gaussian"
+CLASS_FAMILIES = ("binomial", "multinomial")
 
 
 def read_target(
@@ -20,10 +34,13 @@ def read_target(
     kind: Kind,
     task: Task | None = None,
     positive: str | None = None,
-    family: Family | None = None,
+    family: str | None = None,
     power: float | None = None,
 ) -> Target:
-    """Decide the task and the classes from a column without gaps. `power` is that of a Tweedie family."""
+    """The kind of target that a column without gaps is, with its classes if it has any.
+
+    Without a `task` or a `family`, the column's values decide. `power` replaces the usual one of the family `tweedie`.
+    """
     if family and task == "classification":
         raise InputError(f"--family and --exposure are for a number, and the task for {name!r} is classification.")
     task = "regression" if family else task
@@ -41,10 +58,34 @@ def read_target(
         raise InputError(f"Regression needs numbers, and the target {name!r} holds text such as {counts.index[0]!r}.")
     if positive is not None:
         raise InputError(f"--positive names a class, and the target {name!r} is read as a number to predict.")
-    return Tweedie(name, power=power or POWERS[family]) if family in POWERS else Amount(name)
+    if family == "tweedie" and power:
+        return Tweedie(name, power=power)
+    return _number_target(name, family or DEFAULT_FAMILY)
+
+
+def family_of_power(power: float) -> str:
+    """The family whose variance grows as the mean to this power. Any power under 1 is read as Gaussian."""
+    return "gaussian" if power < 1 else Tweedie("", power=power).family
+
+
+def _number_target(name: str, family: str) -> Target:
+    """The target that `NUMBER_TARGETS` lists under a word. Fits go by `Target.family`, so no two kinds share one."""
+    if family not in NUMBER_TARGETS:
+        raise unknown("family", family, NUMBER_TARGETS)
+    target = NUMBER_TARGETS[family](name)
+    if target.family != family or family in CLASS_FAMILIES:
+        raise TypeError(
+            f"{type(target).__name__} is listed as {family!r} and calls its family {target.family!r}. "
+            "Both must be one word that no other kind of target uses."
+        )
+    return target
 
 
 def _implied_task(name: str, kind: Kind, counts: pd.Series) -> Task:
+    """Text and any two values are classes, and other numbers are amounts.
+
+    A few whole numbers are refused as unclear.
+    """
     if kind == "category" or len(counts) == 2:
         return "classification"
     if len(counts) <= MOST_AMBIGUOUS and all(float(value).is_integer() for value in counts.index):
@@ -56,6 +97,7 @@ def _implied_task(name: str, kind: Kind, counts: pd.Series) -> Task:
 
 
 def _classes(name: str, counts: dict[str, int], positive: str | None) -> Target:
+    """A target of classes, from the number of rows of each label. Of two classes, the event is put second."""
     if len(counts) > min(MOST_CLASSES, sum(counts.values()) / 2):
         raise InputError(
             f"The target {name!r} has too many different values to be classes: it looks like free text or an amount. "
@@ -73,6 +115,7 @@ def _classes(name: str, counts: dict[str, int], positive: str | None) -> Target:
 
 
 def _named(positive: str, labels: list[str]) -> str:
+    """The label that `--positive` names. An exact match wins over one that differs in case or by a final ".0"."""
     alike = [label for label in labels if positive.casefold() in (label.casefold(), f"{label}.0")]
     if positive not in labels and not alike:
         raise unknown("class", positive, labels)
@@ -80,6 +123,7 @@ def _named(positive: str, labels: list[str]) -> str:
 
 
 def _event(counts: dict[str, int]) -> str:
+    """The event among two labels. It is the one that reads as yes, or else the rarer, or on a tie the later."""
     for event, other in (tuple(counts), tuple(reversed(counts))):
         if event.casefold() in ("true", "yes") or (event.casefold(), other.casefold()) in EVENTS:
             return event

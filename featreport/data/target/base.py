@@ -67,7 +67,11 @@ class Target(ABC):
     @property
     @abstractmethod
     def family(self) -> str:
-        """The distribution whose likelihood gives the loss, such as `gaussian` or `binomial`."""
+        """The name of the distribution whose likelihood gives the loss, such as `gaussian`.
+
+        The reference models and the AIC searches pick their loss by this name, so each kind needs its own. For a number
+        it is the kind's key in `NUMBER_TARGETS` of `data/task.py`, which checks that.
+        """
 
     @property
     @abstractmethod
