@@ -10,7 +10,19 @@ import numpy as np
 import pandas as pd
 
 from . import titles
-from .keys import EMAIL, FEWEST_PEOPLE, looks_like_full_name, share_of, sign_in_labels, sign_of_person_key, some_levels
+from .dependence.ordering import is_named_like_time
+from .keys import (
+    EMAIL,
+    FEWEST_PEOPLE,
+    LONG_NUMBERS,
+    NUMBERS_READ,
+    are_long_numbers,
+    looks_like_full_name,
+    share_of,
+    sign_in_labels,
+    sign_of_person_key,
+    some_levels,
+)
 from .labels import YES_AND_NO, is_word_for_a_gap
 from .privacy import FEWEST_KEYS, FEWEST_SHOWN, is_hidden, is_rare
 from .rows import Array
@@ -24,7 +36,7 @@ def reason_to_hide(title: str, column: pd.Series) -> str | None:
     if titles.is_titled_like_key(title) and column.nunique() >= FEWEST_KEYS:
         return "It is titled like a key."
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        return sign_of_person_key(title, column)
+        return sign_of_person_key(title, column) or _reason_to_hide_numbers(title, column)
     if reason := reason_to_hide_labels(title, some_levels(column)):
         return reason
     if titles.is_titled_like_thing(title):
@@ -68,6 +80,15 @@ def stand_ins(labels: Sequence[str], people: Array, may_name_people: bool, unmas
             hidden += 1
             shown[code] = f"(hidden {hidden})"
     return shown
+
+
+def _reason_to_hide_numbers(title: str, column: pd.Series) -> str | None:
+    """Numbers as long as a phone number are hidden. Unix times look just the same, so only a title can spare them."""
+    values = column.to_numpy()[:NUMBERS_READ]
+    if values[0] < 1e8 or is_named_like_time(title):  # The first row settles it for most columns.
+        return None
+    distinct = np.unique(values[~np.isnan(values)])
+    return LONG_NUMBERS if len(distinct) and are_long_numbers(distinct, fewest_digits=9) else None
 
 
 def _names_nobody(label: str) -> bool:

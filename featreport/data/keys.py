@@ -15,8 +15,9 @@ from .privacy import FEWEST_KEYS
 
 FEWEST_PEOPLE = 10
 LEVELS_READ, NUMBERS_READ = 500, 100_000
-# From 1989 to 2036, in seconds.
+# From 1989 to 2036, in seconds since 1970.
 UNIX_TIMES = (0.6e9, 2.1e9)
+LONG_NUMBERS = "It holds long numbers of one length, as phone or customer numbers are."
 
 EMAIL = re.compile(r".*[\w+-]@[\w-]+\.\w\w.*")
 # Nine digits or more, but no date, and no band such as 10001-20000.
@@ -62,7 +63,7 @@ def sign_of_person_key(title: str, column: pd.Series) -> str | None:
     if is_titled:
         return "It is titled like a person's key."
     if _are_long_keys(distinct, len(values)):
-        return "It holds long numbers of one length, as phone or customer numbers are."
+        return LONG_NUMBERS
     return None
 
 
@@ -115,10 +116,26 @@ def _are_codes(labels: Sequence[str]) -> bool:
     return len(labels) >= FEWEST_KEYS and has_one_prefix and share_of(labels, _SERIAL.fullmatch) >= 0.9
 
 
-def _are_long_keys(distinct: np.ndarray, rows: int) -> bool:
-    """Amounts vary in length or are round. Keys of under ten digits must also repeat."""
+def are_long_numbers(distinct: np.ndarray, fewest_digits: int) -> bool:
+    """Whether sorted distinct values are ten or more whole numbers, all of one length of at least so many digits.
+
+    At most half may be multiples of 100. That leaves out most amounts, which vary in length or are round.
+    """
     low, high = distinct[0], distinct[-1]
-    if low < 1e6 or int(np.log10(low)) != int(np.log10(high)) or np.mean(distinct % 100 == 0) > 0.5:
+    if len(distinct) < FEWEST_PEOPLE or low < 10 ** (fewest_digits - 1) or np.any(distinct % 1):
+        return False
+    return bool(int(np.log10(low)) == int(np.log10(high)) and np.mean(distinct % 100 == 0) <= 0.5)
+
+
+def _are_long_keys(distinct: np.ndarray, rows: int) -> bool:
+    """Whether the sorted distinct values of a column of so many `rows` are surely keys, such as customer numbers.
+
+    They must be of one length of seven digits or more, and not all within the range of Unix times, from seconds to
+    nanoseconds: equal times must tie no rows. Under ten digits, they must also fill two rows each on average, and look
+    serial or random. hiding.py has a looser test, which covers phone numbers in the range of Unix times.
+    """
+    low, high = distinct[0], distinct[-1]
+    if not are_long_numbers(distinct, fewest_digits=7):
         return False
     if any(UNIX_TIMES[0] < low / unit and high / unit < UNIX_TIMES[1] for unit in (1, 1e3, 1e6, 1e9)):
         return False

@@ -58,7 +58,7 @@ THINGS = {
     "zip": [f"0{2100 + i}" for i in range(12)],
     "subject": ["maths", "art", "music", "history", "biology", "physics", "latin", "sport", "drama", "law"],
     "population": [1_000_003 + 77_777 * i**2 for i in range(8)] + [81_234, 912_345, 23_456_789],
-    "stamp": [1_700_000_000 + 86_399 * i for i in range(20)],
+    "timestamp": [1_700_000_000 + 86_399 * i for i in range(20)],
     "store_id": [f"S{i}" for i in range(12)],
 }
 
@@ -99,6 +99,12 @@ def test_what_may_be_a_name_is_hidden_and_ties_no_rows(name):
     assert all(map(study.is_masked, study.rows.levels(name)))
     assert list(study.hidden) == [name]
     assert study.repeats is None
+
+
+@pytest.mark.parametrize(("first", "step"), [(612_345_678, 9_876_543), (1_000_000_001, 1)])
+def test_long_numbers_in_the_range_of_unix_times_are_hidden_and_tie_no_rows(first, step):
+    study = study_of(table_of("movil", [first + step * i for i in range(15)]))
+    assert (list(study.hidden), study.repeats) == (["movil"], None)
 
 
 @pytest.mark.parametrize("name", THINGS)
