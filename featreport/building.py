@@ -34,6 +34,7 @@ from .registry import discover
 from .settings import PATHS, Settings
 from .study import Study
 
+# A model's predictions for so many rows go into the provenance, to tell it from another model.
 HASHED_PREDICTIONS = 200
 # Two models are compared by a metric that suits the one whose outputs say less.
 LEAST_FIRST: tuple[Output, ...] = ("label", "score", "probability", "value")
@@ -68,7 +69,11 @@ def build_study(
     adapters: Sequence[Adapter] | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> tuple[Study, Inputs]:
-    """Read and check everything, so that unusable input is refused before any method runs."""
+    """The Study of a table under some settings, and what went into it.
+
+    It opens the models, reads the tables, decides the target and the features, and joins each model to the rows.
+    Everything is checked here, so that unusable input is refused before any method runs.
+    """
     readings: list[Reading] = []
     fitted, estimator = _open_models(settings, adapters, readings)
     as_read, test = read_tables(settings, data)
@@ -89,8 +94,8 @@ def build_study(
             columns[who] = model_columns(adapted.signature, table, roles, who)
     used: Collection[str] = columns.get("model", ())
     if estimator:
-        used, hidden = estimator.named_columns, set(roles.protected)
-        offered = (name for name in roles.offered if name not in hidden)
+        used, protected = estimator.named_columns, set(roles.protected)
+        offered = (name for name in roles.offered if name not in protected)
         columns["estimator"] = tuple(dict.fromkeys([*offered, *(name for name in table.names if name in used)]))
     taken = tuple(dict.fromkeys(name for each in columns.values() for name in each))
     owns = [_own(each, taken, usable) if taken else None for each, usable in zip(tables, kept, strict=True)]
@@ -103,7 +108,10 @@ def build_study(
         with adapted.named_in_refusals():
             models[who], notes = attach(adapted, columns[who], tables, rows, settings, who)
         readings += [Reading(None, note) for note in notes]
-    if (model := models.get("model")) and (idle := {c for c in roles.protected if c in used and not model.uses(c)}):
+    # A protected column that the model takes and then ignores is no feature after all.
+    model = models.get("model")
+    idle = {name for name in roles.protected if model and name in used and not model.uses(name)}
+    if idle:
         layout = lay_out(table, frames[0], roles, set(used) - idle, settings.cleared)
         rows = prepare_rows(frames, owns, taken, layout, target, keys)
     owner = _owner(layout)
@@ -141,7 +149,10 @@ def build_study(
 def _open_models(
     settings: Settings, adapters: Sequence[Adapter] | None, readings: list[Reading]
 ) -> tuple[dict[str, Adapted], Estimator | None]:
-    """The model and the challenger by those names, and the estimator."""
+    """The fitted models under the keys `model` and `challenger`, and the estimator, as far as each was given.
+
+    Those given as files are opened, and any notes on that are added to `readings`.
+    """
     _check_call(settings)
     given = {who: each for who in ("model", "challenger", "estimator") if (each := getattr(settings, who)) is not None}
     if not given:
@@ -158,6 +169,7 @@ def _open_models(
 
 
 def _check_call(settings: Settings) -> None:
+    """Refuse settings about models that contradict each other, or that lack one which they need."""
     if settings.model is not None and settings.estimator is not None:
         raise InputError("Give --model, which is fitted already, or --estimator, which is fitted here, and not both.")
     if settings.challenger is not None and settings.model is None:
@@ -232,6 +244,7 @@ def _target(
 
 
 def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataFrame:
+    """Some columns of the usable rows, with the cells as the user gave them, for their model."""
     position = {name: i for i, name in enumerate(table.names)}
     if lacking := [name for name in columns if name not in position]:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the test rows lack.")
@@ -244,14 +257,17 @@ def _own(table: TypedTable, columns: tuple[str, ...], usable: Array) -> pd.DataF
 
 
 def _owner(layout: Layout) -> dict[str, str]:
+    """The feature that each column belongs to."""
     return {column: name for name, columns in layout.features.items() for column in columns}
 
 
 def _predictions(models: Mapping[str, UsersModel], rows: Rows) -> dict[str, Array]:
+    """Each model's predictions for the first rows."""
     return {who: model.predict(rows.take(np.arange(len(rows))[:HASHED_PREDICTIONS])) for who, model in models.items()}
 
 
 def _digests(study: Study, estimator: Estimator | None) -> dict[str, str]:
+    """SHA-256 hashes of the estimator's settings and of the dictionary, where those were given."""
     described = {"estimator": estimator.description} if estimator else {}
     if study._settings.dictionary is not None:
         described["dictionary"] = ascii(sorted(study.dictionary.items()))
@@ -259,6 +275,7 @@ def _digests(study: Study, estimator: Estimator | None) -> dict[str, str]:
 
 
 def _adapters(fitted: Mapping[str, Adapted], estimator: Estimator | None) -> tuple[Adapter, ...]:
+    """The adapters that the run uses, those of models inside others included."""
     if estimator:
         return (estimator.adapter,)
     return tuple(each.adapter for adapted in fitted.values() for each in adapted.walk())

@@ -22,7 +22,8 @@ from .study import Study
 
 # Each answer costs about as much as the shortlist itself.
 MOST_MEASURED = 3
-# Two lists are much the same if the features that only one has hold under this share of that list's importance.
+# Two lists are much the same if the features that only one has hold under this share of that list's importance. This
+# and the next are conventions: higher ones would pass over more questions as of no consequence.
 SLIGHT_SHARE = 0.05
 # Two scores are much the same within their uncertainty, or within this share of the gain over a constant guess.
 SLIGHT_GAIN = 0.02
@@ -63,7 +64,11 @@ def measure_questions(
     study_under: Callable[[Mapping[str, Any]], Study],
     shortlist_of: Callable[[Study], Section],
 ) -> dict[Finding, Finding]:
-    """For the weightiest few questions among the findings, the same finding with its stakes measured."""
+    """Map the weightiest questions among the findings to the same findings with their stakes measured.
+
+    `own` is the report's answer. `study_under` builds the Study under a question's settings, and `shortlist_of` chooses
+    its shortlist, which is done at most MOST_MEASURED times.
+    """
     questions = dict.fromkeys(finding for finding in findings if finding.settings)
     measured: dict[Finding, Finding] = {}
     runs_left = MOST_MEASURED
@@ -84,14 +89,18 @@ def measure_questions(
 
 
 def _priority(finding: Finding, study: Study) -> tuple[bool, bool, int]:
-    """Questions about the target, the suspects and the held-out rows come before those about features' values."""
+    """A sort key for questions. Those of low severity come last, and before them those about features' values."""
     settings: Mapping[str, Any] = finding.settings or {}
     is_about_values = settings.keys() == {"missing"} and study.target not in settings["missing"]
     return finding.severity == "low", is_about_values, SEVERITIES.index(finding.severity)
 
 
 def _concerns_only_idle_features(settings: Mapping[str, Any], own: Answer, other: Study) -> bool:
-    """Whether the settings touch only features that are off the list, and that would have no claim to be on it."""
+    """Whether a question can be passed over without choosing the shortlist again.
+
+    Its settings must leave the held-out rows alone, and touch only features that are off the list. Read the other way,
+    each of those must be gone or show no association with the target.
+    """
     if not own.kept or not settings.keys() <= {"missing", "cleared", "drop"}:
         return False
     if _held_out_rows(own.study) != _held_out_rows(other):
@@ -101,13 +110,16 @@ def _concerns_only_idle_features(settings: Mapping[str, Any], own: Answer, other
         feature = own.study.feature_of(column)
         if feature is None or feature in own.kept:
             return False
-        if other.feature_of(column) and _goes_with_target(rows, column):
+        if other.feature_of(column) and _is_associated_with_target(rows, column):
             return False
     return True
 
 
-def _goes_with_target(rows: Rows, column: str) -> bool:
-    """Pearson's chi-square test of independence, on the rows that have a value."""
+def _is_associated_with_target(rows: Rows, column: str) -> bool:
+    """Whether Pearson's chi-square test rejects independence of a column and the target, on the rows with a value.
+
+    Numbers are cut into LINK_BINS quantile bins.
+    """
     values = rows.values(column)
     known = ~np.isnan(values)
     if not known.any():
@@ -121,6 +133,10 @@ def _goes_with_target(rows: Rows, column: str) -> bool:
 
 
 def _with_stakes(finding: Finding, own: Answer, other: Answer) -> Finding:
+    """The finding with the outcome of both answers, or with a low severity if they are much the same.
+
+    It is returned unchanged if the other shortlist failed, neither answer has one, or the settings changed nothing.
+    """
     if other.section.status == "failed" or not (own.kept or other.kept):
         return finding
     otherwise = Otherwise(other.kept, other.score)
@@ -140,6 +156,11 @@ def _of_no_consequence(finding: Finding, why: str) -> Finding:
 
 
 def _are_much_the_same(own: Answer, other: Answer) -> bool:
+    """Whether two answers have nearly the same list and score.
+
+    The features that only one has must hold under SLIGHT_SHARE of its importance. The scores must be within a standard
+    error, or within SLIGHT_GAIN of the gain over a constant guess.
+    """
     if own.score is None or other.score is None:
         return False
     if max(_share_not_in(own, other), _share_not_in(other, own)) >= SLIGHT_SHARE:
@@ -166,6 +187,7 @@ def _is_judged_on_the_same(own: Study, other: Study) -> bool:
 
 
 def _held_out_rows(study: Study) -> list[tuple[int, bytes]]:
+    """A fingerprint of the folds: each one's number of training rows, and its held-out targets."""
     holdout = study.models.holdout
     return [(len(fold.train), holdout.rows.y[fold.held].tobytes()) for fold in holdout.folds]
 

@@ -12,12 +12,15 @@ from scipy.spatial.distance import squareform
 
 from .rows import Array, Rows
 
+# These bound the time that all pairs take. They are conventions.
 ASSOCIATION_ROWS = 5000
-STRONG = 0.7
 BINS = 12
 LEVELS_EXPLAINED = 30
 MOST_CARRIERS = 12
-SLIGHT = 0.005
+# The usual rule of thumb for a strong correlation, at which one feature explains about half of the other's variance.
+STRONG = 0.7
+# A carrier must explain this share of a feature's variance. A convention, which keeps the lists short.
+SLIGHT_SHARE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +34,17 @@ class Associations:
     names: tuple[str, ...]
     explained: Array
     rows: int
+    # The features as centred columns of numbers, the feature of each such signal, and each feature's rows with a value.
     _signals: Array
     _owners: Array
     _known_rows: Array
 
     @cached_property
     def strength(self) -> Array:
-        """From 0 to 1, the same both ways. For two numbers that rise together, it is close to Spearman's ρ."""
+        """The matrix of associations from 0 to 1: the root of the share explained, in whichever direction is larger.
+
+        For two numbers that rise together, it is close to Spearman's ρ.
+        """
         strength: Array = np.sqrt(np.maximum(self.explained, self.explained.T))
         np.fill_diagonal(strength, 1)
         return strength
@@ -47,7 +54,7 @@ class Associations:
         return float(self.strength[self._position[first], self._position[second]])
 
     def predicts(self, predictor: str, other: str) -> float:
-        """The same, in one direction."""
+        """How well one feature predicts another, from 0 to 1: the root of the share that it explains."""
         return float(np.sqrt(self.explained[self._position[other], self._position[predictor]]))
 
     def groups(self, among: Collection[str]) -> list[tuple[str, ...]]:
@@ -67,7 +74,10 @@ class Associations:
         return [names[i] for i in hierarchy.leaves_list(self._linkage(among))] if len(names) > 1 else names
 
     def carriers(self, name: str, among: Collection[str]) -> tuple[list[str], float]:
-        """The few other features that together best reproduce one, and how well, from 0 to 1."""
+        """The few other features that together best reproduce one, and their multiple correlation with it.
+
+        Signals are chosen by forward selection. One backward pass then drops those that add under SLIGHT_SHARE.
+        """
         own = self._signals[:, self._owners == self._position[name]].astype(float)
         allowed = np.isin(self._owners, [self._position[other] for other in among if other != name])
         total = np.square(own).sum()
@@ -78,35 +88,42 @@ class Associations:
         basis, place = self._signals[:, chosen].astype(float), {signal: i for i, signal in enumerate(chosen)}
         gram, products = basis.T @ basis, basis.T @ own
 
-        def left_by(signals: list[int]) -> float:
+        def residual_squares(signals: list[int]) -> float:
             at = [place[signal] for signal in signals]
             return float(total - np.vdot(products[at], np.linalg.solve(gram[np.ix_(at, at)], products[at])))
 
         # An early choice is often made needless by the later ones.
         for signal in list(chosen):
-            if left_by(rest := [other for other in chosen if other != signal]) - left_by(chosen) < SLIGHT * total:
+            rest = [other for other in chosen if other != signal]
+            if residual_squares(rest) - residual_squares(chosen) < SLIGHT_SHARE * total:
                 chosen = rest
         names = list(dict.fromkeys(self.names[self._owners[signal]] for signal in chosen))
-        return names, float(np.sqrt(max(1 - left_by(chosen) / total, 0))) if chosen else 0.0
+        return names, float(np.sqrt(max(1 - residual_squares(chosen) / total, 0))) if chosen else 0.0
 
     def _add_while_it_helps(self, residual: Array, allowed: Array, known_rows: int) -> list[int]:
-        """Forward selection by least squares, with Gram and Schmidt's update of what is left of each signal."""
-        total, basis, room = np.square(residual).sum(), np.empty((self.rows, 0)), self._squares.copy()
+        """The positions of the `allowed` signals that forward selection by least squares picks to explain `residual`.
+
+        After each pick, Gram–Schmidt takes its direction out of the residual and of the other signals' products and
+        sums of squares. It picks at most one signal for ten rows, and changes `residual` and `allowed` in place. Gains
+        are rounded and ties go by name, so that the order of the columns plays no part.
+        """
+        total, basis, unused_squares = np.square(residual).sum(), np.empty((self.rows, 0)), self._squares.copy()
         along = (self._signals.T @ residual.astype(np.float32)).astype(float)
         chosen: list[int] = []
         while allowed.any() and len(chosen) < min(MOST_CARRIERS, known_rows // 10):
-            gains = np.square(along).sum(axis=1) / np.maximum(room, 0.1)
+            gains = np.square(along).sum(axis=1) / np.maximum(unused_squares, 0.1)
             best = int(self._by_name[np.argmax(np.where(allowed, gains.round(2), -1)[self._by_name])])
             # Stop at a gain that is slight, or that the best of so many candidates would reach by chance.
+            # The largest of m chi-squares on one degree of freedom exceeds 2 log(20 m) in under 1 case of 20.
             chance = 2 * np.log(20 * allowed.sum()) / known_rows * np.square(residual).sum()
-            if gains[best] < max(SLIGHT * total, chance):
+            if gains[best] < max(SLIGHT_SHARE * total, chance):
                 break
             direction = self._signals[:, best] - basis @ (basis.T @ self._signals[:, best])
             direction /= np.linalg.norm(direction)
             taken, overlap = direction @ residual, direction.astype(np.float32) @ self._signals
             residual -= np.outer(direction, taken)
             along -= np.outer(overlap, taken)
-            room -= np.square(overlap)
+            unused_squares -= np.square(overlap)
             basis, allowed[best] = np.column_stack([basis, direction]), False
             chosen.append(best)
         return chosen
@@ -124,12 +141,18 @@ class Associations:
         return {name: i for i, name in enumerate(self.names)}
 
     def _linkage(self, among: Collection[str]) -> Array:
+        """The average-linkage clustering of some features, with 1 − strength as their distance."""
         at = [self._position[name] for name in among]
         return np.asarray(hierarchy.linkage(squareform(1 - self.strength[np.ix_(at, at)], checks=False), "average"))
 
 
 def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) -> Associations:
-    """Measure every pair. A set of columns is explained as a whole, and explains as much as its best column does."""
+    """How much of each feature's variation each other feature explains.
+
+    A column explains in two ways, and the better counts: by the means within its cells (the correlation ratio), and by
+    a straight line in its first signal. Each share is adjusted for its degrees of freedom, as adjusted R² is. A set of
+    columns is explained as a whole, and explains as much as its best column does.
+    """
     described = {column: _describe(rows, column) for columns in features.values() for column in columns}
     owner = {column: i for i, columns in enumerate(features.values()) for column in columns}
     signals = np.column_stack([signal for signal, _ in described.values()]).astype(np.float32)
@@ -143,40 +166,50 @@ def measure_associations(rows: Rows, features: Mapping[str, tuple[str, ...]]) ->
         counts = np.bincount(cells)
         members = sparse.csc_array((np.ones(size, np.float32), cells, np.arange(size + 1)))
         between = (np.square(members @ signals, dtype=float) / counts[:, None]).sum(axis=0)
-        for part, spent in ((between, len(counts) - 1), (along[i], 1)):
-            share = 1 - (1 - np.bincount(owners, part) / totals) * (known - 1) / np.maximum(known - 1 - spent, 1)
-            explained[owner[column]] = np.maximum(explained[owner[column]], np.minimum(share, 1) * (known > 1 + spent))
+        for part, degrees in ((between, len(counts) - 1), (along[i], 1)):
+            share = 1 - (1 - np.bincount(owners, part) / totals) * (known - 1) / np.maximum(known - 1 - degrees, 1)
+            explained[owner[column]] = np.maximum(
+                explained[owner[column]], np.minimum(share, 1) * (known > 1 + degrees)
+            )
     # Single precision differs between machines in its last digits, and a tie must not turn on them.
     explained = explained.T.round(4)
     # Sums and differences hold between amounts and not between ranks, so carriers are sought among amounts.
     starts = np.cumsum([0, *(signal.shape[1] for signal, _ in described.values())])
     for start, column in zip(starts, described, strict=False):
-        if not rows.levels(column) and not _is_tick(rows.values(column)):
+        if not rows.levels(column) and not _is_tick_box(rows.values(column)):
             signals[:, start] = _amounts(rows.values(column))
     return Associations(tuple(features), explained, size, np.asfortranarray(signals), owners, known)
 
 
 def _amounts(values: Array) -> Array:
-    """Centred, with the spread of a category's indicator, and with outliers drawn in."""
+    """A number column clipped at six standard deviations, centred, and with 0 for a gap.
+
+    It is scaled to a standard deviation of ½, which is that of the indicator of a level that half of the rows have.
+    """
     known = values[~np.isnan(values)]
     scaled = np.nan_to_num(np.clip((values - known.mean()) / known.std(), -6, 6))
     return np.asarray((scaled - scaled.mean()) / (2 * scaled.std()))
 
 
-def _is_tick(values: Array) -> bool:
+def _is_tick_box(values: Array) -> bool:
     """Whether a column holds one value at most, as a tick box does, so that its gaps are its other value."""
     return not np.fmin.reduce(values) < np.fmax.reduce(values)
 
 
 def _are_known(values: Array) -> Array:
-    return np.asarray(~np.isnan(values) | _is_tick(values))
+    return np.asarray(~np.isnan(values) | _is_tick_box(values))
 
 
 def _describe(rows: Rows, column: str) -> tuple[Array, Array]:
-    """A column as centred signals to be explained, which are 0 in a gap, and as cells that explain others."""
+    """A column as centred signals to be explained, which are 0 in a gap, and as codes of cells that explain others.
+
+    A category's signals are the indicators of its commonest levels, and its cells are its levels, with those of under
+    three rows pooled. A number's one signal is its rank, which √3 scales to a standard deviation of ½. Its cells are up
+    to BINS quantile bins of 25 rows or more. Gaps have a cell of their own.
+    """
     values = rows.values(column)
     known = _are_known(values)
-    if rows.levels(column) or _is_tick(values):
+    if rows.levels(column) or _is_tick_box(values):
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         counts = np.bincount(codes, known)
         commonest = np.argsort(-counts, kind="stable")[: min(LEVELS_EXPLAINED, np.count_nonzero(counts))]

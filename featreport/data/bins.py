@@ -81,7 +81,12 @@ class SortedValues:
         return 2 - _magnitude(spread or self.values[-1] - self.values[0] or 1)
 
     def split_point(self, threshold: float) -> float | None:
-        """A round number that parts the values about as `≤ threshold` does. None if that singles out a few people."""
+        """A round number that parts the values about as `≤ threshold` does. None if a side has under five people.
+
+        The threshold and the midpoint of its two neighbouring values are rounded ever more finely, until one lies
+        between those values and is nobody's own. Failing that, the rounded midpoint is taken, though it may move a few
+        rows.
+        """
         cut = int(np.searchsorted(self.values, threshold, "right"))
         if min(len(_first_of_each(side)) for side in np.split(self.people, [cut])) < FEWEST_SHOWN:
             return None
@@ -135,7 +140,11 @@ def level_bins(rows: Rows, column: str, most: int) -> list[Bin]:
 
 
 def range_bins(rows: Rows, column: str, most: int, spell: Callable[[float], str | None], is_date: bool) -> list[Bin]:
-    """About `most` ranges of like size, in order, and then the gaps. Ranges that `spell` withholds are numbered."""
+    """A number or date column in about `most` bins of like size, in order, and then the bin of its gaps.
+
+    Each is labelled with its median, rounded so that it is no single person's value. Where `spell` withholds that, the
+    ranges are numbered.
+    """
     values = rows.values(column)
     ranges = SortedValues.of(values, rows.people).ranges(most)
     medians = [each.percentile(0.5) for each in ranges]
@@ -160,7 +169,10 @@ def range_bins(rows: Rows, column: str, most: int, spell: Callable[[float], str 
 
 
 def _first_of_each(people: Array) -> Array:
-    """Where each of the first five people first appears. It reads no further than it must."""
+    """The positions at which each of the first five people first appears, or fewer if there are not five.
+
+    It reads a growing start of the array, since a few rows mostly suffice.
+    """
     read = FEWEST_SHOWN
     while len(pd.unique(people[:read])) < FEWEST_SHOWN and read < len(people):
         read *= 4
@@ -168,4 +180,5 @@ def _first_of_each(people: Array) -> Array:
 
 
 def _magnitude(value: float) -> int:
+    """The power of ten of a positive number's first digit."""
     return int(np.floor(np.log10(value)))

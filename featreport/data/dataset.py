@@ -144,6 +144,7 @@ class Dataset(Printable):
 
     @cached_property
     def _in_units(self) -> Rows:
+        """The rows with the units that were found in them, if any."""
         return self.rows.with_units(self.repeats.units) if self.repeats else self.rows
 
     @cached_property
@@ -153,6 +154,7 @@ class Dataset(Printable):
 
     @cached_property
     def _latest_share(self) -> float | None:
+        """The share of the rows to hold out as the latest, or None if they are not to be split by time."""
         if self.ordering:
             return latest_share(self._grouped, self.rng)
         return None if self.time is None else LATEST
@@ -167,7 +169,10 @@ class Dataset(Printable):
 
     @cached_property
     def _holdout(self) -> Holdout:
-        """The folds on which models are fitted and scored."""
+        """The folds on which models are fitted and scored.
+
+        Rows that overlap the test rows are left out, if enough remain.
+        """
         rows, test, overlap = self._grouped, self.test, self.overlap
         if test is not None and (repeats := self._find_repeats(test, self._ties[1])):
             test = test.with_units(repeats.units)
@@ -192,6 +197,7 @@ class Dataset(Printable):
         return any(len(np.unique(each)) < FEWEST_SHOWN <= len(each) for each in holders)
 
     def _find_repeats(self, rows: Rows, keys: pd.DataFrame) -> Repeats | None:
+        """The rows that belong together, unless the user has named a group or cleared the question."""
         if self.group is not None or "repeated-rows" in self.cleared:
             return None
         columns = list(self._owner)

@@ -37,6 +37,7 @@ def read_dictionary(settings: Settings, layout: Layout) -> Mapping[str, Definiti
 
 
 def _definitions(settings: Settings, layout: Layout) -> dict[str, Definition]:
+    """Read the dictionary's rows, by the name that the table has for each. Unknown and repeated names are refused."""
     table = read_text_table(settings.dictionary, "feature", settings.encoding)
     heads = {label: find_column(label, HEADS) for label in table.columns if not label.startswith("Unnamed: ")}
     if "feature" not in heads.values():
@@ -60,6 +61,7 @@ def _definitions(settings: Settings, layout: Layout) -> dict[str, Definition]:
 
 
 def _word(feature: str, head: str, typed: str) -> str:
+    """A cell under `direction` or `known` in lower case. Any word but that head's two is refused."""
     if typed.casefold() not in WORDS[head]:
         raise InputError(f"Under {head!r}, for {feature!r}: {unknown('word', typed, WORDS[head])}")
     return typed.casefold()

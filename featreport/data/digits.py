@@ -8,7 +8,11 @@ _DIGITS = 10.0 ** -np.arange(16)
 
 
 def last_digit(values: Array, finest: bool = False) -> float:
-    """The usual or the finest unit of the last digit of values without gaps. It is never below their precision."""
+    """The unit of the last written digit of values without gaps, such as 0.01 for prices.
+
+    It is the median unit among some 100 values, or the smallest if `finest` is set. It is at most 1 unless the values
+    are so large that floating point cannot hold that digit: it is never below their precision.
+    """
     some = np.unique(values[:: len(values) // 100 + 1])
     largest = max(-some[0], some[-1], 1e-290)
     units = some[:, None] / _DIGITS

@@ -48,7 +48,7 @@ def reason_to_hide(title: str, column: pd.Series) -> str | None:
 
 
 def reason_to_hide_labels(title: str, labels: Sequence[str]) -> str | None:
-    """The same for a category's levels or the target's classes."""
+    """Why a category's levels or the target's classes may name people, as a sentence. None if they may be printed."""
     labels = [label for label in labels if not _names_nobody(label)]
     if not labels:
         return None
@@ -92,6 +92,7 @@ def _reason_to_hide_numbers(title: str, column: pd.Series) -> str | None:
 
 
 def _names_nobody(label: str) -> bool:
+    """Whether a label is a word for yes, for no or for a gap. A 0 or a 1 may be somebody's number."""
     return is_word_for_a_gap(label) or (label.casefold() in YES_AND_NO and not label.isdigit())
 
 

@@ -17,7 +17,11 @@ EXPECTED_TIES = 7
 
 
 def find_identifier(rows: Rows, column: str, kind: Kind) -> str | None:
-    """The evidence that a number column numbers the rows, if it does."""
+    """The evidence that a number column numbers the rows, as words that follow its name, or None.
+
+    It must hold whole numbers, distinct in nine rows of ten. The ties that a measurement would have are estimated from
+    the near misses at three radii, and the column must have under a twentieth of those. Both shares are conventions.
+    """
     values = rows.values(column)
     if kind != "number" or np.any(values[:1000] % 1 > 0):
         return None

@@ -13,7 +13,9 @@ import pandas as pd
 from . import titles
 from .privacy import FEWEST_KEYS
 
+# With fewer distinct values, the shape of a column's values is not taken as a sign of people.
 FEWEST_PEOPLE = 10
+# These bound the time that a column takes.
 LEVELS_READ, NUMBERS_READ = 500, 100_000
 # From 1989 to 2036, in seconds since 1970.
 UNIX_TIMES = (0.6e9, 2.1e9)
@@ -38,7 +40,12 @@ _UNSPACED_NAME = re.compile(r"[가-힣]{3}(?<![시군구동도읍면])|[一-鿿]
 
 
 def ties_rows(title: str, column: pd.Series, is_personal: bool) -> bool:
-    """Whether rows with one value belong together. A few dozen `store_id`s are just a category."""
+    """Whether rows with one value of a column belong together. `is_personal` says that it surely tells people apart.
+
+    Any other column must be titled like a key and have many values: 20 and one for each 100 rows under a title such as
+    `customer_id` or `id`, and 100 and one for each 25 rows under one such as `store_id`. A few dozen stores are just a
+    category.
+    """
     distinct, rows = column.nunique(), column.count()
     if is_personal and distinct >= FEWEST_PEOPLE:
         return True
@@ -68,7 +75,7 @@ def sign_of_person_key(title: str, column: pd.Series) -> str | None:
 
 
 def sign_in_labels(title: str, labels: Sequence[str]) -> str | None:
-    """The same for a category's levels or the target's classes."""
+    """Why a category's levels or the target's classes surely tell people apart, as a sentence. None if they do not."""
     are_many = len(labels) >= FEWEST_PEOPLE
     if share_of(labels, EMAIL.fullmatch) >= 0.3:
         return "It holds e-mail addresses."
@@ -92,7 +99,7 @@ def sign_in_labels(title: str, labels: Sequence[str]) -> str | None:
 
 
 def some_levels(column: pd.Series) -> list[str]:
-    """Enough of a category's levels to tell their shape."""
+    """Up to LEVELS_READ of a category's levels, evenly spaced, which is enough to tell their shape."""
     levels = column.cat.categories
     return levels[:: len(levels) // LEVELS_READ + 1].tolist()
 
@@ -103,13 +110,17 @@ def share_of(labels: Sequence[str], test: Callable[[str], object]) -> float:
 
 
 def looks_like_full_name(label: str) -> bool:
-    """Two to five words, of which the outer ones are not in lower case, or a Korean or Chinese name."""
+    """Whether a label is shaped like a full name.
+
+    That is two to five words, of which the outer ones are not in lower case, or a Korean or Chinese name.
+    """
     if _SEVERAL_WORDS.fullmatch(label):
         return not (label[0].islower() or label.split()[-1].islower())
     return bool(_UNSPACED_NAME.fullmatch(label))
 
 
 def _are_codes(labels: Sequence[str]) -> bool:
+    """Whether most labels are long codes, or are many short serials such as P-3100 that start with one letter."""
     if share_of(labels, _CODE.fullmatch) >= 0.8:
         return True
     has_one_prefix = len({label[0] for label in labels}) == 1

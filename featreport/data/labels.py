@@ -25,7 +25,10 @@ def is_word_for_a_gap(label: str) -> bool:
 
 
 def read_gaps_beside_yes_and_no(tables: Sequence[TypedTable], target: str) -> list[TypedTable]:
-    """A text file cannot hold a gap as such, so R and others write NA. Beside yes and no it can mean nothing else."""
+    """The tables with words such as NA read as gaps in the target, if its other labels are all yes or no.
+
+    A text file cannot hold a gap as such, so R and others write NA. Beside yes and no it can mean nothing else.
+    """
     spelled = [table for table in tables if table.spelled and table.kinds[target] == "category"]
     if not spelled:
         return list(tables)
@@ -47,7 +50,10 @@ def read_gaps_beside_yes_and_no(tables: Sequence[TypedTable], target: str) -> li
 
 
 def refuse_stray_labels(name: str, column: pd.Series) -> None:
-    """A few rows with a third label would turn two classes into three, and change every score of the report."""
+    """Refuse a target that has two classes of five rows or more, and further labels of fewer.
+
+    Those few rows would turn two classes into three, and change every score of the report.
+    """
     counts = column.value_counts()
     strays = counts[(counts > 0) & (counts < FEWEST_SHOWN)]
     if strays.empty or (counts >= FEWEST_SHOWN).sum() != 2:

@@ -17,6 +17,8 @@ from .target import Array
 LARGEST_FAMILY = 4
 # With fewer distinct values a column is a short scale, whose steps may have any size.
 MANY_VALUES = 10
+# It takes so many values to tell what is ordinary in a column.
+FEWEST_VALUES = 10
 # A wild value lies this many times as far from the median as the next one does.
 WILD_RATIO = 8
 # The usual codes of surveys and databases: 9, 97, 999, 99.9, 777 or 8888, with either sign.
@@ -47,26 +49,34 @@ def find_odd_values(values: Array, is_target: bool = False) -> OddValues:
     """The odd values of a number or date column. A target may well pile up at 0 or at a limit, so that is no code."""
     ordered = np.sort(values)
     ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    if len(ordered) < 2 * FEWEST_SHOWN or not _has_spike_or_wide_step(ordered):
+    if len(ordered) < FEWEST_VALUES or not _has_spike_or_wide_step(ordered):
         return OddValues()
     codes = _find_codes(ordered, is_target)
     rest = ordered[~np.isin(ordered, codes)]
-    low, high = _limits_of_tame_values(rest)
-    tame = rest[(low <= rest) & (rest <= high)]
-    if len(tame) < len(rest):  # Beside a wild value, a code does not seem to stand apart.
-        codes = tuple(sorted(codes + _find_codes(tame, is_target)))
+    low, high = _limits_without_wild_values(rest)
+    ordinary = rest[(low <= rest) & (rest <= high)]
+    if len(ordinary) < len(rest):  # Beside a wild value, a code does not seem to stand apart.
+        codes = tuple(sorted(codes + _find_codes(ordinary, is_target)))
     return OddValues(codes, (low, high))
 
 
 def _has_spike_or_wide_step(ordered: Array) -> bool:
-    """A quick screen, which most columns fail. Values are halved so that their differences cannot overflow."""
+    """A quick screen of sorted values, which most columns fail.
+
+    It passes if five rows share a lowest value of 0 or less, or if one step between neighbours spans over a quarter of
+    the range. Values are halved so that their differences cannot overflow.
+    """
     lowest = ordered[0]
     has_spike = lowest <= 0 and ordered[FEWEST_SHOWN - 1] == lowest
     return bool(has_spike or np.diff(ordered / 2).max() > (ordered[-1] / 2 - lowest / 2) / 4)
 
 
 def _find_codes(ordered: Array, is_target: bool) -> tuple[float, ...]:
-    """Try the outermost values: at the top, at the bottom, and at the top again, where a low code can hide them."""
+    """The values at either end of a sorted column that look like codes for “unknown”.
+
+    The top is tried, then the bottom, and then the top again, since a low code widens the range and can hide a high
+    one. At each end the largest family of codes wins.
+    """
     distinct, counts = np.unique(ordered, return_counts=True)
     codes: list[float] = []
     for direction in (-1, 1, -1):
@@ -80,7 +90,12 @@ def _find_codes(ordered: Array, is_target: bool) -> tuple[float, ...]:
 
 
 def _look_like_codes(values: Array, rows: Array, size: int, is_target: bool) -> bool:
-    """Whether the first `size` of the distinct values, which run from the outside in, stand apart as codes do."""
+    """Whether the first `size` of the distinct `values`, which run from the outside in, stand apart as codes do.
+
+    `rows` counts each value's rows. The less the values look like codes, the wider the gap to the rest must be. In
+    turn, the cases are: usual codes such as 999, the only negative values of a column, a pile of zeros, and any other
+    pile. A pile takes five rows, since a code is named in the report and must be no single person's value.
+    """
     outer, rest = values[:size], values[size:]
     gap = abs(float(rest[0]) - float(outer[-1]))
     width = abs(float(rest[-1]) - float(rest[0]))
@@ -104,16 +119,22 @@ def _look_like_codes(values: Array, rows: Array, size: int, is_target: bool) -> 
     return gap >= 2 * width
 
 
-def _limits_of_tame_values(ordered: Array) -> tuple[float, float]:
-    """The range of the other values, where at most 1% lie far beyond them and hold most of the variance."""
+def _limits_without_wild_values(ordered: Array) -> tuple[float, float]:
+    """The lowest and highest of the sorted values that are not wild, or (-inf, inf) if none is wild.
+
+    The k values farthest from the median are wild if the nearest of them is WILD_RATIO times as far out as the next
+    value, and they hold over half of the squared distances. The largest such k is taken. It is at most 1% of the
+    values, or 3 if that is more, and must leave FEWEST_VALUES that differ from the median. Values are halved so that
+    their differences cannot overflow.
+    """
     distances = np.abs(ordered / 2 - ordered[len(ordered) // 2] / 2)
     farthest = np.sort(distances[distances > 0])[::-1]
-    most = min(max(len(ordered) // 100, 3), len(farthest) - 2 * FEWEST_SHOWN)
+    most = min(max(len(ordered) // 100, 3), len(farthest) - FEWEST_VALUES)
     for wild in range(most, 0, -1):
         if farthest[wild - 1] / WILD_RATIO < farthest[wild]:
             continue
         squares = np.square(farthest / farthest[0])
         if squares[:wild].sum() > squares[wild:].sum():
-            tame = ordered[distances <= farthest[wild]]
-            return float(tame[0]), float(tame[-1])
+            ordinary = ordered[distances <= farthest[wild]]
+            return float(ordinary[0]), float(ordinary[-1])
     return -np.inf, np.inf

@@ -25,12 +25,15 @@ class Oddity:
 
 
 def oddities_of_column(column: str, values: Array, unit: float, is_date: bool) -> Iterator[Oddity]:
-    """`unit` is what a value of 1 stands for in the user's own table."""
+    """The codes and wild values of a feature. `unit` is what a value of 1 stands for in the user's own table."""
     yield from _described(column, values, find_odd_values(values), unit, is_date)
 
 
 def oddities_of_target(tables: Sequence[Rows], unit: float) -> Iterator[Oddity]:
-    """A class that is named like a gap, or the odd values of an amount."""
+    """The target's classes that are named like a gap, or the codes and wild values of an amount.
+
+    With an exposure the counts are searched, and their wild values are reported only if one is wild as a rate too.
+    """
     target = tables[0].target
     y = np.concatenate([rows.counted().y for rows in tables])
     if target.classes:
@@ -51,6 +54,7 @@ def oddities_of_target(tables: Sequence[Rows], unit: float) -> Iterator[Oddity]:
 
 
 def _described(column: str, values: Array, odd: OddValues, unit: float, is_date: bool) -> Iterator[Oddity]:
+    """One Oddity for a column's codes and one for its wild values, where it has them, in the user's own unit."""
     if odd.codes:
         codes = tuple(_as_setting(code * unit, is_date) for code in odd.codes)
         yield Oddity(column, "sentinel", int(odd.coded(values).sum()), codes)
@@ -58,6 +62,7 @@ def _described(column: str, values: Array, odd: OddValues, unit: float, is_date:
     if len(wild):
         low, high = odd.limits
         bounds = []
+        # The lower bound is found as an upper one, on the negated values.
         if wild.min() < low:
             bounds.append(f"<{_as_setting(-_round_number(-low * unit, -wild[wild < low].max() * unit), is_date)}")
         if wild.max() > high:
@@ -65,13 +70,19 @@ def _described(column: str, values: Array, odd: OddValues, unit: float, is_date:
         yield Oddity(column, "outlier", len(wild), tuple(bounds))
 
 
-def _round_number(tame: float, wild: float) -> float:
-    """A number with few digits that lies between two values, and says little about either."""
-    step = 10.0 ** np.floor(np.log10(min((wild - tame) / 2, max(abs(tame), 1e-9 * abs(wild)))))
-    return float((np.floor(tame / step) + 2) * step if tame + 2 * step < wild else (np.floor(tame / step) + 1) * step)
+def _round_number(ordinary: float, wild: float) -> float:
+    """A number with few digits above the last `ordinary` value and below the first `wild` one.
+
+    It lies one or two steps up, where a step is a power of ten of at most half the distance and at most about the
+    ordinary value's size. So it says little about either value.
+    """
+    step = 10.0 ** np.floor(np.log10(min((wild - ordinary) / 2, max(abs(ordinary), 1e-9 * abs(wild)))))
+    steps_up = 2 if ordinary + 2 * step < wild else 1
+    return float((np.floor(ordinary / step) + steps_up) * step)
 
 
 def _as_setting(value: float, is_date: bool) -> str | int | float:
+    """A value as a user would type it in `missing`: a date from its count of days, or a number of up to 15 digits."""
     if is_date:
         return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
     value = float(f"{value:.15g}")

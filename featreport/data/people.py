@@ -20,7 +20,9 @@ MOST_ROWS_A_PERSON = 100
 def find_people(tables: Sequence[Rows], keys: Sequence[pd.DataFrame], layout: Layout) -> list[Array] | None:
     """For DATA and any test rows, codes that are equal for one person's rows. None if each row is a person.
 
-    `cleared` has no say here: it answers a question about the folds, and unmasks nothing.
+    The user's groups are taken if they seem to be people. Otherwise the rows that `find_repeats` ties together are,
+    unless what they share is a place's. `cleared` has no say here: it answers a question about the folds, and unmasks
+    nothing.
     """
     data, group = tables[0], layout.roles.group
     if group is not None and _groups_are_people(group, data, layout):
@@ -54,7 +56,10 @@ def people_per_level(codes: Array, people: Array | None, levels: int) -> Array:
 
 
 def _groups_are_people(group: str, rows: Rows, layout: Layout) -> bool:
-    """A report on a handful of sites, or on countries, would be useless if each counted as one person."""
+    """Whether each of the user's groups is one person, by the column's title or else by the groups' number and size.
+
+    A report on a handful of sites, or on countries, would be useless if each counted as one person.
+    """
     if titles.is_titled_like_place(group):
         return False
     if group in layout.person_keys or titles.is_titled_like_person_key(group) or titles.is_titled_like_role(group):

@@ -54,6 +54,10 @@ def prepare_rows(
 
 
 def _rows(frame: pd.DataFrame, layout: Layout, target: Target) -> Rows:
+    """One table's Rows, with the columns that the report uses. With an exposure, the target becomes a rate.
+
+    Weights are scaled to a mean of 1, and are None if they are all equal.
+    """
     roles = layout.roles
 
     def values(column: str | None) -> Array | None:
@@ -77,6 +81,7 @@ def _rows(frame: pd.DataFrame, layout: Layout, target: Target) -> Rows:
 
 
 def _shown_levels(column: str, frames: list[pd.DataFrame], people: Array | None, layout: Layout) -> list[str]:
+    """A category's levels as they may be printed, counting the people of DATA and the test rows together."""
     # The last table has the levels of all, since the test rows' new levels are added after DATA's.
     levels = frames[-1][column].cat.categories.tolist()
     codes = np.concatenate([frame[column].cat.codes for frame in frames])
@@ -84,6 +89,7 @@ def _shown_levels(column: str, frames: list[pd.DataFrame], people: Array | None,
 
 
 def _shown_classes(tables: list[Rows], people: Array | None, layout: Layout) -> tuple[str, ...]:
+    """The target's classes as they may be printed."""
     target, codes = tables[0].target, np.concatenate([rows.y for rows in tables])
     may_name_people = reason_to_hide_labels(target.name, target.labels) is not None
     shown = _shown(target.name, target.labels, codes, people, may_name_people, layout)
@@ -94,6 +100,10 @@ def _shown_classes(tables: list[Rows], people: Array | None, layout: Layout) -> 
 def _shown(
     column: str, labels: Sequence[str], codes: Array, people: Array | None, may_name_people: bool, layout: Layout
 ) -> list[str]:
+    """Some labels with stand-ins for the rare and the hidden.
+
+    `codes` gives each row's label, and `people` its person.
+    """
     counts = people_per_level(codes, people, len(labels))
     if people is not None and counts.max() == 1:
         # This is the people's own key. Its labels are hidden rather than rare, so that `unmasked` can show them.
@@ -102,6 +112,7 @@ def _shown(
 
 
 def _renamed(table: pd.DataFrame, levels: dict[str, list[str]]) -> pd.DataFrame:
+    """The table with these names for its categories' levels."""
     for column, names in levels.items():
         table[column] = pd.Categorical.from_codes(table[column].cat.codes, pd.Index(names))
     # A copy holds like columns in one block, from which rows are taken in one go.

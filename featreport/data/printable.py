@@ -88,6 +88,7 @@ class Printable(Contents):
 
     @cached_property
     def _identifiers(self) -> dict[str, str]:
+        """The number columns that only number the rows, each with the evidence."""
         found = {name: find_identifier(self.rows, name, self.kind(name)) for name in self._owner}
         return {name: evidence for name, evidence in found.items() if evidence}
 
@@ -102,11 +103,13 @@ class Printable(Contents):
 
     @cached_property
     def _thinned(self) -> Rows:
+        """The rows, or a seeded sample of SORTED_ROWS of them."""
         if len(self.rows) <= SORTED_ROWS:
             return self.rows
         rng = np.random.default_rng(self._settings.seed)
         return self.rows.take(np.sort(rng.choice(len(self.rows), SORTED_ROWS, replace=False)))
 
     def _holds_years(self, column: str) -> bool:
+        """Whether a column's first values could all be years, which are printed without a thousands separator."""
         values = (self.rows.y if column == self.target else self.rows.values(column))[:1000]
         return not np.any((values < 1800) | (values > 2300))

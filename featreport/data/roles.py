@@ -22,6 +22,7 @@ ROLES = {
     "weight": "It weighs the rows.",
     "exposure": "It is the exposure that the target was counted over.",
 }
+# A category with at least this many levels for each row names the rows. A convention, which allows a few repeats.
 NAMES_EACH_ROW = 0.9
 CODE = re.compile(r"[a-z]+(-[a-z]+)*")
 # The codes under which the core itself looks for a person's answer.
@@ -40,7 +41,8 @@ class Roles:
     segments: tuple[str, ...]
     protected: tuple[str, ...]
     together: Mapping[str, tuple[str, ...]]
-    # The columns of `features` in their order, in which a model that was fitted on an array takes them.
+    # `offered` holds the columns that may be features, and `set_aside` the reason why each other one may not.
+    # `listed` holds the columns of `features` in their order, as a model that was fitted on an array takes them.
     listed: tuple[str, ...]
     offered: tuple[str, ...]
     set_aside: Mapping[str, str]
@@ -101,7 +103,11 @@ def assign_roles(table: TypedTable, settings: Settings) -> Roles:
 def lay_out(
     table: TypedTable, tidy: pd.DataFrame, roles: Roles, used: Collection[str], cleared: Mapping[str, str]
 ) -> Layout:
-    """Decide the features from the rows in use. `used` holds the columns that the user's model takes."""
+    """Decide which columns are features, why each other one is left out, and which are to be hidden.
+
+    `tidy` holds the rows in use. A protected column, or one that names each row, is a feature only if it is among those
+    that the user's model takes, which are `used`.
+    """
     reasons, naming_rows = dict(roles.set_aside), []
     set_of = {column: name for name, columns in roles.together.items() for column in columns}
     features: dict[str, tuple[str, ...]] = {}
@@ -129,7 +135,7 @@ def lay_out(
         *roles.segments,
         roles.group,
     }
-    tried = [name for name in tidy.columns if name in shown and table.kinds[name] != "date"]
+    may_be_printed = [name for name in tidy.columns if name in shown and table.kinds[name] != "date"]
     return Layout(
         roles=roles,
         features=features,
@@ -137,13 +143,16 @@ def lay_out(
         left_out=tuple(LeftOut(name, reasons[name]) for name in table.names if name in reasons),
         naming_rows=tuple(naming_rows),
         cleared={_column_or_code(name, known): reason for name, reason in cleared.items()},
-        person_keys=frozenset(name for name in tried if sign_of_person_key(name, tidy[name])),
-        reasons_to_hide={name: reason for name in tried if (reason := reason_to_hide(name, tidy[name]))},
+        person_keys=frozenset(name for name in may_be_printed if sign_of_person_key(name, tidy[name])),
+        reasons_to_hide={name: reason for name in may_be_printed if (reason := reason_to_hide(name, tidy[name]))},
     )
 
 
 def _column_or_code(key: str, columns: tuple[str, ...]) -> str:
-    """A key of `cleared`. Plugins have their own codes, so any such key is one, unless it is nearly a column."""
+    """The column or the finding's code that a key of `cleared` names.
+
+    Plugins have their own codes, so any key shaped like one is accepted, unless it looks like a misspelt column.
+    """
     try:
         return find_column(key, columns)
     except InputError:
@@ -153,6 +162,7 @@ def _column_or_code(key: str, columns: tuple[str, ...]) -> str:
 
 
 def _carries_nothing(column: pd.Series) -> str | None:
+    """Why a column can tell nothing, as a sentence, if it is empty or constant. A gap counts as a value."""
     values = column.cat.codes.to_numpy() if isinstance(column.dtype, pd.CategoricalDtype) else column.to_numpy()
     if pd.isna(column.iloc[0]):
         return "It is empty." if column.isna().all() else None

@@ -12,7 +12,8 @@ from .odd_values import OddValues, find_odd_values
 from .target import Array as Array
 from .target import Target
 
-# Up to so many rows, asking pandas for a column takes longer than most of what is then done with it.
+# Asking pandas for a column of a small table takes longer than most of what is then done with it. So columns are cached
+# up to the first number of rows, and `take` passes the cache on up to the second.
 CACHED_ROWS, COPIED_ROWS = 20_000, 500
 # Before pandas 3, writing to a shallow copy changes the original.
 _DEEP = pd.__version__.startswith("2.")
@@ -90,7 +91,9 @@ class Rows:
         return values
 
     def odd_values(self, column: str) -> OddValues:
-        """The spikes and wild values of a number or date column, which a model should not draw a line through."""
+        """The likely codes for “unknown” and the wild values of a number or date column, which a linear term would
+        misfit.
+        """
         if column not in self._odd_values:
             self._odd_values[column] = find_odd_values(self.values(column))
         return self._odd_values[column]

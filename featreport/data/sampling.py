@@ -11,7 +11,10 @@ UNITS_A_SAMPLE = 100
 
 
 def deal(rows: Rows, parts: int, rng: np.random.Generator) -> Array:
-    """Each row's part, from 0 up. Units stay whole, and each class is spread evenly."""
+    """Divide the rows at random into `parts`, and return each row's part, from 0 up.
+
+    Units are sorted by class and dealt out like cards, so they stay whole and each class is spread evenly.
+    """
     units = rows.unit_codes()
     order = rng.permutation(units.max() + 1)
     order = order[np.argsort(_strata(rows, units)[order], kind="stable")]
@@ -21,10 +24,10 @@ def deal(rows: Rows, parts: int, rng: np.random.Generator) -> Array:
 
 
 def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = None) -> Rows:
-    """At most `most` of the rows, or of those at the positions `among`.
+    """A stratified random sample of at most `most` of the rows, or of those at the positions `among`.
 
-    Rare classes are kept in greater proportion, and weights undo that. Units stay whole unless they are so large that
-    few would be left; then rows are thinned within them.
+    Rare classes are kept in greater proportion. Inverse-probability weights undo that, unless they would all be within
+    2% of each other. Units stay whole unless they are so large that few would be left; then rows are drawn singly.
     """
     if len(rows if among is None else among) <= most:
         return rows if among is None else rows.take(among)
@@ -50,9 +53,10 @@ def draw(rows: Rows, most: int, rng: np.random.Generator, among: Array | None = 
 
 
 def donors(rows: Rows, repeats: int, rng: np.random.Generator) -> Array:
-    """For each repeat and row, the row whose value it gets in a shuffle.
+    """For each repeat and row, the position of the row whose value it gets in a shuffle.
 
-    Weighed rows give as often as they weigh. Otherwise a feature that only goes with the weight would seem to matter.
+    Without weights, each repeat is a permutation. With them, rows are drawn with replacement in proportion to their
+    weight. Otherwise a feature that only goes with the weight would seem to matter.
     """
     if rows.weights is None:
         return np.array([rng.permutation(len(rows)) for _ in range(repeats)])
@@ -60,7 +64,7 @@ def donors(rows: Rows, repeats: int, rng: np.random.Generator) -> Array:
 
 
 def _strata(rows: Rows, units: Array) -> Array:
-    """For each unit, the rank of the rarest of the target's strata among its rows."""
+    """For each unit, the rarest of the target's strata among its rows, numbered from 0 for the commonest."""
     by_row = rows.target.strata(rows.y)
     rarity = np.argsort(np.argsort(-np.bincount(by_row), kind="stable"))
     strata = np.zeros(units.max() + 1, dtype=np.intp)
@@ -69,7 +73,11 @@ def _strata(rows: Rows, units: Array) -> Array:
 
 
 def _quotas(totals: Array, most: int) -> Array:
-    """Rows for each stratum: in proportion, but with a fifth of the sample reserved for the small ones."""
+    """How many of a sample's `most` rows each stratum gets, from the `totals` that the strata have.
+
+    Shares are proportional, but a small stratum gets at least an equal part of a fifth of the sample, or all its rows
+    if they are fewer. The fifth is a convention: more would help rare classes, and make the weights more uneven.
+    """
     floor = np.minimum(totals, most / 5 / len(totals))
     lifted = totals * most / totals.sum() < floor
     rate = (most - floor[lifted].sum()) / totals[~lifted].sum()

@@ -30,7 +30,10 @@ class UsableRows:
 
 
 def select_rows(table: TypedTable, test: TypedTable | None, roles: Roles, settings: Settings) -> UsableRows:
-    """Apply `missing`, and leave out the rows without a target."""
+    """The usable rows of DATA and of any test table, after `missing` is applied.
+
+    Rows without a target or with a weight of 0 are left out, and columns of extreme size are rescaled.
+    """
     tables = declare_missing([table] if test is None else [table, test], settings)
     if fold(roles.target) not in map(fold, settings.cleared):
         tables = read_gaps_beside_yes_and_no(tables, roles.target)
@@ -52,7 +55,10 @@ def select_rows(table: TypedTable, test: TypedTable | None, roles: Roles, settin
 
 
 def _refuse_odd_cells(tables: list[TypedTable], roles: Roles, settings: Settings) -> None:
-    """A feature with odd cells is a category. These columns cannot be, unless the target is said to hold classes."""
+    """Refuse a weight, time, exposure or target column in which some cells are not of the column's type.
+
+    A feature with such cells is read as a category. These columns cannot be, unless the target is said to hold classes.
+    """
     named = {"weight": roles.weight, "time": roles.time, "exposure": roles.exposure}
     if settings.task != "classification":
         named["target"] = roles.target
@@ -92,6 +98,7 @@ def _usable_rows(table: TypedTable, roles: Roles, where: str, readings: list[Rea
 
 
 def _check_roles(table: TypedTable, roles: Roles, usable: Array, noun: str) -> None:
+    """Refuse a weight, time or exposure column that holds text or has gaps, and an exposure that is not positive."""
     for role, column in (("weight", roles.weight), ("time", roles.time), ("exposure", roles.exposure)):
         if column is None:
             continue

@@ -11,9 +11,11 @@ from .rows import Array, Rows
 from .sampling import deal, draw
 
 FOLDS = 5
+# From so many rows, one split takes the place of folds. A convention, which trades some precision for fewer fits.
 ONE_SPLIT_FROM = 8000
 # One split holds out a quarter, which must still hold enough events and units to test on.
 ONE_SPLIT_NEEDS = 500
+# The share of rows in order of time that is held out. A convention.
 LATEST = 0.2
 # The usual rules of thumb for a test or an interval that can be trusted.
 ENOUGH_ROWS = 30
@@ -44,7 +46,10 @@ class Holdout:
 def hold_out(
     rows: Rows, test: Rows | None, latest: float | None, most: int, rng: Seeded, parts: int = FOLDS
 ) -> Holdout:
-    """Choose the held-out rows: the test rows, the `latest` share, or rows at random."""
+    """Choose the held-out rows: the test rows if there are any, or else the `latest` share, or else rows at random.
+
+    At random, a large table has one split and any other has `parts` folds. Each side is sampled down to `most` rows.
+    """
     everything = np.arange(len(rows))
     if test is not None:
         return _one_split(rows, everything, test, None, "test row", "Models are scored on the test rows.", most, rng)
@@ -64,7 +69,10 @@ def hold_out(
 
 
 def latest_share(rows: Rows, rng: Seeded) -> float | None:
-    """A fifth, or up to half if it takes that to hold enough to test on. None if no cut leaves both sides varied."""
+    """The share of the latest rows to hold out, or None if every cut leaves a side with one value of the target.
+
+    It is the first of 20%, 30%, 40% and 50% that gives enough rows and events to test on, or else the smallest usable.
+    """
     usable = []
     for share in (LATEST, 0.3, 0.4, 0.5):
         sides = [rows.y[side] for side in _latest_rows(rows, share, rng)]
@@ -76,7 +84,7 @@ def latest_share(rows: Rows, rng: Seeded) -> float | None:
 
 
 def all_held_out(rows: Rows, most: int, rng: Seeded) -> Holdout:
-    """Every row, for a model that saw none of them."""
+    """A holdout without folds, for a model that saw none of the rows. They are sampled down to `most`."""
     held = _varied(draw(rows, most, rng("held")), "held-out")
     method = "The model saw none of these rows, the user says." + _sampled("Scores", len(held), len(rows))
     return Holdout(held, (), _label(len(held), len(rows), "held-out row"), method)
@@ -85,6 +93,11 @@ def all_held_out(rows: Rows, most: int, rng: Seeded) -> Holdout:
 def _one_split(
     rows: Rows, train_at: Array, source: Rows, held_at: Array | None, noun: str, method: str, most: int, rng: Seeded
 ) -> Holdout:
+    """A holdout of one fold, which trains on `rows` at `train_at` and is scored on `source` at `held_at`, or on all of
+    it.
+
+    Each side is sampled down to `most` rows. `noun` and `method` are the report's words for the held-out rows.
+    """
     available = len(source if held_at is None else held_at)
     train = _varied(draw(rows, most, rng("train"), train_at), "training")
     held = _varied(draw(source, most, rng("held"), held_at), "held-out")
@@ -98,7 +111,10 @@ def _one_split(
 
 
 def in_folds(rows: Rows, most: int, rng: Seeded, parts: int = FOLDS) -> Holdout:
-    """Cross-validation: every row is held out once."""
+    """A holdout for cross-validation, in which each row is scored by a model that was fitted on the other folds.
+
+    Units stay whole. The held-out rows, and each fold's training rows, are sampled down to `most`.
+    """
     # Units name the folds, so that a sample of the held-out rows can still be told to its fold.
     codes, whole = rows.unit_codes(), _kept_whole(rows)
     parts = min(parts, int(codes.max()) + 1)
@@ -125,6 +141,10 @@ def in_folds(rows: Rows, most: int, rng: Seeded, parts: int = FOLDS) -> Holdout:
 
 
 def _latest_rows(rows: Rows, share: float, rng: Seeded) -> tuple[Array, Array]:
+    """The positions of the earlier rows to train on, and of about the latest `share` to hold out.
+
+    Rows of one time stay on one side. A unit with rows in both periods gives only its early or only its late ones.
+    """
     times = rows.times
     assert times is not None
     cut = np.quantile(times, 1 - share, method="higher")
@@ -135,11 +155,12 @@ def _latest_rows(rows: Rows, share: float, rng: Seeded) -> tuple[Array, Array]:
         return np.flatnonzero(~late), np.flatnonzero(late)
     # Units in both periods are dealt to both sides. To learn only from those that ended early would be a bias.
     spanning = rng("latest").permutation(np.intersect1d(rows.units[late], rows.units[~late]))
-    held, taught = (np.isin(rows.units, half) for half in np.array_split(spanning, 2))
-    return np.flatnonzero(~late & ~held), np.flatnonzero(late & ~taught)
+    held_only, training_only = (np.isin(rows.units, half) for half in np.array_split(spanning, 2))
+    return np.flatnonzero(~late & ~held_only), np.flatnonzero(late & ~training_only)
 
 
 def _varied(rows: Rows, side: str) -> Rows:
+    """The rows as they are, unless they are under two, or are held-out rows or classes with one value of the target."""
     if len(rows) < 2 or ((rows.classes or side == "held-out") and np.ptp(rows.y) == 0):
         raise InputError(
             f"The {side} rows have only one value of the target, so no model can be judged. "

@@ -70,7 +70,7 @@ def words_of(title: str) -> list[str]:
 
 
 def is_titled_like_key(title: str) -> bool:
-    """Whether it identifies somebody or something, as `store_id` does."""
+    """Whether a title is that of a key to somebody or something, as `store_id` is."""
     words = words_of(title)
     if len(words) > 1 and words[-1] in _NUMBERS | {"name", "code"}:
         words.pop()
@@ -78,7 +78,7 @@ def is_titled_like_key(title: str) -> bool:
 
 
 def is_titled_like_person_key(title: str) -> bool:
-    """Whether it identifies somebody, as `patient`, `customer_id` and `Kundennummer` do."""
+    """Whether a title is that of a key to a person, as `patient`, `customer_id` and `Kundennummer` are."""
     words = words_of(title)
     whose, last = ["", "", *words][-2:]
     return (
@@ -113,7 +113,7 @@ def is_titled_like_place(title: str) -> bool:
 
 
 def is_titled_like_thing(title: str) -> bool:
-    """Whether it is anything that is plainly no person."""
+    """Whether a title is that of a place or a thing, and so plainly not of a person."""
     return _subject_of(title) in _THINGS
 
 

@@ -37,7 +37,11 @@ def check_unit_of_target(frames: Sequence[pd.DataFrame], name: str) -> None:
 
 
 def _power_of_unit(frames: Sequence[pd.DataFrame], name: str) -> int:
-    """0 for a column that can stay as it is, as one with a few huge cells among ordinary ones mostly can."""
+    """The power of ten to divide a column by: that of its largest value, or 0 if it can stay as it is.
+
+    A column with a few huge cells among ordinary ones stays, unless they reach MOST_DIGITS_OF_A_TARGET digits. One
+    whose values span too many powers for any unit is refused.
+    """
     largest = _power_of_ten(frames, name)
     if abs(largest) < MOST_DIGITS:
         return 0
@@ -55,6 +59,10 @@ def _power_of_unit(frames: Sequence[pd.DataFrame], name: str) -> int:
 
 
 def _power_of_ten(frames: Sequence[pd.DataFrame], name: str) -> int:
+    """The base-10 logarithm of a column's largest absolute value, cut to a whole number.
+
+    It is 0 if all are 0 or gaps.
+    """
     ends = [end.reduce(frame[name].to_numpy()) for frame in frames for end in (np.fmin, np.fmax)]
     largest = np.fmax.reduce(np.abs(ends))
     return int(np.log10(largest)) if largest > 0 else 0

@@ -41,7 +41,10 @@ class Ordering:
 
 
 def find_ordering(rows: Rows, kinds: Mapping[str, Kind]) -> Ordering | None:
-    """Try the columns of `kinds` that may tell the time, and then the order of the rows."""
+    """The order in time in which the target is most autocorrelated, or None if the rows show none.
+
+    The columns of `kinds` that may tell the time are tried first, and failing those the order of the rows.
+    """
     if len(rows) < ENOUGH_ROWS:
         return None
     clocks = [name for name in sorted(kinds) if _may_tell_time(rows, name, kinds[name])]
@@ -52,7 +55,10 @@ def find_ordering(rows: Rows, kinds: Mapping[str, Kind]) -> Ordering | None:
 
 
 def changes_of_slow(rows: Rows, columns: Iterable[str]) -> Rows:
-    """From one time to the next, the changes in those number columns that hardly move."""
+    """The rows in order of time, with each very slow number column replaced by its change from the row before.
+
+    A column is very slow if its autocorrelation is VERY_SLOW or more. The other columns are left out.
+    """
     assert rows.times is not None
     order = np.argsort(rows.times, kind="stable")
     series = {name: pd.Series(rows.values(name)[order]) for name in columns if not rows.levels(name)}
@@ -71,6 +77,7 @@ def holds_years(values: Array) -> bool:
 
 
 def _may_tell_time(rows: Rows, name: str, kind: Kind) -> bool:
+    """Whether a column has at most 5% gaps, and is a date or a number whose name ends in a unit of time."""
     if kind == "category" or np.isnan(rows.values(name)).mean() > 0.05:
         return False
     # The last word says what a column holds: `day_charge` is no day.
@@ -86,7 +93,11 @@ def _target_series(rows: Rows, at: Array) -> list[Array]:
 
 
 def _by_column(rows: Rows, name: str, is_date: bool) -> Iterator[Ordering]:
-    """A persistent target with one row at each even step of time, or one whose means by date wander."""
+    """The orderings by one column, one for each of the target's series that depends on time in that order.
+
+    The target is averaged at each distinct time. Those means must wander, or be PERSISTENT where the column is a
+    regular clock with about one row at each even step. A column that is neither regular nor a date is passed over.
+    """
     times = rows.values(name)
     at = np.flatnonzero(~np.isnan(times))[:: len(rows) // MOST_ROWS + 1]
     moments, codes, counts = np.unique(times[at], return_inverse=True, return_counts=True)
@@ -105,7 +116,12 @@ def _by_column(rows: Rows, name: str, is_date: bool) -> Iterator[Ordering]:
 
 
 def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Iterator[Ordering]:
-    """In the table's order, the target is autocorrelated, and it or most of the number features wander."""
+    """The orderings by position in the table, one for each of the target's series that shows one.
+
+    The target must be autocorrelated, and more must hold, since sorting alone does that. Either most of the unsorted
+    number features wander, and at least two. Or the target itself wanders, the table has no sort key, and some feature
+    could tell a model the time.
+    """
     # Rows that belong together are already kept on one side, so each unit counts once.
     at = np.unique(rows.unit_codes(), return_index=True)[1][-MOST_ROWS:]
     for target in _target_series(rows, at):
@@ -116,7 +132,7 @@ def _by_place(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> Itera
         blocks = _sorted_groups(target, columns.values())
         numbers = [each for name, each in columns.items() if kinds[name] == "number" and len(np.unique(each)) > 10]
         unsorted = [each for each in numbers if is_unsorted(each, blocks)]
-        # A column that only rises or falls is a row number, a trend in time, or what the table was sorted by.
+        # A column that only rises or falls is a row number (its step is 1), a trend in time, or a sort key.
         monotone = [each for each in numbers if not is_unsorted(each, blocks) and np.median(np.abs(np.diff(each))) != 1]
         sort_keys = [each for each in monotone if not is_trend(each)][:MOST_SORT_KEYS]
         target_wanders = correlation >= PERSISTENT and not sort_keys and wanders(target, blocks)

@@ -13,13 +13,17 @@ from ..rows import Array, Rows
 from .repeats import Repeats
 from .ties import row_hashes
 
-# The share of DATA that must be left without the overlap, for models that are fitted on it to stand for the table.
-FEWEST_LEFT = 0.2
+# The share of DATA that must be left without the overlap, for models that are fitted on it to stand for the table. A
+# convention.
+SMALLEST_SHARE_LEFT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """How many test rows are copies of rows of DATA, and how many others share the columns `by` with one."""
+    """How many test rows are `copies` of rows of DATA, and how many others share the columns `by` with one.
+
+    `in_data` marks the rows of DATA that they are tied to.
+    """
 
     copies: int
     related: int
@@ -29,7 +33,7 @@ class Overlap:
     @property
     def can_be_removed(self) -> bool:
         """Whether enough of DATA is left to fit the reference models without those rows."""
-        return bool((~self.in_data).mean() >= FEWEST_LEFT and (~self.in_data).sum() >= 10)
+        return bool((~self.in_data).mean() >= SMALLEST_SHARE_LEFT and (~self.in_data).sum() >= 10)
 
 
 def find_overlap(
@@ -39,25 +43,35 @@ def find_overlap(
     repeats: Repeats | None,
     links: Sequence[tuple[tuple[str, ...], Array, Array]],
 ) -> Overlap | None:
-    """The overlap, if there is more than chance would give. Each link is some columns, and their codes on each side."""
-    ours, theirs = (
-        row_hashes(
-            pd.concat([each.table[list(columns)], pd.DataFrame(each.y, each.table.index)], axis=1, ignore_index=True)
-        )
-        for each in (rows, test)
-    )
+    """The test rows that are copies of rows of DATA or are linked to some, or None if there are none.
+
+    Copies count only if there are more than chance would give. Links get no such test: one shared key is overlap. Each
+    link holds the names of some columns, and their codes in DATA and in the test rows.
+    """
+    ours, theirs = _hashes_with_target(rows, columns), _hashes_with_target(test, columns)
     copies = np.isin(theirs, ours)
     # In a coarse table, a test row has an equal in DATA as often as a row of DATA has another. Only a share
     # four standard errors above that is overlap. DATA's own ties come in pairs, which doubles their variance.
+    # Where DATA is known to hold true copies, its ties measure that copying and not chance, so every copy counts.
     chance = 0.0 if repeats and repeats.copies else pd.Index(ours).duplicated(keep=False).mean()
     if copies.mean() <= chance + 4 * np.sqrt(chance * (1 - chance) * (1 / len(test) + 2 / len(rows))):
         copies[:] = False
     in_data, related = np.isin(ours, theirs[copies]), np.zeros(len(test), dtype=bool)
     by: list[str] = []
     for names, own, other in links:
-        if (shared := np.isin(other, own)).any():
-            related, in_data, by = related | (shared & ~copies), in_data | np.isin(own, other), [*by, *names]
-    return Overlap(int(copies.sum()), int(related.sum()), tuple(dict.fromkeys(by)), in_data) if in_data.any() else None
+        shared = np.isin(other, own)
+        if shared.any():
+            related |= shared & ~copies
+            in_data |= np.isin(own, other)
+            by += names
+    if not in_data.any():
+        return None
+    return Overlap(int(copies.sum()), int(related.sum()), tuple(dict.fromkeys(by)), in_data)
+
+
+def _hashes_with_target(rows: Rows, columns: Sequence[str]) -> Array:
+    table = rows.table[list(columns)]
+    return row_hashes(pd.concat([table, pd.DataFrame(rows.y, table.index)], axis=1, ignore_index=True))
 
 
 def unnamed_links(
@@ -84,7 +98,10 @@ def joint_codes(keys: Sequence[pd.Series]) -> list[Array]:
 
 
 def _counts_rows(key: pd.Series) -> bool:
-    """Two files that each number their own rows share those numbers, and no customer."""
+    """Whether a key only numbers its file's rows from 0 or 1, with up to 5% of the numbers skipped.
+
+    Two files that each number their own rows share those numbers, and no customer.
+    """
     return bool(
         pd.api.types.is_numeric_dtype(key) and key.is_unique and key.min() <= 1 and key.max() <= 1.05 * len(key)
     )

@@ -15,7 +15,8 @@ from .ties import excess_of_ties, row_hashes
 # These bound the time that the search takes.
 SCREENED_CELLS = 1_000_000
 FIRST_COMPARED = 5
-# How many times as many equal rows as chance gives it takes. Dependence among many columns multiplies ties severalfold.
+# Copies take this many times as many equal rows as chance gives. It is a convention, and is high because dependence
+# among many columns multiplies ties severalfold.
 EXCESS_OF_COPIES = 20
 
 
@@ -43,7 +44,11 @@ class Repeats:
 def find_repeats(
     rows: Rows, columns: Sequence[str], kinds: Mapping[str, Kind], keys: pd.DataFrame, cleared: Collection[str]
 ) -> Repeats | None:
-    """Rows that share one of the `keys`, many-valued columns, or every value. A `cleared` column ties no rows."""
+    """The sets of rows that belong together, or None if the rows seem independent.
+
+    Three signs are tried in turn: one of the `keys` repeats (that with the fewest values is taken), rows share several
+    many-valued columns at once, or rows are equal in every column. A `cleared` column ties no rows.
+    """
     repeating = [(column.nunique(), str(name)) for name, column in keys.items() if not column.dropna().is_unique]
     if repeating:
         name = min(repeating)[1]
@@ -69,6 +74,11 @@ def _could_be_a_key(values: Array, units: Array) -> bool:
 
 
 def _copies(table: pd.DataFrame, screened: Array, is_category: Array) -> Repeats | None:
+    """The sets of rows that are equal in every column, if there are far more than chance gives.
+
+    `screened` is a sample of the table as a matrix, on which chance is judged. A table with only a few distinct rows is
+    a grid of categories, and holds no copies.
+    """
     # Hashing every column of a tall table is slow, and a few often tell all rows apart.
     if pd.Index(row_hashes(table.iloc[:, :FIRST_COMPARED])).is_unique:
         return None

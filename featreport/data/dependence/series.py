@@ -30,16 +30,20 @@ def autocorrelation(series: Array) -> float:
 
 
 def is_unsorted(series: Array, blocks: Array) -> bool:
-    """Whether a series turns at a tenth of its steps within blocks. Noise turns at two thirds, a sort key at none."""
+    """Whether a series changes direction at a tenth or more of its steps within blocks.
+
+    Noise does so at two thirds of them, and a sort key at none. Under ten steps show nothing.
+    """
     steps = np.sign(np.diff(series))[np.diff(blocks) == 0]
     steps = steps[steps != 0]
     return len(steps) >= 10 and bool(np.mean(steps[1:] != steps[:-1]) >= 0.1)
 
 
 def is_trend(series: Array) -> bool:
-    """Whether each step is like the last, as a population's are, and so the series is no sort key.
+    """Whether a series that only rises or falls does so in steps that are each like the last, as a population does.
 
-    The gaps between sorted random values are exponential, so they differ by as much as their size. A grid's are equal.
+    The median change between steps is compared with the median step. The gaps between sorted random values are
+    exponential, so they differ by about their own size, and those of a grid do not differ. A trend lies between.
     """
     step, change = (np.median(np.abs(np.diff(series, order))) for order in (1, 2))
     return bool(0.01 * step < change < 0.6 * step)
@@ -79,7 +83,7 @@ def wanders(series: Array, blocks: Array) -> bool:
 
 
 def winsorised(series: Array) -> Array:
-    """A series with its most extreme 1% drawn in, so that one wild value does not pass for noise."""
+    """A series clipped at its 0.5th and 99.5th percentiles, so that one wild value does not pass for noise."""
     return np.asarray(np.clip(series, *np.quantile(series, [0.005, 0.995])))
 
 

@@ -22,9 +22,11 @@ LARGEST_UNIT = 100
 # From 400 pairs, kappa has a standard error of at most 0.05. From 15, AGREEMENT is still over two of them.
 MOST_PAIRS = 400
 FEWEST_PAIRS = 15
-# The kappa that it takes. It is below 1, since the rounded values of different customers collide.
+# The kappa from which a column agrees with the anchor. It is below 1, since the rounded values of different customers
+# collide.
 AGREEMENT = 0.6
-# How many times as many ties as chance gives it takes, which leaves room for a moderate correlation.
+# The agreeing columns must tie this many times as many rows as chance gives. It is a convention, which leaves room for
+# a moderate correlation.
 EXCESS = 3
 
 
@@ -37,7 +39,11 @@ class _Agreement(NamedTuple):
 
 
 def shared_columns(values: Array, is_category: Array, is_date: Sequence[bool]) -> list[int]:
-    """The best anchor, then the columns that rows share whenever they share it. Empty if there is none."""
+    """The positions of the best anchor and of the columns that rows share whenever they share it. Empty if none.
+
+    Anchors are tried by the sum of the kappas of their agreeing columns. Of those columns, only the ones within 0.1 of
+    the best kappa are returned, since one that often disagrees would split a customer's rows.
+    """
     rng = np.random.default_rng(0)
     # A date is no anchor: its weekday and its month follow from it, and look like a customer's constants.
     anchors = [i for i, column in enumerate(values.T) if not is_date[i] and _has_ties(column)]
@@ -50,7 +56,11 @@ def shared_columns(values: Array, is_category: Array, is_date: Sequence[bool]) -
 
 
 def _has_ties(column: Array) -> bool:
-    """Whether it has ties worth a look. The few that rounding makes are fewer than the near misses beside them."""
+    """Whether a column has enough equal values to be tried as an anchor.
+
+    Rounding alone makes fewer ties than near misses, which are neighbours one smallest step apart. So the ties must
+    outnumber those, or else a twentieth of the rows.
+    """
     steps = np.diff(np.sort(column[column < np.inf]))
     ties = np.sum(steps == 0)
     near = np.sum(steps < 1.5 * steps[steps > 0].min(initial=np.inf)) - ties
@@ -58,7 +68,11 @@ def _has_ties(column: Array) -> bool:
 
 
 def _agreement(values: Array, is_category: Array, anchor: int, rng: np.random.Generator) -> _Agreement | None:
-    """The columns in which rows that share the anchor agree, if those are evidence of a customer."""
+    """The columns in which rows that share the anchor agree, or None if those are no evidence of a customer.
+
+    One pair of rows is taken from each of up to MOST_PAIRS tied values. Kappa's denominator is kept at 0.25 or more, so
+    that a column that is nearly constant cannot reach AGREEMENT.
+    """
     order = np.argsort(values[:, anchor])
     distinct, starts, sizes = np.unique(values[order, anchor], return_index=True, return_counts=True)
     tied = starts[(sizes > 1) & (sizes <= LARGEST_UNIT) & (distinct < np.inf)]
@@ -80,7 +94,11 @@ def _agreement(values: Array, is_category: Array, anchor: int, rng: np.random.Ge
 
 
 def _restates(along: Array, anchor_is_category: bool, is_category: bool, rng: np.random.Generator) -> bool:
-    """Whether a column, given at the anchor's tied values in order, is its name, its band or another unit of it."""
+    """Whether a column only restates the anchor, as its name, its band or another unit of it would.
+
+    `along` holds the column's value at each of the anchor's tied values, in rising order. A name maps one to one, where
+    either is a category. A band or a unit is smooth: its ranks step under half as far as they do when shuffled.
+    """
     if (anchor_is_category or is_category) and len(np.unique(along)) == len(along):
         return True
     ranks = rankdata(along)
@@ -89,7 +107,12 @@ def _restates(along: Array, anchor_is_category: bool, is_category: bool, rng: np
 
 
 def _is_evidence(shared: Array, is_category: Array, kappas: Array) -> bool:
-    """One many-valued number is enough. Categories nest by nature, so it takes several that cross each other."""
+    """Whether the columns that agree with an anchor show a customer. `shared` holds their values, a row for each pair.
+
+    One many-valued number is enough. Categories nest by nature, as towns do in regions, so it takes two or more that
+    agree almost always and cross each other: they have twice as many combinations as any column has values. The counts
+    are conventions.
+    """
     distinct = np.array([len(np.unique(column)) for column in shared.T])
     if np.any(distinct[~is_category] >= np.clip(len(shared) / 4, FEWEST_PAIRS, 40)):
         return True

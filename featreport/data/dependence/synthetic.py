@@ -31,6 +31,7 @@ NEIGHBOURS = 24
 FEWEST_VALUES = 20
 # How far rounding the row and both ends can move a row off its line, in units of each column's last digit.
 TOLERANCE = 1.5
+# The p-value below which a row counts as lying between two others.
 LINE_LEVEL = 0.01
 # A box around a line holds more directions than the cone within it, by about this factor for each further column.
 OVERSTATED = 0.35
@@ -49,7 +50,11 @@ class Synthetic:
 
 
 def find_synthetic(rows: Rows, test: Rows | None, columns: Sequence[str]) -> Synthetic | None:
-    """Search the number columns of DATA and the test table together, since a split parts a row from its line's ends."""
+    """About how many rows were interpolated between two others of their class, or None if no class shows it.
+
+    The number columns of DATA and of the test table are searched together, since a split parts a row from the two that
+    it was made from. The share found among a class's probes is scaled up to the class's size.
+    """
     tables = [each for each in (rows, test) if each is not None]
     numbers = _finest([np.concatenate([each.values(column) for each in tables]) for column in columns])
     if len(numbers) < 2:
@@ -76,7 +81,10 @@ def _finest(columns: Sequence[Array]) -> list[Array]:
 
 
 def _corner(columns: Sequence[Array], members: Array) -> Array:
-    """A corner of the class that is small enough to probe. A random sample would lose each row's neighbours."""
+    """At most PROBED_AMONG of a class's rows that lie close together, found by halving along one column after another.
+
+    A random sample would lose each row's neighbours.
+    """
     cuts = 0
     while len(members) > PROBED_AMONG:
         half = max(len(members) // 2, PROBED_AMONG)
@@ -86,14 +94,17 @@ def _corner(columns: Sequence[Array], members: Array) -> Array:
 
 
 def _independent(values: Array) -> Array:
-    """The many-valued columns that do not follow from each other, since those would put any rows on a line."""
+    """The many-valued columns of which the earlier ones leave over 5% unexplained, in values and in ranks.
+
+    Columns that follow from each other would put any rows on a line.
+    """
     values = values[:, [len(np.unique(column)) >= FEWEST_VALUES for column in values.T]]
     unexplained = np.minimum(unexplained_shares(values), unexplained_shares(rankdata(values, axis=0)))
     return values[:, unexplained > 0.05][:, :MOST_COLUMNS]
 
 
 def _resolution(values: Array) -> float:
-    """The last digit, or the usual step where a few values recur."""
+    """The step to which a column is rounded. That is its last digit, or the median step where values recur often."""
     distinct = np.unique(values)
     if len(distinct) < len(values) / 4:
         return max(last_digit(values), float(np.median(np.diff(distinct))))
@@ -109,7 +120,12 @@ def _share_between(values: Array, candidates: Array) -> float:
 
 
 def _is_between(row: Array, values: Array, digits: Array, spreads: Array) -> bool:
-    """Pair each of a row's nearest neighbours with the row that lies most nearly opposite, and test those lines."""
+    """Whether a row lies on the line between two other rows, more closely than chance, a law or a lattice explains.
+
+    Each of its nearest neighbours is paired with the row that lies most nearly opposite. For each such line, `places`
+    is the u of the point nearest the row, and `misses` is the row's largest distance from that point in any column.
+    `digits` and `spreads` hold each column's rounding step and standard deviation.
+    """
     offsets = (values - row)[(values != row).any(axis=1)]
     distances = np.linalg.norm(offsets / spreads, axis=1)
     directions = offsets / spreads / distances[:, None]
@@ -139,5 +155,8 @@ def _free_columns(row: Array, step: Array) -> Array:
 
 
 def _is_simple_fraction(place: float) -> bool:
-    """There are 128 fractions with a denominator of up to 20, so a uniform number is this near one in 1 case of 40."""
+    """Whether a place along a line is within 0.0001 of a fraction with a denominator of up to 20.
+
+    There are 128 such fractions, so a uniform number is this near one in 1 case of 40.
+    """
     return abs(place - Fraction(place).limit_denominator(20)) < 1e-4

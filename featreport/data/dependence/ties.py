@@ -16,13 +16,17 @@ from scipy.stats import rankdata
 from ..rows import Array
 from .series import standardised
 
+# Only so many of the finest columns are used, which bounds the time.
 MOST_COLUMNS = 60
 # The ranks of two numbers explain some nine tenths of the variance of the ranks of their ratio, sum or product.
 FOLLOWS = 0.8
 
 
 def excess_of_ties(values: Array, is_category: Array) -> float:
-    """The pairs of rows that are equal in every column of a matrix, as a multiple of those that chance would give."""
+    """The pairs of rows that are equal in every column of a matrix, as a multiple of those that chance would give.
+
+    The module's docstring has the method. `tied` counts the pairs that agree in all the columns so far.
+    """
     pairs = np.array([_tied_pairs(column) for column in values.T])
     order = np.argsort(-pairs, kind="stable")[-MOST_COLUMNS:]
     unexplained = unexplained_shares(rankdata(values[:, order], axis=0))
@@ -50,5 +54,6 @@ def row_hashes(table: pd.DataFrame) -> Array:
 
 
 def _tied_pairs(values: Array) -> int:
+    """The number of ordered pairs of rows with equal values."""
     counts = np.bincount(pd.factorize(values)[0])
     return int(counts @ (counts - 1))

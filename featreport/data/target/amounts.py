@@ -50,6 +50,7 @@ class Amount(Target):
         return np.ones(len(means))
 
     def scaled(self, y: Array, shares: Array) -> Scaled:
+        """The target is standardised, and the weights have a mean of 1."""
         guess, spread = self.guess(y, shares), y.std() or 1.0
         return Scaled((y - guess) / spread, shares * len(y), np.array([[spread]]), guess)
 
@@ -79,6 +80,7 @@ class Tweedie(Target):
         return f"neg_mean_{self.family}_deviance", "neg_root_mean_squared_error", "neg_mean_absolute_error"
 
     def encode(self, column: pd.Series) -> Array:
+        """The column as numbers. Negative values are refused, and from a power of 2 so are zeros."""
         y = column.to_numpy(float, copy=True)
         if self.power >= 2:
             wrong, need, found = int((y <= 0).sum()), "above 0", "0 or less"
@@ -112,6 +114,10 @@ class Tweedie(Target):
         return 2 * (mean - y[:, None]) * mean ** (1 - self.power), 2 * mean ** (2 - self.power)
 
     def noise(self, y: Array, outputs: Array) -> Array:
+        """Twice the squared Pearson residual.
+
+        Means are kept above 1% of the overall mean, or one row could swamp the rest.
+        """
         mean = np.maximum(outputs[..., 0], y.mean() / 100)
         return np.asarray(2 * np.square(y - mean) / mean**self.power)
 
@@ -124,7 +130,9 @@ class Tweedie(Target):
     def exact_interval(
         self, mean: float, variance: float, rows: float, event_size: float
     ) -> tuple[float, float] | None:
-        """Garwood's, on the number of Poisson events that would give this variance."""
+        """Garwood's exact Poisson interval, for the number of equal-sized events that would give this mean and
+        variance.
+        """
         size = variance / mean if mean else event_size
         if not size:
             return None
@@ -133,6 +141,7 @@ class Tweedie(Target):
         return low * size, gammaincinv(events + 1, 0.975) * size
 
     def scaled(self, y: Array, shares: Array) -> Scaled:
+        """The target is divided by its mean, and the weights by the variance of that ratio where it exceeds 1."""
         guess = np.maximum(self.guess(y, shares), TINY)
         ratios = y / guess
         # Rare claims tell little a row, and a leaf or a penalty must not take them for more.

@@ -100,7 +100,11 @@ class Target(ABC):
 
     @abstractmethod
     def noise(self, y: Array, outputs: Array) -> Array:
-        """Each row's dispersion, scaled so that shuffling an effect of one standard error costs this over n."""
+        """Each row's estimate of twice the dispersion that scales the loss, or 1 for log loss.
+
+        Over n rows, shuffling a feature whose effect is one standard error raises the mean loss by about its mean over
+        n.
+        """
 
     @abstractmethod
     def variances(self, means: Array) -> Array:
@@ -139,11 +143,14 @@ class Target(ABC):
         return y
 
     def forecast(self, y: Array, outputs: Array, output: int | None) -> tuple[str, Array, Array]:
-        """One predicted and one observed number for each row, after the name of their mean."""
+        """A label for the mean outcome, and then each row's predicted and observed value, for comparing the two."""
         return f"Mean {self.name}", outputs[:, 0], y
 
     def guess(self, y: Array, shares: Array) -> Array:
-        """The constant prediction with the lowest loss."""
+        """The constant prediction with the lowest loss, which is the mean outcome.
+
+        `shares` are weights that sum to 1.
+        """
         return np.asarray(shares @ self.outcomes(y))
 
     def slope_of_link(self, mean: float) -> float:

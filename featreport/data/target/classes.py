@@ -61,6 +61,7 @@ class Classes(Target):
         return np.concatenate([1 - event, event], axis=-1)
 
     def margins(self, outputs: Array) -> Array:
+        """The log-odds of the event, or of more than two classes the log-probabilities less their mean."""
         logs: Array = np.log(np.maximum(outputs, TINY))
         return np.diff(logs, axis=-1) if self.width == 2 else logs - logs.mean(axis=-1, keepdims=True)
 
@@ -75,6 +76,10 @@ class Classes(Target):
         return np.bincount(y, shares, self.width)
 
     def events(self, y: Array) -> int:
+        """The rows of the second commonest class.
+
+        Of two classes that is the rarer, and of more a tiny one sets no limit.
+        """
         return int(np.sort(np.bincount(y, minlength=self.width))[-2])
 
     def variances(self, means: Array) -> Array:
@@ -88,7 +93,10 @@ class Classes(Target):
         return np.asarray(y == output, dtype=float)
 
     def forecast(self, y: Array, outputs: Array, output: int | None) -> tuple[str, Array, Array]:
-        """Of one class. By default that is the event, or of more than two each row's likeliest."""
+        """A label, and each row's probability of one class and whether it has that class.
+
+        The class is `output`. By default it is the event, or of more than two classes each row's likeliest.
+        """
         if output is None and self.width > 2:
             return "Share in the likeliest class", outputs.max(axis=1), outputs.argmax(axis=1) == y
         code = 1 if output is None else output
@@ -102,7 +110,7 @@ class Classes(Target):
         return y
 
     def exact_interval(self, mean: float, variance: float, rows: float, event_size: float) -> tuple[float, float]:
-        """Clopper and Pearson's, on the number of independent rows that would give this variance."""
+        """The Clopper–Pearson interval, for the number of independent rows that would give this variance."""
         size = mean * (1 - mean) / variance if variance > 1e-20 else rows
         events, others = mean * size, (1 - mean) * size
         low = betaincinv(events, others + 1, 0.025) if events > 0 else 0
@@ -110,7 +118,10 @@ class Classes(Target):
         return low, high
 
     def scaled(self, y: Array, shares: Array) -> Scaled:
-        """The codes are renumbered, since these rows may lack a class."""
+        """The classes are renumbered, since these rows may lack one, and `rescale` puts them back in place.
+
+        Predictions are shrunk slightly towards the class shares with one row added to each, so that none is 0.
+        """
         seen, codes = np.unique(y, return_inverse=True)
         smoothed = (self.guess(y, shares) * len(y) + 1) / (len(y) + self.width)
         return Scaled(codes, shares * len(y), np.eye(self.width)[seen] * (1 - SHRINKAGE), smoothed * SHRINKAGE)

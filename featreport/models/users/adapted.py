@@ -43,7 +43,10 @@ def name_of(adapter: Adapter, method: str) -> str:
 
 @contextmanager
 def blamed_on(adapter: Adapter, method: str) -> Iterator[None]:
-    """Run a method that sees no row. Any error but a refusal is the adapter's fault."""
+    """Turn any error in the block into an InputError that names the adapter's method. Refusals pass unchanged.
+
+    The error's message is quoted, so this is for methods whose errors cannot quote a row. `guarded` is for the others.
+    """
     try:
         yield
     except InputError:
@@ -82,7 +85,12 @@ class Adapted:
 
     @classmethod
     def of(cls, model: Any, adapters: Sequence[Adapter]) -> Self:
-        """Refuses a model that is not fitted, or is out of scope."""
+        """A fitted model with its adapter, and likewise each model inside it. One that is unfitted or out of scope is
+        refused.
+
+        A wrapper takes over from its members what they know better: the columns' names if no step changes them, and the
+        objective and the kind of output unless it adjusts their predictions.
+        """
         adapter = adapter_for(model, adapters)
         with blamed_on(adapter, "objective"):
             objective = replace(adapter.objective(model))
@@ -91,9 +99,11 @@ class Adapted:
         members = tuple(cls.of(each, adapters) for each in signature.members)
         inner = [each.signature for each in members]
         if members and not signature.steps:
-            # A member that has kept the names as they were is the better witness.
-            witness = min(inner, key=lambda each: (each.names is None, each.underscores))
-            signature = replace(signature, names=witness.names, width=witness.width, underscores=witness.underscores)
+            # A member that has kept the names as they were tells them best.
+            best_named = min(inner, key=lambda each: (each.names is None, each.underscores))
+            signature = replace(
+                signature, names=best_named.names, width=best_named.width, underscores=best_named.underscores
+            )
         if len({each.objective.power for each in members}) == 1 and not signature.adjusts:
             objective = members[0].objective
         if members and all(each.objective.other_loss for each in members):
@@ -165,7 +175,9 @@ class Adapted:
             inputs = self._through(self.signature.steps, frame)
         except ModelError:
             return found  # The steps need the columns in another form.
-        for member in self.members if isinstance(inputs, pd.DataFrame) else ():
+        if not isinstance(inputs, pd.DataFrame):
+            return found
+        for member in self.members:
             for place, levels in member.levels(inputs).items():
                 if levels is float:
                     continue

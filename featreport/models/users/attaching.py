@@ -20,6 +20,7 @@ from .lineage import probe_rows
 from .model import UsersModel
 from .scale import find_wrong_scale
 
+# So much of a file's start is shown to the adapters, to tell its format by.
 START_BYTES = 4096
 
 
@@ -67,7 +68,12 @@ def attach(
     settings: Settings,
     who: str,
 ) -> tuple[UsersModel, list[str]]:
-    """The model as a Predictor, and notes on how it was read. `rows` holds DATA's, then the test rows if any."""
+    """The user's model as a Predictor for these tables, and notes on how it was read.
+
+    It finds the form in which the model takes its columns and how to read its answers, and tries it on some rows. A
+    model that fails on them, or that uses the target, is refused. `rows` holds DATA's, then the test rows if any, and
+    DATA counts as the training rows only if there are test rows. `who` is "model" or "challenger".
+    """
     data, names, is_training = rows[0], tables[0].names, len(rows) > 1
     exposure = settings.exposure and find_column(settings.exposure, names)
     check_offset(adapted.objective, data, exposure, is_training, told=settings.predicts == "rate")
@@ -91,6 +97,7 @@ def attach(
 
 
 def _decoder(adapted: Adapted, feed: Feed, rows: Rows, settings: Settings, is_training: bool, who: str) -> Decoder:
+    """How to read the model's answers, decided from those that it gives for `rows`."""
     raw = adapted.ask(feed.given(feed.frame(rows)))
 
     def read(call: Settings) -> Decoder:

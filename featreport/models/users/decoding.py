@@ -25,10 +25,11 @@ DIRECTION_LEVEL = 0.001
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """`positions` finds each of the target's classes among the model's `classes`, and so among its outputs.
+    """Turns a model's own answers into predictions of the study's target.
 
-    A model that answers with the table's own labels, and lists none, has no `positions`. A number is taken less
-    `centre` and times `slope`, and over the exposure if the model took it as part of a count.
+    `positions` finds each of the target's classes among the model's `classes`, and so among its outputs. A model that
+    answers with the table's own labels, and lists none, has no `positions`. A number becomes (number − `centre`) ×
+    `slope`, and a predicted count is then divided by the exposure.
     """
 
     target: Target
@@ -72,17 +73,18 @@ class Decoder:
         classes = clone.signature.classes_of(self.target.name)
         if classes is None or not self.target.classes:
             return self
-        known, seen = list(map(_loosely, classes)), list(map(_loosely, sorted(y.unique())))
+        known, seen = list(map(_normalised, classes)), list(map(_normalised, sorted(y.unique())))
         if set(known) != set(seen) and known == list(map(str, range(len(seen)))):
             known = seen
-        positions = [known.index(label) if label in known else ABSENT for label in map(_loosely, self.own_labels)]
+        positions = [known.index(label) if label in known else ABSENT for label in map(_normalised, self.own_labels)]
         return replace(self, output=clone.signature.output or self.output, classes=classes, positions=positions)
 
     def _one_hot(self, labels: Array) -> Array:
+        """Predicted labels as rows with 1 for the target's class that each stands for, and 0 for the others."""
         codes, values = pd.factorize(labels)
         if self.positions:
-            known = [None if position == ABSENT else _loosely(self.classes[position]) for position in self.positions]
-            return np.array([[each == _loosely(value) for each in known] for value in values], float)[codes]
+            known = [None if position == ABSENT else _normalised(self.classes[position]) for position in self.positions]
+            return np.array([[each == _normalised(value) for each in known] for value in values], float)[codes]
         found = [find_label(value, self.target) for value in values]
         if None in found:
             raise ModelError(f"It predicts a class label that {self.target.name!r} does not have.")
@@ -90,7 +92,11 @@ class Decoder:
 
 
 def class_decoder(signature: Signature, raw: Array, rows: Rows, settings: Settings, is_training: bool) -> Decoder:
-    """How to read a classifier, told from its signature, from the kind of its answers for some rows, and the call."""
+    """How to read a classifier, from its signature, its `raw` answers for some rows, and the settings.
+
+    First the kind of output is settled: probabilities, scores, labels or points. Then the model's classes are matched
+    with the target's. A model that lists no classes is taken to number them from 0, unless it answers with labels.
+    """
     target, output = rows.target, signature.output
     classes = signature.classes_of(target.name)
     if output == "probability" and raw.dtype.kind in "fiu" and (raw.min() < -1e-6 or raw.max() > 1 + 1e-6):
@@ -104,7 +110,7 @@ def class_decoder(signature: Signature, raw: Array, rows: Rows, settings: Settin
         if not settings.classes and all(find_label(label, target) is not None for label in labels):
             return Decoder(target, output, positions=())
         numbers = range(len(settings.classes) or 2)
-        classes = numbers if set(map(_loosely, labels)) <= set(map(str, numbers)) else labels
+        classes = numbers if set(map(_normalised, labels)) <= set(map(str, numbers)) else labels
     elif classes is None:
         classes = range(max(raw.shape[1], 2))
         if raw.shape[1] == 1 and settings.predicts:
@@ -130,12 +136,15 @@ def find_label(label: Any, target: Target) -> int | None:
     """The code of the class that a model's label stands for, whatever its type or letter case."""
     if spell(label) in target.labels:
         return target.labels.index(spell(label))
-    alike = [code for code, known in enumerate(target.labels) if _loosely(known) == _loosely(label)]
+    alike = [code for code, known in enumerate(target.labels) if _normalised(known) == _normalised(label)]
     return alike[0] if len(alike) == 1 else None
 
 
 def _kind_of_output(raw: Array, target: Target) -> Output | None:
-    """None for points: one number for two classes, in a unit and a direction of its own."""
+    """What a classifier's answers are, judged by their shape and range.
+
+    None stands for points: one number for two classes, in a unit and a direction of its own, as a scorecard gives.
+    """
     if raw.shape[1] > 1:
         return "probability" if raw.min() >= 0 and np.allclose(raw.sum(axis=1), 1, atol=1e-3) else "score"
     if raw.dtype.kind not in "fiu" or target.width > 2:
@@ -146,7 +155,11 @@ def _kind_of_output(raw: Array, target: Target) -> Output | None:
 
 
 def _points(raw: Array, rows: Rows, predicts: Predicts | None, is_training: bool) -> Decoder:
-    """Points in the direction that the call gives, or that the training rows prove by a rank-sum test."""
+    """A decoder that standardises a scorecard's points and signs them so that higher means the event.
+
+    The direction is that of `predicts`, or else the one that a Mann–Whitney test proves on the training rows. Without
+    either, the model is refused.
+    """
     points = Decoder(rows.target)(raw)[:, 0]
     if predicts:
         rises = predicts == "higher-is-event"
@@ -170,8 +183,12 @@ def _points(raw: Array, rows: Rows, predicts: Predicts | None, is_training: bool
 
 
 def _class_positions(own: list[Any], target: Target, settings: Settings) -> list[int]:
-    """Where each of the target's classes stands among the model's `own`."""
-    loose = [_loosely(label) for label in own]
+    """Where each of the target's classes stands among the model's `own`.
+
+    `--classes` decides if the model's classes are the numbers from 0 or do not match the table's. Otherwise equal
+    labels do, and failing that `--positive` names the class of a model's 1. Anything else is refused, never guessed.
+    """
+    loose = [_normalised(label) for label in own]
     numbers = list(map(str, range(len(own))))
     are_numbers = sorted(loose) == sorted(numbers)
     positions = _matched(own, target)
@@ -204,6 +221,7 @@ def _matched(labels: Sequence[Any], target: Target) -> list[int] | None:
     return [codes.index(code) for code in range(target.width)]
 
 
-def _loosely(label: Any) -> str:
+def _normalised(label: Any) -> str:
+    """A label as text that ignores case, outer spaces and type, so that True, 1.0 and "1" are equal."""
     text = spell(label).strip().casefold().removesuffix(".0")
     return _AS_NUMBER.get(text, text)

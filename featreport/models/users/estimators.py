@@ -49,7 +49,7 @@ class Estimator:
 
     @property
     def objective(self) -> Objective:
-        """That estimator's loss."""
+        """The loss of the estimator that it ends in."""
         objective = self.adapter.objective(self._chain[-1])
         # Behind a transform of the target, the loss is that of another scale.
         return replace(objective, power=None) if any(hasattr(each, "regressor") for each in self._chain) else objective
@@ -102,6 +102,7 @@ class Estimator:
         )
 
     def _refitting_adapter(self) -> Adapter:
+        """The first adapter that recognises the estimator and can fit it. Without one, the estimator is refused."""
         reason = None
         for adapter in by_priority(self.adapters):
             if adapter.recognises(self.template) and not (reason := adapter.why_no_refit(self.template)):
@@ -124,6 +125,11 @@ class Estimator:
 def _fit(
     refitters: Sequence[Refitter], owner: Mapping[str, str], rows: Rows, columns: Sequence[str], seed: int
 ) -> UsersModel:
+    """A clone fitted by the first of the `refitters` that succeeds, each of which gives the columns in another form.
+
+    If all fail on the full set of columns, the estimator is unusable, which is an InputError. On a subset, the first
+    ModelError is raised.
+    """
     failures = []
     for refitter in refitters:
         try:
@@ -140,6 +146,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _plain(value: Any) -> str:
+    """A setting as text that is the same in every run. An object or a function gives only its name."""
     if isinstance(value, tuple | list):
         return str([_plain(each) for each in value])
     is_plain = isinstance(value, str | int | float | dict | np.generic | None)

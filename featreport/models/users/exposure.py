@@ -20,7 +20,11 @@ PROOFS = ((0.0005, 0.005), (0.02, 0.06), (0.1, 0.3))
 
 
 def check_offset(objective: Objective, rows: Rows, column: str | None, is_training: bool, told: bool) -> None:
-    """Refuse a model whose recorded offset is not the logarithm of the `column` that is the exposure."""
+    """Refuse a model that needs an exposure if none is named, or if its offsets are not the logarithm of that `column`.
+
+    The recorded offsets are compared, in sorted order, with DATA's exposure if those are its training rows, or else
+    with the table that the model kept. With neither, the model's record or the user (`told`) must vouch for them.
+    """
     if not objective.needs_exposure:
         return
     if rows.exposure is None or column is None:
@@ -50,7 +54,11 @@ def check_offset(objective: Objective, rows: Rows, column: str | None, is_traini
 
 
 def rate_decoder(objective: Objective, raw: Array, rows: Rows, predicts: Predicts | None, is_training: bool) -> Decoder:
-    """How to read a regressor, from its `raw` answers for DATA's rows."""
+    """How to read a regressor, from its `raw` answers for DATA's rows.
+
+    With an exposure it may predict a rate, predict a count, or need an offset. The module's docstring says what
+    decides. Where nothing does, the model is refused.
+    """
     plain = Decoder(rows.target)
     if rows.exposure is None:
         return plain
@@ -79,6 +87,7 @@ def rate_decoder(objective: Objective, raw: Array, rows: Rows, predicts: Predict
 
 
 def _proved(candidates: list[Decoder], raw: Array, rows: Rows) -> Decoder | None:
+    """The one reading whose predictions give the rows' actual total, by a pair of PROOFS. None if there is none."""
     actual = rows.y @ rows.shares
     misses = [abs(each(raw, rows.exposure)[:, 0] @ rows.shares / actual - 1) for each in candidates]
     best, second = sorted(misses)[:2]
@@ -88,6 +97,7 @@ def _proved(candidates: list[Decoder], raw: Array, rows: Rows) -> Decoder | None
 
 
 def _question(objective: Objective, why: str) -> InputError:
+    """The error that asks whether the model predicts a rate or a count."""
     message = (
         f"The model has not recorded whether it predicts a rate per unit of exposure or a count. {why}. "
         "Say it with --predicts rate or --predicts count."

@@ -63,12 +63,16 @@ class Feed:
         }
 
     def named(self, rows: Rows) -> pd.DataFrame:
-        """The same frame under the table's names."""
+        """The model's columns of some rows, under the table's names."""
         return self.frame(rows).set_axis(self.columns, axis=1)
 
 
 def model_columns(signature: Signature, table: TypedTable, roles: Roles, who: str) -> tuple[str, ...]:
-    """The table's columns that the model takes, in its order."""
+    """The table's columns that the model takes, in its order.
+
+    A model without names gets the first of these that has its width: the columns of `--features`, all that may be
+    features, those without the protected ones, and those with the exposure.
+    """
     if signature.names is not None:
         return _by_name(signature, table.names, who)
     plain = tuple(name for name in roles.offered if name not in roles.protected)
@@ -85,6 +89,10 @@ def model_columns(signature: Signature, table: TypedTable, roles: Roles, who: st
 
 
 def _by_name(signature: Signature, names: tuple[str, ...], who: str) -> tuple[str, ...]:
+    """The table's column for each name that the model knows, which may have underscores for spaces.
+
+    None may be lacking.
+    """
     spelled = {name.replace(" ", "_"): name for name in names if signature.underscores} | {name: name for name in names}
     found, missing = [], []
     for name in signature.names or ():
@@ -106,7 +114,10 @@ def bare_feed(signature: Signature, columns: tuple[str, ...]) -> Feed:
 
 
 def category_casts(feed: Feed, rows: Sequence[Rows]) -> Conversions:
-    """For each column of text, the cast that `astype("category")` is in the first frame. Later levels follow."""
+    """For each column of text, a function that makes it a pandas category.
+
+    DATA's levels come first, in the order that `astype("category")` gives them, and then the new ones of the test rows.
+    """
     casts, frames = {}, [feed.named(each) for each in rows]
     for column in feed.columns:
         if any(pd.api.types.is_string_dtype(frame[column].dtype) for frame in frames):
@@ -128,5 +139,6 @@ def sorted_levels(column: pd.Series) -> list[Any]:
 
 
 def _respelled(column: pd.Series, spellings: Mapping[Any, Any]) -> Any:
+    """A column with each value that `spellings` holds replaced, and its type inferred again."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     return pd.Series([spellings.get(value, value) for value in values], dtype=object).infer_objects().array.take(codes)

@@ -57,7 +57,11 @@ class Forms:
         return np.concatenate([self.adapted.ask(each) for each in frames])
 
     def _native_casts(self, feed: Feed) -> tuple[Conversions, tuple[str, ...]]:
-        """Casts and notes. A model that has not recorded its levels knows them by their order in the training rows."""
+        """Casts to pandas categories for the columns that the model takes as such, and notes for the report.
+
+        A model that has not recorded its levels knows them by their order in the training rows, so DATA's sorted levels
+        are used, and a note says so. Numbers in a frame that could be either levels or their codes are refused.
+        """
         dtypes = {}
         unrecorded: list[str] = []
         for column, dtype in self.native.items():
@@ -89,7 +93,10 @@ def find_feed(
     probes: Sequence[Rows],
     categorical: Collection[str],
 ) -> Feed:
-    """The one form in which the model takes its columns. Raises ModelError if it takes none."""
+    """The one form in which the model takes its columns. Raises ModelError if it takes none.
+
+    It starts from any form that the model runs on, and then settles each column that has two readings, one at a time.
+    """
     known = {bare.columns[position]: each for position, each in adapted.levels(bare.frame(probes[0])).items()}
     native = {column: each for column, each in known.items() if isinstance(each, pd.CategoricalDtype)}
     levels = {column: each for column, each in known.items() if isinstance(each, list)}
@@ -111,7 +118,11 @@ def find_feed(
 def _first_that_runs(
     forms: Forms, readings: Mapping[str, list[Spelling]], table: TypedTable
 ) -> tuple[dict[str, Spelling], bool]:
-    """A starting point, from which each column's other reading can be tried."""
+    """The first reading of all columns on which the model runs, and whether its text must be pandas categories.
+
+    Dates and other columns are each tried as written and as parsed, which with the categories makes up to eight tries.
+    If all fail, the first error is raised.
+    """
     tried, failures = [], []
     has_text = bool(category_casts(forms.bare, forms.probes))
     for of_dates, of_others, as_categories in product((0, -1), (0, -1), (False, True) if has_text else (False,)):
@@ -138,7 +149,11 @@ def _prefers_other(
     spellings: list[Spelling],
     categorical: Collection[str],
 ) -> bool:
-    """Whether the model was fitted on a column's other reading. Refuses where nothing tells."""
+    """Whether the model was fitted on the reading of a column that is not the `chosen` one.
+
+    It is not if that reading fails or predicts the same. Otherwise the reading that the model treats like a made-up
+    level is the wrong one, and failing that `--categorical` decides. Where nothing tells, the model is refused.
+    """
 
     def answers(spelling: Spelling) -> Array | None:
         try:
@@ -179,7 +194,12 @@ def _differ(first: Array, second: Array) -> Array:
 
 
 def _readings(column: str, tables: Sequence[TypedTable], levels: list[Any] | None) -> list[Spelling]:
-    """The one or two ways in which a column may have been read. Recorded levels settle it, cell by cell."""
+    """The one or two ways in which a column may have been read for training, each as the cells that it changes.
+
+    One is as written. The other is as parsed: labels as their codes, dates as dates, and other text as
+    `pandas.read_csv` reads it. If the model has recorded its `levels`, each cell is matched with one of them, and only
+    that reading is left.
+    """
     files = [table for table in tables if table.spelled or column in table.codes]
     if not files:
         return [AS_WRITTEN]
@@ -218,6 +238,7 @@ def _paired(cells: pd.Series, values: pd.Series) -> dict[Any, Any]:
 
 
 def _as_pandas_reads(cells: pd.Series) -> dict[Any, Any]:
+    """Each distinct cell, with the value that `pandas.read_csv` makes of it in this column."""
     distinct = list(cells.dropna().unique())
     text = io.StringIO(pd.Series(distinct, dtype=object).to_csv(index=False))
     values = pd.read_csv(text, skip_blank_lines=False, low_memory=False).iloc[:, 0].tolist()

@@ -49,6 +49,7 @@ class Labels:
         return LITERAL.sub(self._masked_literal, text)
 
     def _masked_literal(self, found: re.Match[str]) -> str:
+        """A match of LITERAL as it may be printed: itself, or the mask if it may be a hidden label or a key."""
         if found["number"] is None:
             return found[0] if found["text"] in self.shown else MASK
         may_be_key = bool(self.hidden) and len(found["number"]) >= KEY_DIGITS

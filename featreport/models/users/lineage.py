@@ -17,12 +17,16 @@ from ..predictor import swap_values
 from .adapted import Adapted
 from .feed import Feed
 
+# These bound the time that an experiment on the model takes.
 PROBE_ROWS = 2000
 MOST_LEVELS = 2000
 
 
 def probe_rows(rows: Rows) -> Rows:
-    """A few rows that hold each level, each column's extremes and a gap where there is one."""
+    """Rows to try a model on: all of a small table, or else PROBE_ROWS evenly spaced ones and some more.
+
+    Those add each column's extremes, a gap where it has one, and up to MOST_LEVELS of its levels.
+    """
     if len(rows) <= PROBE_ROWS:
         return rows
     chosen = [np.linspace(0, len(rows) - 1, PROBE_ROWS).astype(int)]
@@ -51,7 +55,7 @@ class Lineage:
 
     @cached_property
     def names(self) -> list[str]:
-        """The names of that model's inputs."""
+        """The names of the last model's inputs, or x0, x1 and so on if the steps do not tell them."""
         names, x = self.frame.columns, self.inputs(self.frame)
         if isinstance(x, pd.DataFrame):
             return list(map(str, x.columns))
@@ -70,7 +74,12 @@ class Lineage:
         return self.trace(lambda frame: _comparable(self.inputs(frame)), self.names)
 
     def trace(self, compute: Callable[[pd.DataFrame], Array], names: Sequence[str]) -> list[set[str]]:
-        """For each column that a function computes, the columns that it depends on."""
+        """For each output of `compute`, whose `names` are given, the columns of the frame that it depends on.
+
+        Columns are shuffled to see which outputs move. To save calls, they are numbered from 1, and for each binary
+        digit those with a 1 are shuffled together, and then those with a 0. If some output moves both times, it depends
+        on several columns, and each column is then shuffled alone.
+        """
         frame, columns, before = self.frame, self.feed.columns, compute(self.frame)
         order = np.random.default_rng(0).permutation(len(frame))
         donors = np.empty_like(order)
@@ -82,7 +91,7 @@ class Lineage:
                 return np.asarray((abs(after - before) > 1e-12).sum(axis=0)).ravel() > 0
             return np.asarray(~np.isclose(before, after, rtol=1e-9, atol=1e-12, equal_nan=True).all(axis=0))
 
-        # What depends on one column moves with just one half of each halving, and so spells out that column's number.
+        # An output that depends on one column moves for just the binary digits that are 1 in that column's number.
         numbers, bits = np.arange(1, len(columns) + 1), 1 << np.arange(len(columns).bit_length())
         ones, zeros = (np.array([moves((numbers & bit > 0) == side) for bit in bits]) for side in (True, False))
         if (ones & zeros).any():
@@ -100,12 +109,12 @@ class Lineage:
 
 
 def _comparable(x: Any) -> Any:
-    """The words of a text make too many inputs to hold as a dense matrix."""
+    """A model's inputs as numbers. A sparse matrix stays sparse, since the words of a text make too many inputs."""
     return x if sparse.issparse(x) else as_numbers(x)
 
 
 def as_numbers(x: Any) -> Array:
-    """Numbers that are equal where the values are."""
+    """Any matrix or frame as a dense matrix of floats. Text and categories are hashed, so equal values stay equal."""
     frame = pd.DataFrame(x.toarray() if sparse.issparse(x) else x).infer_objects()
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):

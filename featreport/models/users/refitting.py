@@ -42,6 +42,7 @@ class Refitter:
         return self._fit(rows, replace(self.feed, casts={**self.feed.casts, **constants}), np.ones_like(kept), seed)
 
     def _fit(self, rows: Rows, whole: Feed, kept: Array, seed: int) -> tuple[Adapted, Feed, Decoder]:
+        """Fit a clone on the `kept` columns of a feed, and return it with how to feed it and how to read it."""
         feed = replace(whole, columns=tuple(column for column, keep in zip(whole.columns, kept, strict=True) if keep))
         training = Training(
             x=feed.given(feed.frame(rows)),
@@ -60,6 +61,7 @@ class Refitter:
         return clone, feed, self.decoder.for_clone(clone, training.y)
 
     def _outcomes(self, rows: Rows) -> pd.Series:
+        """The target as the model learns it: its own class labels, or else rates or counts, whichever it predicts."""
         if rows.classes:
             labels = pd.Series(self.decoder.own_labels, name=rows.target.name)
             return labels.take(rows.y).reset_index(drop=True)
@@ -67,7 +69,10 @@ class Refitter:
         return pd.Series(counted.y.copy(), name=rows.target.name)
 
     def _weights(self, rows: Rows) -> Array | None:
-        """The owner's weights: the `weight` column, times the exposure for a model of rates."""
+        """The sample weights to fit with, or None if they are all 1 or the model takes none.
+
+        They are those that the model's owner would give: the `weight` column, times the exposure for a model of rates.
+        """
         given = np.ones(len(rows)) if rows.given_weights is None else rows.given_weights
         exposure = np.ones(len(rows)) if rows.exposure is None else rows.exposure
         # A sample that favours rare classes has a further factor in its weights, which undoes that.
@@ -88,4 +93,5 @@ def _typical(column: pd.Series) -> Any:
 
 
 def _constant(cell: Any, column: pd.Series) -> Any:
+    """A column as long as the given one, with one cell's value and type in every row."""
     return cell.take(np.zeros(len(column), int))

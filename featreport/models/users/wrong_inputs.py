@@ -43,11 +43,15 @@ class Examined(Protocol):
 
 
 def find_wrong_inputs(model: Examined) -> dict[str, str]:
-    """For each such column, the evidence, in words that follow its name."""
+    """The columns that the model seems to get in another form than in training, each with the evidence.
+
+    The evidence is worded to follow the column's name.
+    """
     return dict([*_outside_the_levels(model), *_outside_the_splits(model), *_absurd_terms(model)])
 
 
 def _outside_the_levels(model: Examined) -> Iterator[tuple[str, str]]:
+    """The columns that vary and yet have none of the levels that the model remembers, each with the evidence."""
     rows = model._probe
     for column, unseen in model.unseen_rows(rows).items():
         cells = rows.own.iloc[:, rows.own_columns.index(column)]
@@ -56,7 +60,11 @@ def _outside_the_levels(model: Examined) -> Iterator[tuple[str, str]]:
 
 
 def _outside_the_splits(model: Examined) -> Iterator[tuple[str, str]]:
-    """Every split parts the rows that it was fitted on, unless it only sets their gaps apart."""
+    """The columns whose values all lie on one side of a tree model's splits on them, each with the evidence.
+
+    Every split parts the rows that it was fitted on, unless it only sets their gaps apart, so such values are not those
+    of training. A column counts only if that holds for every varying input that is made from it alone and is split on.
+    """
     lineage, thresholds = model._lineage, model._adapted.final.thresholds()
     if not thresholds:
         return
@@ -69,26 +77,32 @@ def _outside_the_splits(model: Examined) -> Iterator[tuple[str, str]]:
         if len(lineage.sources[position]) != 1:
             continue
         (column,), values = lineage.sources[position], as_numbers(inputs[:, [position]])[:, 0]
-        is_proof = is_training and not np.isnan(values).any()
+        are_training_values = is_training and not np.isnan(values).any()
         if pd.Series(values).nunique() < 2:
             continue
         if len(splits):
-            evidence = _side(values, splits, is_proof)
+            evidence = _side(values, splits, are_training_values)
+        elif are_training_values and not model.uses(column):
+            evidence = "has none of the levels that the model knows"
         else:
-            evidence = "has none of the levels that the model knows" if is_proof and not model.uses(column) else None
+            evidence = None
         outside.setdefault(column, []).append(evidence)
     for column, found in outside.items():
         if found[0] and all(found):
             yield column, found[0]
 
 
-def _side(values: Array, splits: Array, is_proof: bool) -> str | None:
-    """Short of proof, the values must lie further from the splits than those lie from each other."""
+def _side(values: Array, splits: Array, are_training_values: bool) -> str | None:
+    """The evidence that all values lie above or below all the splits, or None if they do not.
+
+    For training values without gaps, one split proves it. Other values may miss a few splits by chance, so it takes
+    FEWEST_SPLITS, and the values must lie further from the splits than those lie from each other.
+    """
     # Trees compare in single precision, and put a split that only sets gaps apart at the largest number.
     values, splits = values.astype(np.float32), np.unique(splits[np.abs(splits) < 1e38].astype(np.float32))
-    if len(splits) < (1 if is_proof else FEWEST_SPLITS):
+    if len(splits) < (1 if are_training_values else FEWEST_SPLITS):
         return None
-    margin = 0 if is_proof else np.ptp(splits)
+    margin = 0 if are_training_values else np.ptp(splits)
     if np.nanmin(values) > splits[-1] + margin:
         return "lies above all of the model's splits on it, in every row"
     if np.nanmax(values) < splits[0] - margin:
@@ -97,7 +111,12 @@ def _side(values: Array, splits: Array, is_proof: bool) -> str | None:
 
 
 def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
-    """The fewest columns without whose terms a linear model's sums come back within the target's range."""
+    """The columns whose terms put a linear model's predictions far out of the target's range, each with the evidence.
+
+    It applies only from ABSURD_LOSS. Columns are taken out of the linear predictor, the largest first, until its
+    typical distance from the usual value is within the target's standard deviation, or within FAR on a link's scale. If
+    that never happens, no column is named.
+    """
     rows, target = model._probe, model._probe.target
     guess = np.tile(target.guess(rows.y, rows.shares), (len(rows), 1))
     own_loss, guess_loss = (target.losses(rows.y, each) @ rows.shares for each in (model.predict(rows), guess))
@@ -125,4 +144,5 @@ def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
 
 
 def _size(sums: Array) -> float:
+    """The median over the rows of the largest absolute value among a row's outputs."""
     return float(np.median(np.abs(sums).max(axis=1)))
