@@ -23,12 +23,16 @@ DAYS_A_YEAR = 365.2425
 
 
 def shapes(searches: Searches, final: FinalModel) -> Iterator[Block]:
-    """One figure with a panel for each curve, the costliest to drop first. There is none without curves."""
+    """Yield one figure with a panel for each curve, the costliest to drop first, or a sentence if none can be drawn.
+
+    A model without curves yields nothing.
+    """
     charts: list[Lines] = []
     hidden = []
     for part, start in parts_by_cost(searches, final):
         if isinstance(part, Quantity) and part.curve:
-            if len(charts) < SHOWN_CURVES and (chart := _chart(searches, final, part, start)):
+            chart = _chart(searches, final, part, start) if len(charts) < SHOWN_CURVES else None
+            if chart:
                 charts.append(chart)
             else:
                 hidden.append(part.name)
@@ -52,6 +56,11 @@ def shapes(searches: Searches, final: FinalModel) -> Iterator[Block]:
 
 
 def _chart(searches: Searches, final: FinalModel, part: Quantity, start: int) -> Lines | None:
+    """Draw one spline, whose first column in the design is `start`, against the feature's median.
+
+    The heights are log odds for classes, ratios under a log link, and differences otherwise. The result is None if the
+    spline is unbounded, has no range to draw, or belongs to an identifier.
+    """
     study, columns, grid = searches.study, list(range(start, start + part.slopes)), _grid(searches, part)
     is_unbounded = final.separation and final.separation.unbounded[columns].any()
     if is_unbounded or not len(grid) or study.is_identifier(part.name):
@@ -78,17 +87,21 @@ def _chart(searches: Searches, final: FinalModel, part: Quantity, start: int) ->
 
 
 def _grid(searches: Searches, part: Quantity) -> Floats:
-    """Round values within the bulk of the rows, so that no end gives away one person's value."""
+    """Return evenly spaced values across the bulk of the rows, or none if the bulk is a single value.
+
+    The ends are rounded inwards, to a power of ten of at most a tenth of the range, so that neither gives away one
+    person's value.
+    """
     order = np.argsort(part.values)[: len(part.values) - part.gaps]
-    low, high = (part.values[_end(searches.rows, rows)] for rows in (order, order[::-1]))
+    low, high = (part.values[_row_at_end(searches.rows, rows)] for rows in (order, order[::-1]))
     if not low < high:
         return np.empty(0)
     step = 10 ** np.floor(np.log10((high - low) / 10))
     return np.linspace(np.ceil(low / step) * step, np.floor(high / step) * step, POINTS)
 
 
-def _end(rows: Rows, order: Ints) -> int:
-    """The first row in this order that is past the tail, and at which five people have been passed."""
+def _row_at_end(rows: Rows, order: Ints) -> int:
+    """Return the first row in this order that is past the TAIL, and by which FEWEST_SHOWN people have been seen."""
     last = len(order) - 1
     enough = bisect_left(range(last), FEWEST_SHOWN, key=lambda place: rows.count_people(order[: place + 1]))
     return int(order[max(enough, int(TAIL * len(order)))])

@@ -9,30 +9,37 @@ from .searches import Searches
 
 # The usual rule of ten events for each variable (Peduzzi and others, 1996).
 ENOUGH_PER_COEFFICIENT = 10
-# A separation of this share of the rows is more than a rare level, and may be a leak.
+# A separation of this share of the rows is more than a rare level, and may be a leak. It is a convention.
 WIDE_SEPARATION = 0.05
 
 
 def few_rows(searches: Searches) -> list[Finding]:
-    """Every candidate counts, chosen or not: each is a chance to fit noise."""
+    """Return a finding if there are under ENOUGH_PER_COEFFICIENT events for each candidate column of the design.
+
+    Every candidate counts, chosen or not, since each is a chance to fit noise.
+    """
     frame, events = searches.frame, searches.frame.events
     candidates = len(searches.problem.empty.new_columns())
     if events >= ENOUGH_PER_COEFFICIENT * candidates:
         return []
-    each, what = events / candidates, prose.count(events, "row")
+    per_candidate, what = events / candidates, prose.count(events, "row")
     if events < frame.rows:
         what += frame.family.event_rows
+    # The ratio is rounded down to a tenth, so that 9.96 is not printed as the 10 that it falls short of.
     message = (
         f"Selection has {what} for {prose.count(candidates, 'candidate term')}: "
-        f"{prose.number(10 * events // candidates / 10 or each, 2)} for each, "
+        f"{prose.number(10 * events // candidates / 10 or per_candidate, 2)} for each, "
         f"where {ENOUGH_PER_COEFFICIENT} is a usual minimum. Its choices may be luck, and its coefficients too large."
     )
     advice = "Narrow the candidates by knowledge of the subject, or get more rows. Rely only on stable choices."
-    return [Finding("few-rows", "medium" if each < ENOUGH_PER_COEFFICIENT / 2 else "low", (), message, advice)]
+    return [Finding("few-rows", "medium" if per_candidate < ENOUGH_PER_COEFFICIENT / 2 else "low", (), message, advice)]
 
 
 def separation(searches: Searches, final: FinalModel) -> list[Finding]:
-    """A fact about the table, so searches that meet the same one say the same. A few rows get only a table's note."""
+    """Return a finding if the final model is separated on at least FEWEST_SHOWN rows.
+
+    Fewer rows get only a note under the table of coefficients.
+    """
     found, total = final.separation, searches.frame.rows
     if found is None or found.rows < FEWEST_SHOWN:
         return []

@@ -5,16 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from featreport import Array, InputError, NotApplicable, Target
-from featreport import Tweedie as TweedieTarget
+from featreport import Array, InputError, NotApplicable, Target, Tweedie
 
-from .engine.families import Family, Gaussian
-from .engine.log_link import Gamma, Poisson, QuasiPoisson, Tweedie
+from .engine.families import Gaussian, ModelFamily
+from .engine.log_link import Gamma, Poisson, QuasiPoisson, TweedieFamily
 from .engine.logistic import Binomial, Multinomial
 from .engine.model import CriterionName
 
 # The searches need a true likelihood, so they are skipped for a `Target.family` that has no entry here.
-FAMILIES = {each.name: each for each in (Gaussian, Binomial, Multinomial, Poisson, QuasiPoisson, Gamma, Tweedie)}
+FAMILIES = {each.name: each for each in (Gaussian, Binomial, Multinomial, Poisson, QuasiPoisson, Gamma, TweedieFamily)}
 
 FamilyOption = Literal["auto", "gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "gamma", "tweedie"]
 Missing = Literal["fill", "drop"]
@@ -31,8 +30,12 @@ class SearchOptions:
     curves: bool
 
 
-def family_for(target: Target, y: Array, asked: FamilyOption) -> Family:
-    """The target's own family, unless another that suits it is asked for."""
+def family_for(target: Target, y: Array, asked: FamilyOption) -> ModelFamily:
+    """Return the family to fit: the one that is `asked` for, or under "auto" the target's own.
+
+    Raise InputError if it does not suit the target or its values, and NotApplicable if the searches have no likelihood
+    for the target.
+    """
     if target.family not in FAMILIES:
         raise NotApplicable(f"The searches have no likelihood for a target of the {target.family} family.")
     own = FAMILIES[target.family]
@@ -46,11 +49,11 @@ def family_for(target: Target, y: Array, asked: FamilyOption) -> Family:
             "Leave selection.family unset, or give --task if the target was misread."
         )
     family.check(target.name, y)
-    if isinstance(target, TweedieTarget) and family.name == target.family == "tweedie":
+    if isinstance(target, Tweedie) and family.name == target.family == "tweedie":
         if not 1 < target.power < 2:
             raise NotApplicable(
                 f"The searches fit Tweedie powers from 1 to 2, and that of {target.name} is {target.power:g}. "
                 f"Give --set selection.family={'gamma' if target.power > 2 else 'gaussian'} for the nearest family."
             )
-        return Tweedie(target.power)
+        return TweedieFamily(target.power)
     return family

@@ -12,14 +12,18 @@ from .engine.arrays import Flags
 SHOWN_MODELS = 3
 SHOWN_PAIRS = 8
 # The level of the test, before Bonferroni's correction.
-FALSE_ALARM = 0.05
-# Stand-ins carry something that the model wants, so one or the other is nearly always there.
-EITHER = 0.8
+TEST_LEVEL = 0.05
+# Stand-ins carry something that the model wants, so one or the other is nearly always there. By convention, that
+# means in this share of the subsamples.
+LEAST_JOINT_SHARE = 0.8
 
 
 def commonest_models(chosen: Flags, names: Sequence[str], on_all_rows: tuple[int, ...]) -> Block:
-    """Each model is told by how it differs from the one chosen on all rows."""
-    counts = Counter(tuple(np.flatnonzero(line).tolist()) for line in chosen)
+    """Tabulate the commonest models that were chosen more than once, by how they differ from that of all rows.
+
+    `chosen` is subsamples × features.
+    """
+    counts = Counter(tuple(np.flatnonzero(subsample).tolist()) for subsample in chosen)
     common = [(model, count) for model, count in counts.most_common(SHOWN_MODELS) if count > 1]
     if not common:
         return Text("No two subsamples chose the same set of features.", label="Commonest models.")
@@ -40,22 +44,28 @@ def commonest_models(chosen: Flags, names: Sequence[str], on_all_rows: tuple[int
 
 
 def stand_ins(chosen: Flags, names: Sequence[str], study: Study) -> Block:
-    """Strongly associated pairs that are chosen together less often than chance allows, by Fisher's exact test."""
+    """Tabulate the strongly associated pairs of features of which the subsamples choose one or the other.
+
+    A pair must be chosen together less often than chance allows, by a one-sided Fisher's exact test. `chosen` is
+    subsamples × features.
+    """
     from scipy.stats import hypergeom
 
     total, counts = len(chosen), chosen.sum(axis=0)
     varies = (counts > 0) & (counts < total)
     # The pairs that are chosen often enough to cover that share of the subsamples between them.
-    first, second = np.nonzero(np.triu(np.outer(varies, varies) & (counts[:, None] + counts >= EITHER * total), 1))
+    could_cover = counts[:, None] + counts >= LEAST_JOINT_SHARE * total
+    first, second = np.nonzero(np.triu(np.outer(varies, varies) & could_cover, k=1))
     both = np.sum(chosen[:, first] & chosen[:, second], axis=0)
-    times = np.column_stack([counts[first] - both, counts[second] - both, both])
+    pattern_counts = np.column_stack([counts[first] - both, counts[second] - both, both])
+    # Multiplying by the number of pairs is Bonferroni's correction.
     p_values = hypergeom.cdf(both, total, counts[first], counts[second]) * len(both)
     rows: list[list[Cell]] = []
-    for place in np.argsort(p_values, kind="stable")[: np.sum(p_values < FALSE_ALARM)]:
+    for place in np.argsort(p_values, kind="stable")[: np.sum(p_values < TEST_LEVEL)]:
         pair = names[first[place]], names[second[place]]
         # Unrelated features alternate too, when each belongs to one of two rival sets.
-        if times[place].sum() >= EITHER * total and study.associations.groups(pair):
-            rows.append([*pair, study.associations.between(*pair), *(times[place] / total).tolist()])
+        if pattern_counts[place].sum() >= LEAST_JOINT_SHARE * total and study.associations.groups(pair):
+            rows.append([*pair, study.associations.between(*pair), *(pattern_counts[place] / total).tolist()])
     limit = "A feature that always loses to its twin does not show here."
     if not rows:
         said = "No two strongly associated features take turns more often than chance allows."

@@ -26,9 +26,10 @@ FEWEST_REPEATS = 0.1
 
 @dataclass(frozen=True)
 class Searches:
-    """The rows and model that the options ask for.
+    """The rows and the model that the options ask for, with the searches on them, which all sections share.
 
-    Rows with equal `units` belong together. They are the frame's groups too, unless they only look alike.
+    Rows with equal `units` belong together, and subsamples keep them together. They are the criterion's groups too,
+    unless they merely share some values, with no key or exact copies to prove a link.
     """
 
     study: Study
@@ -53,18 +54,22 @@ class Searches:
 
     @property
     def keep(self) -> tuple[int, ...]:
+        """The numbers of the features that are forced into every model."""
         return tuple(place for place, name in enumerate(self.features) if name in self.options.keep)
 
     def names(self, features: Iterable[int]) -> list[str]:
         return [self.features[feature] for feature in features]
 
     def plan(self, direction: Direction, rule: Rule = "alternating") -> Plan:
+        """Return the plan of a search. Only stepwise selection has a rule, so the others' plans ignore it."""
         return Plan(direction, self.options.criterion, rule if direction == "stepwise" else "alternating", self.keep)
 
     def finished(self, plan: Plan) -> Search:
+        """Return the finished search of a plan, which is run only once for all sections."""
         return self.study.shared((_key(self.options), plan), lambda: self._start(plan).run())
 
     def final(self, chosen: tuple[int, ...]) -> FinalModel:
+        """Return the description of the model with these features, which is worked out only once for all sections."""
         criterion, is_forced = self.options.criterion, bool(chosen) and chosen == self.keep
         return self.study.shared(
             (_key(self.options), criterion, chosen, is_forced),
@@ -72,7 +77,11 @@ class Searches:
         )
 
     def _start(self, plan: Plan) -> Search:
-        """Forward and stepwise selection, under either rule, share their steps until a drop first helps."""
+        """Return a search that is ready to run a plan.
+
+        Forward and stepwise selection, under either rule, take the same steps until a drop first helps. Those steps are
+        run once, and each plan goes on from a copy.
+        """
         if plan.direction == "backward":
             return Search(self.problem, plan)
         stepwise = self.plan("stepwise")
@@ -81,19 +90,25 @@ class Searches:
 
 
 def _key(options: SearchOptions) -> tuple[object, ...]:
+    """Return the key under which the study caches work. It holds the options that change the rows or the design."""
     return "selection", options.family, options.missing, options.levels, options.curves
 
 
 def _rows(study: Study) -> Rows:
-    """All rows, in the user's groups or else in those of rows that repeat."""
+    """Return all rows. If the user named no groups and enough rows repeat, each set of repeats becomes a unit."""
     if study.rows.units is None and study.repeats:
         sizes = np.bincount(study.repeats.units)
+        # This sums, over the rows, the number of other rows in the same set.
         if sizes @ (sizes - 1) >= FEWEST_REPEATS * len(study.rows):
             return study.rows.with_units(study.repeats.units)
     return study.rows
 
 
 def _prepare(study: Study, options: SearchOptions) -> tuple[Rows, ModelFrame, Problem, Ints | None]:
+    """Return the rows to search, their calibrated frame and problem, and their units, if any has several rows.
+
+    Raise NotApplicable if dropping the rows with gaps leaves too few, or if the model is too large for Newton's method.
+    """
     rows, columns = _rows(study), {feature: study.columns_of(feature) for feature in study.features}
     family = family_for(rows.target, rows.y, options.family)
     if options.missing == "drop":

@@ -27,13 +27,15 @@ from .searches import Searches
 
 SHOWN_STEPS = 16
 SHOWN_COSTS = 15
+# The most features that a summary names.
 LISTED = 12
 
 
 def search_section(searches: Searches, plan: Plan, how: str, caution: str) -> Section:
-    """`how` says how the search moves by its `{criterion}`, and `caution` when it misleads.
+    """Run a plan, and return its section. `how` describes the search's steps, and `caution` when it misleads.
 
-    Whatever searches that agree have in common is in blocks of its own, which a page prints only once.
+    `how` has a `{criterion}` to fill in. Whatever searches that agree have in common is in blocks of its own, which a
+    page prints only once.
     """
     search = searches.finished(plan)
     final, criterion = searches.final(search.model.chosen), wording.criterion(searches)
@@ -64,7 +66,7 @@ def search_section(searches: Searches, plan: Plan, how: str, caution: str) -> Se
 
 
 def _kept(searches: Searches, kept: list[str]) -> str:
-    """The chosen features, or those that were left out if only that list is short."""
+    """Word what a search keeps: by name if the kept features are few, or else by the others if those are."""
     left_out = [name for name in searches.features if name not in kept]
     if not kept:
         return "no feature"
@@ -78,6 +80,7 @@ def _kept(searches: Searches, kept: list[str]) -> str:
 
 
 def _summary(searches: Searches, search: Search, kept: list[str]) -> str:
+    """Say what the search keeps, and how far its criterion falls."""
     result, criterion = _kept(searches, kept), wording.criterion(searches)
     start, end = wording.value(search.start.value), wording.value(search.model.value)
     change = f"is {end}"
@@ -90,6 +93,7 @@ def _summary(searches: Searches, search: Search, kept: list[str]) -> str:
 
 
 def _costs(searches: Searches, final: FinalModel) -> Bars:
+    """Chart the rise in the criterion when each chosen feature is dropped."""
     costs = {searches.features[feature]: cost for feature, cost in final.drop_costs.items()}
     measure = f"Rise in {wording.criterion(searches)}"
     ranking = Ranking("drop-cost", costs, measure, wording.model(searches), wording.rows(searches))
@@ -98,6 +102,7 @@ def _costs(searches: Searches, final: FinalModel) -> Bars:
 
 
 def _steps(searches: Searches, search: Search) -> Table:
+    """Tabulate the moves, with the model's size and criterion after each."""
     value, size = search.start.value, search.start.coefficients
     rows: list[list[Cell]] = [[0, "start", "", size, value, ""]]
     for number, move in enumerate(search.moves, 1):
@@ -111,12 +116,12 @@ def _steps(searches: Searches, search: Search) -> Table:
 
 
 def _ending(searches: Searches, search: Search) -> Iterator[str]:
-    """Why the search ended."""
-    criterion, refused = wording.criterion(searches), search.refused
-    if refused:
-        rise = refused.value - search.model.value
+    """Yield the sentences that say why the search ended, and name any move that it had to pass over."""
+    criterion, remaining = wording.criterion(searches), search.best_remaining_move
+    if remaining:
+        rise = remaining.value - search.model.value
         effect = f"raise {criterion} by {prose.number(rise)}" if rise > TIE else f"leave {criterion} as it is"
-        yield f"The best move left, to {refused.action} {searches.features[refused.feature]}, would {effect}."
+        yield f"The best move left, to {remaining.action} {searches.features[remaining.feature]}, would {effect}."
     elif not search.is_capped and not search.is_separated:
         yield f"No feature is left that it could {'drop' if search.plan.direction == 'backward' else 'usefully add'}."
     if search.is_separated:
@@ -135,6 +140,7 @@ def _ending(searches: Searches, search: Search) -> Iterator[str]:
 
 
 def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
+    """Yield the limits of every such search, and then those that this table or model gives cause for."""
     unseen = "interactions" if searches.options.curves else "curves (unless selection.curves is set) or interactions"
     yield (
         f"The model has no {unseen}, so a feature that acts through one may be left out. "
@@ -150,7 +156,8 @@ def _cautions(searches: Searches, final: FinalModel) -> Iterator[str]:
             "The final model fits the target exactly, so the size of the criterion means nothing. "
             "Check whether the target was computed from these features."
         )
-    if searches.units is not None and searches.frame.groups is None and (repeats := searches.study.repeats):
+    repeats = searches.study.repeats
+    if repeats and searches.units is not None and searches.frame.groups is None:
         yield (
             f"The criterion treats rows as independent, though sets of them share {prose.listing(repeats.columns, 4)}. "
             "So it may keep such features too readily; if a column names those sets, give it as --group."

@@ -17,13 +17,14 @@ from featreport import InputError, NotApplicable, read_target, type_frame
 from .engine.arrays import Flags, Floats
 from .engine.design import MOST_LEVELS, Design
 from .engine.design_effects import calibrate
-from .engine.families import Family
+from .engine.families import ModelFamily
 from .engine.frame import ModelFrame
-from .engine.log_link import Tweedie
+from .engine.log_link import TweedieFamily
 from .engine.model import CriterionName
 from .engine.search import Direction, Plan, Rule, Search
 from .options import FAMILIES, FamilyOption, family_for
 
+# The core's error gives this advice, which a user of the selector cannot follow. `_target` rewords it.
 TASK_FLAGS = "--task regression or --task classification"
 
 
@@ -71,7 +72,7 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         check_consistent_length(table, y)
         family, target = _target(y, self.family, exposure is not None)
         if self.family == "tweedie":
-            family = Tweedie(self.power)
+            family = TweedieFamily(self.power)
         if exposure is not None:
             exposure = _exposure(exposure, len(target))
             target = target / exposure
@@ -112,7 +113,8 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _check_parameters(self) -> None:
         kinds = {"direction": Direction, "criterion": CriterionName, "rule": Rule, "family": FamilyOption}
         for name, kind in kinds.items():
-            if (given := getattr(self, name)) not in get_args(kind):
+            given = getattr(self, name)
+            if given not in get_args(kind):
                 raise InputError(f"{name} cannot be {given!r}. The choices are: {', '.join(get_args(kind))}.")
         if not isinstance(self.levels, Integral) or self.levels < 2:
             raise InputError(f"levels must be a whole number from 2 up, not {self.levels!r}.")
@@ -120,6 +122,7 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"power must lie between 1 and 2, unlike {self.power!r}.")
 
     def _kept(self, names: Sequence[str]) -> tuple[int, ...]:
+        """Return the sorted positions of the columns that `keep` gives by name or by position."""
         places: dict[str | int, int] = {key: place for place, name in enumerate(names) for key in (name, place)}
         keep = [self.keep] if isinstance(self.keep, str) else self.keep
         if unknown := [key for key in keep if key not in places]:
@@ -127,7 +130,7 @@ class AICSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tuple(sorted({places[key] for key in keep}))
 
 
-def _target(y: Any, asked: FamilyOption, has_exposure: bool) -> tuple[Family, Floats]:
+def _target(y: Any, asked: FamilyOption, has_exposure: bool) -> tuple[ModelFamily, Floats]:
     """The family and the encoded target, read as `analyze` reads them."""
     column = pd.Series(column_or_1d(y, warn=True), name="y").infer_objects()
     table = type_frame(column.to_frame())

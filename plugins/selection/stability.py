@@ -68,8 +68,8 @@ def stability(
         drawn = f"{len(choices.chosen):,} subsamples of about {choices.rows:,} rows"
         return Ranking(name, dict(zip(names, values.tolist(), strict=True)), "Share of subsamples", source, drawn)
 
-    free = [feature for feature in chosen if feature not in plan.keep]
-    firm = int(np.sum(frequency[free] >= FIRM))
+    unforced = [feature for feature in chosen if feature not in plan.keep]
+    firm_count = int(np.sum(frequency[unforced] >= FIRM))
     ranking = ranked("frequency", frequency)
     bars = Bars(
         ranking,
@@ -80,9 +80,9 @@ def stability(
         legend=("This feature", "Pure noise, on average"),
     )
     return Section(
-        summary=_summary(searches, plan, free, firm, choices, noise),
+        summary=_summary(searches, plan, unforced, firm_count, choices, noise),
         rankings=[ranking],
-        measures=[Measure("firm", firm)],
+        measures=[Measure("firm", firm_count)],
         findings=findings.few_rows(searches),
         blocks=[
             Text(" ".join(_method(searches, plan, choices, subsamples is None))),
@@ -96,24 +96,32 @@ def stability(
     )
 
 
-def _summary(searches: Searches, plan: Plan, free: list[int], firm: int, choices: Choices, noise: Noise) -> str:
-    """The search chose the `free` features on all rows, unforced, and so many of them are `firm`."""
+def _summary(
+    searches: Searches, plan: Plan, unforced: list[int], firm_count: int, choices: Choices, noise: Noise
+) -> str:
+    """Say how many of the features chosen on all rows return in a FIRM share of subsamples, and which may be luck.
+
+    `unforced` holds the chosen features that `keep` did not force in.
+    """
     frequency, count = choices.frequency, len(choices.chosen)
-    if not free:
+    if not unforced:
         return (
             f"On all rows, {wording.search(plan)} chooses no feature of its own accord, "
             f"and on {count:,} subsamples it keeps {prose.number(frequency.sum(), 2)} on average."
         )
     said = (
-        f"Of the {prose.count(len(free), 'feature')} that {wording.search(plan)} chooses on all rows, "
-        f"{firm or 'none'} {'are' if firm > 1 else 'is'} chosen again in at least {FIRM:.0%} of {count:,} subsamples."
+        f"Of the {prose.count(len(unforced), 'feature')} that {wording.search(plan)} chooses on all rows, "
+        f"{firm_count or 'none'} {'are' if firm_count > 1 else 'is'} chosen again "
+        f"in at least {FIRM:.0%} of {count:,} subsamples."
     )
-    if lucky := [searches.features[feature] for feature in free if frequency[feature] <= noise.lucky[feature]]:
+    lucky = [searches.features[feature] for feature in unforced if frequency[feature] <= noise.upper[feature]]
+    if lucky:
         said += f" The choice of {prose.listing(lucky)} may be luck: a column of random numbers can be chosen as often."
     return said
 
 
 def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: bool) -> Iterator[str]:
+    """Yield the sentences that say how the subsamples were drawn, and what was cut short to save time."""
     manner = ""
     if searches.units is not None:
         manner = f" as whole {wording.groups(searches)}"
@@ -130,6 +138,7 @@ def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: 
     if choices.is_capped:
         yield "That is under half of the rows, to save time; --sample raises it."
     if is_default_count and choices.drawn < USUAL_COUNT:
+        # Two standard errors of a share of one half, among n subsamples, are 1 / √n.
         yield (
             f"To save time there are {choices.drawn} subsamples and not the usual {USUAL_COUNT}, so a frequency "
             f"near 50% may be off by {100 / np.sqrt(choices.drawn):.0f} percentage points. "
@@ -142,15 +151,20 @@ def _method(searches: Searches, plan: Plan, choices: Choices, is_default_count: 
 def _against_noise(
     searches: Searches, plan: Plan, chosen: tuple[int, ...], frequency: Floats, noise: Noise, top: int
 ) -> Table:
+    """Tabulate each feature's frequency beside that of pure noise.
+
+    The features whose frequency disagrees most with the choice on all rows come first.
+    """
     rows: list[list[Cell]] = []
     disagreement = np.abs(frequency - np.isin(np.arange(len(frequency)), chosen))
     for feature in np.argsort(-disagreement, kind="stable").tolist():
-        share, lucky = frequency[feature].item(), noise.lucky[feature].item()
-        status, is_above = "chosen" if feature in chosen else "left out", "yes" if share > lucky else "no"
+        share, upper = frequency[feature].item(), noise.upper[feature].item()
+        status = "chosen" if feature in chosen else "left out"
+        is_above = "yes" if share > upper else "no"
         if feature in plan.keep:
             status, is_above = "forced in", ""
         size, average = noise.coefficients[feature].item(), noise.average[feature].round(6).item()
-        rows.append([searches.features[feature], status, size, share, average, lucky, is_above])
+        rows.append([searches.features[feature], status, size, share, average, upper, is_above])
     columns = [Column("Feature", "name"), Column("On all rows"), Column("Coefficients", "count")]
     columns += [
         Column(title, "percent", 0)

@@ -33,15 +33,20 @@ MOST_COEFFICIENTS = 250
 PARTS = 64
 PARTS_FROM_ROWS = 40_000
 # However large the table, a subsample holds half of the groups or of the events, up to so many.
-ENOUGH_GROUPS = 50
-ENOUGH_EVENTS = 500
-# Two for each half.
+# Both are conventions, which trade time against the evidence in each subsample.
+SUBSAMPLE_GROUPS = 50
+SUBSAMPLE_EVENTS = 500
+# Each half of the table needs two groups or rows.
 FEWEST_UNITS = 4
 
 
 @dataclass(frozen=True)
 class Choices:
-    """`chosen` is the subsamples that could be searched × features. `rows` is their usual size."""
+    """What the subsamples chose. `chosen` is subsamples × features, for those of the `drawn` that could be searched.
+
+    `rows` is their median size. They were drawn `in_parts` if they are made of compressed parts, and `is_capped` says
+    that they hold under half of the rows.
+    """
 
     chosen: Flags
     drawn: int
@@ -55,19 +60,26 @@ class Choices:
 
 
 def repeat(searches: Searches, plan: Plan, count: int | None) -> Choices:
-    """Search `count` subsamples, or as many as suit the table's size. Rows with one unit are drawn together."""
+    """Run a plan on `count` random subsamples, or on as many as suit the table's size, and return their choices.
+
+    Rows of one unit are drawn together, and classes in proportion. A large table for plain least squares is first dealt
+    into PARTS, each compressed once by QR, so that no subsample needs a pass over the rows. Raise NotApplicable if
+    there are too few units, or unless most subsamples can be searched.
+    """
     frame, problem, study = searches.frame, searches.problem, searches.study
     units = np.arange(frame.rows) if searches.units is None else searches.units
     unit_count, width = int(units.max()) + 1, frame.design.width
     if unit_count < FEWEST_UNITS:
         raise NotApplicable(f"Subsamples need at least {FEWEST_UNITS} groups or rows, and there are {unit_count}.")
     rng = study.rng("stability")
-    is_plain = not problem.likelihood and not problem.effects
-    share = 0.5 if is_plain else _share(frame, unit_count, study.sample_size)
-    in_parts = is_plain and len(units) > max(PARTS_FROM_ROWS, 2 * PARTS * width)
+    is_plain_least_squares = not problem.likelihood and not problem.effects
+    share = 0.5 if is_plain_least_squares else _subsample_share(frame, unit_count, study.sample_size)
+    # A part shrinks to `width` rows, which pays only if it has well over that many.
+    in_parts = is_plain_least_squares and len(units) > max(PARTS_FROM_ROWS, 2 * PARTS * width)
     if in_parts:
+        # From here on, the parts are the units that are drawn.
         units = rng.permutation(unit_count)[units] % PARTS
-        parts = study.map(partial(_compress, frame, units), range(PARTS))
+        parts = study.map(partial(_compress_part, frame, units), range(PARTS))
         problem_of = partial(_problem_of_parts, problem, parts, np.bincount(units))
         count = count or _usual_count(problem, share * PARTS * width)
     else:
@@ -85,15 +97,22 @@ def repeat(searches: Searches, plan: Plan, count: int | None) -> Choices:
     return Choices(np.array(found), count, rows, in_parts, share < 0.5)
 
 
-def _share(frame: ModelFrame, units: int, most_rows: int) -> float:
-    """Half of the rows, or `most_rows` if that is fewer and still holds enough groups and events."""
-    needs = [most_rows / frame.rows, ENOUGH_GROUPS / units]
+def _subsample_share(frame: ModelFrame, units: int, most_rows: int) -> float:
+    """Return the share of the units to draw: a half, or less on a table with over twice `most_rows` rows.
+
+    The smaller share gives `most_rows` rows, or more if SUBSAMPLE_GROUPS or SUBSAMPLE_EVENTS need them.
+    """
+    needs = [most_rows / frame.rows, SUBSAMPLE_GROUPS / units]
     if frame.events < frame.rows:
-        needs.append(ENOUGH_EVENTS / frame.events)
+        needs.append(SUBSAMPLE_EVENTS / frame.events)
     return min(0.5, max(needs))
 
 
 def _usual_count(problem: Problem, rows: float) -> int:
+    """Return how many subsamples of so many rows fit the budget of cells, rounded down to a multiple of 5.
+
+    The count stays from FEWEST_COUNT to USUAL_COUNT. Raise NotApplicable if even the fewest would be slow.
+    """
     coefficients = len(problem.empty.owner) * problem.equations
     if problem.likelihood and min(coefficients, rows) > MOST_COEFFICIENTS:
         raise NotApplicable(
@@ -108,7 +127,7 @@ def _usual_count(problem: Problem, rows: float) -> int:
 
 
 def _strata(frame: ModelFrame, units: Ints) -> list[Ints]:
-    """The units, sorted by the rarest class that each holds."""
+    """Group the units by the rarest class that each holds. A target without classes has one stratum."""
     rarest = np.zeros(units.max() + 1, np.intp)
     if frame.classes:
         classes = frame.y.astype(np.intp)
@@ -118,18 +137,23 @@ def _strata(frame: ModelFrame, units: Ints) -> list[Ints]:
 
 
 def _draw(strata: Sequence[Ints], share: float, rng: np.random.Generator) -> Ints:
-    """A share of each stratum, rounded up or down at random so that small strata are not favoured."""
+    """Draw a share of each stratum's units without replacement, and return them sorted.
+
+    The sizes are rounded by systematic sampling, with one random offset, so that each is right on average.
+    """
     ends = np.floor(share * np.cumsum([0, *map(len, strata)]) + rng.random()).astype(int)
     takes = zip(strata, np.diff(ends), strict=True)
     return np.sort(np.concatenate([rng.choice(members, take, replace=False) for members, take in takes]))
 
 
-def _compress(frame: ModelFrame, units: Ints, part: int) -> Floats:
+def _compress_part(frame: ModelFrame, units: Ints, part: int) -> Floats:
+    """Return the QR factor R of the rows in one part."""
     rows = frame.take(np.flatnonzero(units == part))
     return rows.compress(rows.weights)
 
 
 def _problem_of_rows(frame: ModelFrame, units: Ints, draw: Ints) -> Problem:
+    """Return the problem of the rows whose units were drawn. It is calibrated by the whole table's pilot."""
     sample = frame.take(np.flatnonzero(np.isin(units, draw, kind="table")))
     if not np.ptp(sample.y):
         raise NotApplicable("The target is constant.")
@@ -137,6 +161,7 @@ def _problem_of_rows(frame: ModelFrame, units: Ints, draw: Ints) -> Problem:
 
 
 def _problem_of_parts(whole: Problem, parts: Sequence[Floats], sizes: Ints, draw: Ints) -> Problem:
+    """Return the least-squares problem of the drawn parts, by factorising their stacked QR factors again."""
     compressed = triangular_factor([np.vstack([parts[part] for part in draw]).T])
     empty = Subspace(compressed, whole.empty.owner, len(whole.features))
     return Problem(empty, replace(whole.loss_of, rows=int(sizes[draw].sum())))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from featreport import FEWEST_SHOWN, Text, prose
 
 from .engine.design import CURVE_KNOTS, Category, Quantity
-from .engine.log_link import QuasiPoisson, Tweedie
+from .engine.log_link import QuasiPoisson, TweedieFamily
 from .engine.search import Plan
 from .engine.separation import Separation
 from .searches import Searches
@@ -15,6 +15,7 @@ SEARCHES = {"backward": "backward elimination", "forward": "forward selection", 
 
 
 def criterion(searches: Searches) -> str:
+    """Name the criterion, such as "AIC" or "design-based QBIC"."""
     name = f"{'Q' if searches.frame.family.is_quasi else ''}{CRITERIA[searches.options.criterion]}"
     return f"design-based {name}" if searches.frame.is_design_based else name
 
@@ -57,7 +58,7 @@ def separated(searches: Searches, separation: Separation) -> str:
 
 
 def value(number: float) -> str:
-    """A criterion. Its differences matter, so it has fixed decimals however large it is."""
+    """Format a criterion's value. Its differences matter, so it has two decimals however large it is."""
     return f"{number:,.2f}".replace("-", "−")
 
 
@@ -81,7 +82,8 @@ def _preparation(searches: Searches) -> Iterator[str]:
         yield f"A number enters as a natural cubic spline of up to {CURVE_KNOTS - 1} coefficients, and moves whole."
     if filled := [part.name for part in parts if isinstance(part, Quantity) and part.gaps]:
         yield f"Gaps in {prose.listing(filled, 4)} are filled with the median and marked by an indicator."
-    if pooled := [f"{part.pooled:,} of {part.name}" for part in parts if isinstance(part, Category) and part.pooled]:
+    pooled = [f"{part.pooled:,} of {part.name}" for part in parts if isinstance(part, Category) and part.pooled]
+    if pooled:
         yield (
             f"A feature with over {searches.options.levels:,} levels keeps its commonest, if they have "
             f"{FEWEST_SHOWN} rows or more. The rest are pooled into one level, "
@@ -91,7 +93,7 @@ def _preparation(searches: Searches) -> Iterator[str]:
 
 
 def _allowances(searches: Searches) -> Iterator[str]:
-    """How exposure, dispersion, weights and groups enter the criterion."""
+    """Yield the sentences that say how exposure, dispersion, weights and groups enter the criterion."""
     frame, study = searches.frame, searches.study
     if study.exposure:
         role = "as an offset" if isinstance(frame.family, QuasiPoisson) else "as each row's weight"
@@ -100,7 +102,7 @@ def _allowances(searches: Searches) -> Iterator[str]:
         yield f"{study.target} times {study.weight} gives whole counts, so {study.weight} is read as their exposure."
     if frame.overdispersion:
         yield f"The counts vary {prose.number(frame.overdispersion, 2)} times as much as a Poisson model allows."
-    elif type(frame.family) is Tweedie:
+    elif type(frame.family) is TweedieFamily:
         yield f"Its variance grows as the mean to the power {frame.family.power:g}."
     if frame.family.is_quasi:
         yield "The criterion divides the deviance by the dispersion, which is estimated once for all models."

@@ -12,5 +12,8 @@ To read it from the top down:
 
 A *feature* is known by its number, and owns one or more *columns* of the design. A *move* adds or drops one feature.
 A model has one *equation*, or one for each class but the first. A *loss* is −2 ln L, or what stands in for it.
+A *score* is a derivative of the log-likelihood, as in a score test, and never a metric of a model's quality.
+A *floor* is a proven lower bound on the loss after a move, and a *ceiling* the loss above which that move cannot win.
+A *forecast* is a quadratic approximation to a move's effect. A *pilot* is a model fitted once to calibrate a criterion.
 Arrays over the table's rows have the rows on their last axis, so a design matrix is columns × rows.
 """

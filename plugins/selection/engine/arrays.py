@@ -12,6 +12,10 @@ BLOCK_CELLS = 2**20
 
 
 def row_blocks(rows: int, width: int, least: int = 4096) -> list[slice]:
-    """Slices of at least `least` rows. A narrow table counts as 32 wide, for the working arrays that go with it."""
+    """Cut the rows into slices of about BLOCK_CELLS cells. Each slice but the last has at least `least` rows.
+
+    A narrow table counts as 32 columns wide, to leave room for the working arrays that go with it. The sizes are
+    conventions, which trade the overhead of many blocks against cache misses.
+    """
     size = max(BLOCK_CELLS // max(width, 32), least)
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

@@ -14,27 +14,31 @@ from scipy.special import xlog1py
 
 from .arrays import Floats
 
-# As a share and as an amount, this covers what the bounds neglect: the last of the gradient, and rounding.
-MARGIN = 2e-3
+# Each bound is loosened by this share, and again by this amount, to cover rounding and the gradient that a finished fit
+# still has. It is a convention: a larger margin is safer, and rules out fewer moves.
+SAFETY_MARGIN = 2e-3
 # The formulas divide by f², and lose their digits below this.
 SMALLEST_FALL = 1e-3
 
 
-def floor_after_step(deviance: float, score: Floats | float, fall: Floats) -> Floats:
-    """With more columns, or further steps, the deviance falls by at most 2 φ(−f) / f² times the score statistic.
+def floor_after_step(deviance: float, score_statistic: Floats | float, fall: Floats) -> Floats:
+    """Return a lower bound on the deviance that more columns, or further Newton steps, could reach.
 
-    Where f is over 1 a mean turns negative, and there is no bound.
+    The deviance falls by at most 2 φ(−f) / f² times the score statistic, where f is the step's steepest `fall`. Where f
+    is over 1 a mean turns negative, so there is no bound, and the result is −∞.
     """
     f = np.clip(fall, SMALLEST_FALL, 1)
-    gain = score * 2 * (xlog1py(1 - f, -f) + f) / f**2
-    return np.where(fall <= 1, deviance - gain * (1 + MARGIN) - MARGIN, -np.inf)
+    gain = score_statistic * 2 * (xlog1py(1 - f, -f) + f) / f**2
+    return np.where(fall <= 1, deviance - gain * (1 + SAFETY_MARGIN) - SAFETY_MARGIN, -np.inf)
 
 
 def floor_after_drop(deviance: float, wald: Floats | float, fall: Floats) -> Floats:
-    """Without some columns, the deviance rises by at least 2 (f − 1 + exp(−f)) / f² times their Wald statistic.
+    """Return a lower bound on the deviance of the model without some columns.
 
-    Any part of the step keeps the totals on the other columns. The part (1 − exp(−f)) / f is valid, and is the best.
+    The deviance rises by at least 2 (f − 1 + exp(−f)) / f² times their Wald statistic, where f is the step's steepest
+    `fall`. Any fraction of the step keeps the totals on the other columns. The fraction (1 − exp(−f)) / f keeps the
+    means valid, and gives this bound.
     """
     f = np.maximum(fall, SMALLEST_FALL)
     cost = wald * 2 * (f + np.expm1(-f)) / f**2
-    return np.asarray(deviance + cost * (1 - MARGIN) - MARGIN)
+    return np.asarray(deviance + cost * (1 - SAFETY_MARGIN) - SAFETY_MARGIN)

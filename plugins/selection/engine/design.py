@@ -3,7 +3,7 @@
 Numbers are fitted as they were given. Centring and scaling change the arithmetic alone, and no model's fit.
 
 Unlike the reference models' and the shortlist's inputs, these are printed as coefficients and counted by a criterion,
-so no value is drawn in and no category is encoded by the target.
+so no value is clipped and no category is encoded by the target.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -34,6 +34,11 @@ class Category:
 
     @classmethod
     def of(cls, name: str, column: pd.Series, most_levels: int) -> Self:
+        """Code a categorical column by falling frequency, with its gaps as one more level.
+
+        If there are more than `most_levels`, the commonest `most_levels` − 1 are kept where they have enough rows to be
+        shown, and the rest are pooled into one.
+        """
         codes, names = column.cat.codes.to_numpy(np.intp) + 1, ["a gap", *column.cat.categories]
         counts = np.bincount(codes)
         present = int(np.count_nonzero(counts))
@@ -44,19 +49,20 @@ class Category:
         levels, pooled = [names[code] for code in kept], present - len(kept)
         if pooled:
             levels.append(prose.count(pooled, "pooled level"))
-        places = np.full(len(names), len(kept))
-        places[kept] = np.arange(len(kept))
-        return cls(name, places[codes], levels, pooled)
+        new_codes = np.full(len(names), len(kept))
+        new_codes[kept] = np.arange(len(kept))
+        return cls(name, new_codes[codes], levels, pooled)
 
     @property
     def width(self) -> int:
         return len(self.levels) - 1
 
     def rare_rows(self) -> Flags:
+        """Mark the rows whose level has fewer than FEWEST_SHOWN rows."""
         return _in_rare_level(self.values)
 
     def write(self, out: Floats, rows: slice) -> None:
-        """Fill in this part's columns for some rows."""
+        """Write the dummies of some rows into `out`, which is columns × rows."""
         np.equal(self.values[rows], np.arange(1, len(self.levels))[:, None], out=out)
 
 
@@ -77,6 +83,7 @@ class Quantity:
 
     @classmethod
     def of(cls, name: str, column: pd.Series, curves: bool) -> Self:
+        """Find a numeric column's centre and scale, and with `curves` its spline, if it has over two distinct knots."""
         values = column.to_numpy(np.float64)
         known = values[~np.isnan(values)]
         gaps = len(values) - len(known)
@@ -84,9 +91,11 @@ class Quantity:
             return cls(name, values, 0.0, np.inf, gaps)
         # Gaps and curves are set against the centre. Otherwise it only keeps the arithmetic accurate.
         centre = float(np.median(known)) if gaps or curves else _rough_median(known)
-        scale = _usual_distance(known, centre)
-        if curves and len(knots := _knots((known - centre) / scale)) > 2:
-            return cls(name, values, centre, scale, gaps, _natural_spline(knots), len(knots) - 1)
+        scale = _robust_scale(known, centre)
+        if curves:
+            knots = _knots((known - centre) / scale)
+            if len(knots) > 2:
+                return cls(name, values, centre, scale, gaps, _natural_spline(knots), len(knots) - 1)
         return cls(name, values, centre, scale, gaps)
 
     @property
@@ -94,10 +103,11 @@ class Quantity:
         return self.slopes + bool(self.gaps)
 
     def rare_rows(self) -> Flags:
-        """Rows with a gap and rows without one are the levels of a number."""
+        """Mark the rows with a gap if they are fewer than FEWEST_SHOWN, and likewise the rows without one."""
         return _in_rare_level(np.isnan(self.values).astype(int))
 
     def write(self, out: Floats, rows: slice) -> None:
+        """Write the scaled values of some rows, or their spline's columns, into `out`, and then any gap indicator."""
         np.subtract(self.values[rows], self.centre, out=out[0])
         out[0] /= self.scale
         if self.gaps:
@@ -108,6 +118,7 @@ class Quantity:
             out[: self.slopes] = self.curve(out[0]).T
 
 
+# How one column of the table enters the design.
 Part = Category | Quantity
 
 
@@ -125,7 +136,7 @@ class Design:
 
     @classmethod
     def of(cls, table: pd.DataFrame, columns: Mapping[str, Sequence[str]], most_levels: int, curves: bool) -> Self:
-        """`columns` names each feature's columns in `table`, which holds floats and Categoricals."""
+        """Lay out the design. `columns` names each feature's columns in `table`, of floats and Categoricals."""
         parts: list[Part] = []
         starts, owner = [], [-1]
         for feature, names in enumerate(columns.values()):
@@ -166,15 +177,19 @@ def _in_rare_level(codes: Ints) -> Flags:
 
 
 def _rough_median(values: Floats) -> float:
-    """The middle one of at most 200 evenly spaced values."""
+    """Return the median of at most 200 evenly spaced values, which is quick and close enough for scaling."""
     sample = np.sort(values[:: len(values) // 200 + 1])
     return float(sample[len(sample) // 2])
 
 
-def _usual_distance(values: Floats, centre: float) -> float:
-    """A scale that a wild value does not change. It is infinite for a constant, whose column is then zero."""
+def _robust_scale(values: Floats, centre: float) -> float:
+    """Return roughly the median of the nonzero distances from the centre, which an outlier does not change.
+
+    For a constant the scale is infinite, so that its column in the design is zero.
+    """
     distances = np.abs(values - centre)
     largest = float(distances.max())
+    # Values within a few units of the last binary digit differ only by rounding.
     if largest <= 4 * np.spacing(abs(centre)):
         return np.inf
     # The limit keeps the squares of scaled values finite.
@@ -182,7 +197,7 @@ def _usual_distance(values: Floats, centre: float) -> float:
 
 
 def _knots(values: Floats) -> Floats:
-    """Evenly spaced quantiles. Where ties merge them, those of the distinct values."""
+    """Return the extremes and quartiles as a spline's knots. Where ties merge them, use the distinct values'."""
     shares = np.linspace(0, 1, CURVE_KNOTS)
     knots = np.unique(np.quantile(values, shares))
     if len(knots) < CURVE_KNOTS:
@@ -191,6 +206,10 @@ def _knots(values: Floats) -> Floats:
 
 
 def _natural_spline(knots: Floats) -> Callable[[Floats], Floats]:
+    """Return a function from values to the basis of a natural cubic spline, with one column fewer than knots.
+
+    The values are centred at their median, and every column is shifted to be zero there.
+    """
     from scipy.interpolate import CubicSpline
 
     # Each column is 1 at a knot of its own. That of the knot nearest the median is left to the intercept.

@@ -9,21 +9,26 @@ from .model import Fit
 
 # Rows that a model fits perfectly say nothing about their variance. This share of the target's stands in for it.
 LEAST_VARIANCE = 1e-6
-# An expected square counts as at least this share of their mean, since a tiny one would swamp the mean of the ratios.
-LEAST_EXPECTED = 0.01
+# A row's expected squared score counts as at least this share of the mean of all, since a tiny one would swamp the mean
+# of the ratios. The share is a convention.
+LEAST_EXPECTED_SHARE = 0.01
 # Below this dispersion the plain AIC keeps hardly more noise than it should: 18% for 16%.
 OVERDISPERSED = 1.1
 # From this one up it keeps a quarter of the noise, and Poisson's intervals are a fifth too narrow.
 CLEARLY_OVERDISPERSED = 1.5
 # The normal quantile of a one-sided test at the 0.1% level.
-SIGNIFICANT = 3.09
+CRITICAL_Z = 3.09
 
 
 def dispersion(frame: ModelFrame, residuals: Residuals) -> float:
-    """Pearson's dispersion, or the factor by which the score of pure noise varies too much if that is larger."""
+    """Estimate the dispersion from a fit's residuals, corrected for the coefficients that the fit used.
+
+    It is the larger of two estimates. Pearson's is the mean of the rows' ratios of squared score to expected squared
+    score. The ratio of their sums is the factor by which a noise feature's score varies more than the family allows.
+    """
     squares, expected = _squared_scores(frame, residuals)
     ratio = max(np.mean(squares / expected), squares.sum() / expected.sum())
-    # It is the events that a fit uses up, however many zeros lie between them. The correction is at most fourfold.
+    # The degrees of freedom are counted in events, since zeros say little. By convention this at most quadruples φ.
     share_left = max(1 - residuals.rank / max(frame.events, 1), 0.25)
     return max(float(ratio / share_left), LEAST_VARIANCE)
 
@@ -36,15 +41,22 @@ def ignored_dispersion(frame: ModelFrame, fit: Fit) -> float:
 
 
 def is_overdispersed(frame: ModelFrame, residuals: Residuals) -> bool:
-    """By Pearson's test, or by the score test of Dean and Lawless (1989), which sees more where counts are small."""
+    """Return whether Poisson counts are significantly overdispersed, and by enough to matter (OVERDISPERSED).
+
+    Either of two tests may show it: Pearson's, or the score test of Dean and Lawless (1989), which has more power where
+    counts are small.
+    """
     squares, expected = _squared_scores(frame, residuals)
+    # Pearson's statistic less its expectation. For a Poisson count with mean μ, each term has the variance 2 + 1 / μ.
     excess = np.sum((squares - frame.prior_weights * residuals.variances[0]) / expected) + residuals.rank
     pearson = excess / np.sqrt(np.sum(2 + 1 / expected))
     dean_lawless = np.sum(squares - frame.prior_weights * frame.y) / np.sqrt(2 * expected @ expected)
-    return bool(max(pearson, dean_lawless) > SIGNIFICANT) and dispersion(frame, residuals) >= OVERDISPERSED
+    return bool(max(pearson, dean_lawless) > CRITICAL_Z) and dispersion(frame, residuals) >= OVERDISPERSED
 
 
 def _squared_scores(frame: ModelFrame, residuals: Residuals) -> tuple[Floats, Floats]:
-    """Each row's squared score, and what the family expects of it."""
+    """Return the square of each row's weighted score, and its expected value at a dispersion of 1."""
     expected = frame.prior_weights * residuals.variances[0]
-    return (frame.prior_weights * residuals.errors[0]) ** 2, np.maximum(expected, LEAST_EXPECTED * expected.mean())
+    return (frame.prior_weights * residuals.errors[0]) ** 2, np.maximum(
+        expected, LEAST_EXPECTED_SHARE * expected.mean()
+    )

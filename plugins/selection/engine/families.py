@@ -1,4 +1,4 @@
-"""What the searches ask of a family of models, and the Gaussian family. A new kind of target is one new `Family`.
+"""What the searches ask of a family of models, and the Gaussian family. A new kind of target is one new `ModelFamily`.
 
 A family's deviance is convex in the linear predictor η. But for the Gaussian, it is a sum of exponential terms, here
 called its *means*: the probabilities of the classes, or powers of the expected amount. Errors, curvature and the
@@ -31,7 +31,7 @@ class Response:
     class of `y`.
     """
 
-    family: "Family"
+    family: "ModelFamily"
     y: Floats
     weights: Floats
     exposure: Floats
@@ -57,8 +57,8 @@ class Response:
 AnyResponse = TypeVar("AnyResponse", bound=Response)
 
 
-class Family(ABC):
-    """`outcomes`, `linear` and `means` are arrays with the rows on their last axis."""
+class ModelFamily(ABC):
+    """A kind of generalised linear model. `outcomes`, `linear` and `means` have the rows on their last axis."""
 
     # As in `Target.family` and the option `family`.
     name: ClassVar[str]
@@ -80,15 +80,18 @@ class Family(ABC):
         return
 
     def events(self, y: Floats) -> int:
-        """How many rows limit what the table can tell."""
+        """Count the rows that limit precision: all, or in other families the smallest class or those above zero."""
         return len(y)
 
     @abstractmethod
     def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
-        """The target brought into the form that is fitted. With an exposure it is a rate, weighted by that."""
+        """Return the response in the form that is fitted: centred, scaled or recoded, as the family needs.
+
+        With an `exposure`, `response.y` is a rate and its weights include the exposure.
+        """
 
     def outcomes(self, y: Floats) -> Floats:
-        """What a perfect model would predict."""
+        """Return what a perfect model would predict: the target itself, or an indicator for each class."""
         return y[None]
 
     @abstractmethod
@@ -97,7 +100,10 @@ class Family(ABC):
 
     @abstractmethod
     def errors(self, outcomes: Floats, means: Floats) -> Floats:
-        """Each row's score for its own predictor. Under a canonical link that is the target less its mean."""
+        """Return each row's score: the derivative of its log-likelihood in its own linear predictor.
+
+        Under a canonical link that is the residual, the target less its mean.
+        """
 
     @abstractmethod
     def variances(self, means: Floats) -> Floats:
@@ -113,15 +119,23 @@ class Family(ABC):
         return self.information(x, weights, means)
 
     def relative_falls(self, means: Floats, changes: Floats) -> Floats:
-        """−d ln(mean) under each of a stack of changes in the predictor. Only Newton's method asks for it."""
+        """Return the share of itself that each mean loses, to first order, under changes in the linear predictor.
+
+        `changes` is steps × equations × rows, and the result, −d ln(mean), is steps × means × rows. Least squares takes
+        no Newton steps, and so does without this method.
+        """
         raise NotImplementedError
 
-    def margins(self, outcomes: Floats, linear: Floats) -> Floats:
-        """How far a predictor lowers each outcome against the row's own. For amounts, that is any amount but zero."""
+    def separation_margins(self, outcomes: Floats, linear: Floats) -> Floats:
+        """Return how far a linear predictor lowers the log odds of each outcome against the row's own.
+
+        A positive margin works towards ruling that outcome out. For counts and amounts, the one outcome that can be
+        ruled out is a value above zero, and its margin is −η.
+        """
         return -linear
 
     def loss(self, deviance: Floats, rows: int) -> Floats:
-        """−2 ln L, but for `constant`. It rises with the deviance."""
+        """Return −2 ln L less `constant`, which must rise with the deviance."""
         return deviance
 
     def constant(self, response: Response) -> float:
@@ -137,7 +151,7 @@ class Family(ABC):
 class Loss:
     """Turns a deviance into −2 ln L, or for a quasi family into the deviance over the `dispersion`."""
 
-    family: Family
+    family: ModelFamily
     rows: int
     constant: float
     dispersion: float = 1.0
@@ -146,13 +160,14 @@ class Loss:
         return self.family.loss(np.maximum(deviance, 0) / self.dispersion, self.rows) + self.constant
 
 
-class Gaussian(Family):
+class Gaussian(ModelFamily):
     """Least squares: −2 ln L = n (ln(2π RSS / n) + 1)."""
 
     name = "gaussian"
     title = "least-squares regression"
 
     def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
+        """Centre the target, and scale it to a standard deviation of 1."""
         centre, spread = response.y.mean(), np.ptp(response.y)
         # Dividing by the range first keeps the squares of huge values finite.
         unit = spread * np.std(response.y / spread)
@@ -171,6 +186,7 @@ class Gaussian(Family):
         return np.asarray(rows * (np.log(2 * np.pi * np.maximum(deviance / rows, EXACT_FIT)) + 1))
 
     def constant(self, response: Response) -> float:
+        """Return the term that takes −2 ln L from the standardised target back to the user's units."""
         return 2 * response.rows * float(np.log(response.unit))
 
     def dispersion(self, mean_deviance: float) -> float:

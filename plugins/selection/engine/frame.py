@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, row_blocks
 from .design import Design
-from .families import Family, Response
+from .families import ModelFamily, Response
 from .model import Fit
 from .subspace import triangular_factor
 
@@ -37,13 +37,16 @@ class ModelFrame(Response):
     def of(
         cls,
         design: Design,
-        family: Family,
+        family: ModelFamily,
         y: Floats,
         weights: Floats | None = None,
         groups: Ints | None = None,
         exposure: Floats | None = None,
     ) -> Self:
-        """With `exposure`, `y` is a rate and `weights` include the exposure, as in the core's `Rows`."""
+        """Build a frame with the target standardised by its family, and the weights scaled to a mean of 1.
+
+        With `exposure`, `y` is a rate and `weights` include the exposure, as in the core's `Rows`.
+        """
         ones = np.ones(len(y))
         weights = ones if weights is None else weights
         frame = cls(design=design, family=family, y=y, weights=weights, exposure=ones, groups=groups)
@@ -52,7 +55,7 @@ class ModelFrame(Response):
 
     @property
     def is_design_based(self) -> bool:
-        """Whether each coefficient has a design effect of its own. A dispersion allows for weights already."""
+        """Whether the penalty needs design effects: with groups, or with weights that no dispersion allows for."""
         return self.groups is not None or (self.is_weighted and not self.family.is_quasi)
 
     @property
@@ -64,7 +67,10 @@ class ModelFrame(Response):
         return self.rows if self.groups is None else int(self.groups.max()) + 1
 
     def take(self, rows: Ints) -> Self:
-        pilot = self.pilot and Residuals(self.pilot.errors[:, rows], self.pilot.variances[:, rows], self.pilot.rank)
+        """Return the frame of some rows, with their weights scaled to a mean of 1 and their groups renumbered."""
+        pilot = None
+        if self.pilot:
+            pilot = Residuals(self.pilot.errors[:, rows], self.pilot.variances[:, rows], self.pilot.rank)
         return replace(
             self,
             design=self.design.take(rows),
@@ -76,7 +82,10 @@ class ModelFrame(Response):
         )
 
     def compress(self, weights: Floats) -> Floats:
-        """A triangle whose columns have the same weighted inner products as those of the design and the target."""
+        """Return R of the QR factorisation of the design with the target as a last column, under row `weights`.
+
+        R's columns have the same inner products as the weighted ones, so R can stand for the rows in least squares.
+        """
 
         def block(rows: slice) -> Floats:
             columns = self.design.matrix(rows, spare=1)
@@ -88,11 +97,11 @@ class ModelFrame(Response):
         return triangular_factor(map(block, row_blocks(self.rows, self.design.width, least=16 * self.design.width)))
 
     def times(self, matrix: Floats) -> Floats:
-        """A matrix times the design."""
+        """Return a matrix times the design (columns × rows), which is built one block of rows at a time."""
         return np.hstack([matrix @ self.design.matrix(rows) for rows in row_blocks(self.rows, self.design.width)])
 
     def group_sums(self, values: Floats) -> Floats:
-        """Several values for each row, summed within groups."""
+        """Sum `values`, whose last axis is the rows, within groups. Without groups, return them as they are."""
         if self.groups is None:
             return values
         return np.array([np.bincount(self.groups, each) for each in values])
@@ -100,11 +109,15 @@ class ModelFrame(Response):
     def evaluate(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
         """Half of each row's deviance under a fit, the family's means, and the errors."""
         outcomes = self.family.outcomes(self.y)
-        halves, means = self.family.evaluate(outcomes, self.times(fit.subspace.padded(fit.coefficients).T))
-        return halves, means, self.family.errors(outcomes, means)
+        half_deviances, means = self.family.evaluate(outcomes, self.times(fit.subspace.padded(fit.coefficients).T))
+        return half_deviances, means, self.family.errors(outcomes, means)
 
     def residuals(self, fit: Fit) -> Residuals:
-        """The variances include the dispersion that the family's own likelihood allows for."""
-        halves, means, errors = self.evaluate(fit)
-        dispersion = self.family.dispersion(2 * np.average(halves, weights=self.weights))
+        """Return each row's error and variance under a fit.
+
+        The variances include any dispersion that the family's own likelihood estimates, as the Gaussian's and gamma's
+        do.
+        """
+        half_deviances, means, errors = self.evaluate(fit)
+        dispersion = self.family.dispersion(mean_deviance=2 * np.average(half_deviances, weights=self.weights))
         return Residuals(errors, dispersion * self.family.variances(means), fit.subspace.rank)

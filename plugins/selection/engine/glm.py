@@ -21,14 +21,15 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .families import Loss
-from .forecasts import Forecast
+from .forecasts import MoveForecast
 from .likelihood import Likelihood, Point
 from .newton import NoConvergence, maximise
 from .subspace import Subspace
 
 # A row with less deviance than this is easy. Any value is exact; this was the fastest on house prices and on digits.
-EASY_ROW = 3e-3
-# New columns are forecast in batches of about this many, or of the model's own size if that is more.
+EASY_ROW_DEVIANCE = 3e-3
+# New columns are forecast in batches of about this many coefficients, or of the model's own size if that is more.
+# A larger batch takes fewer passes over the rows, and a larger Hessian. This and the next affect only the speed.
 BATCH = 64
 # A table with more blocks of rows than this is tall.
 FEW_BLOCKS = 3
@@ -51,7 +52,8 @@ class GLMFit:
 
     @classmethod
     def of(cls, subspace: Subspace, likelihood: Likelihood, loss_of: Loss) -> Self:
-        point = _fit(likelihood, subspace, [], loss_of, np.inf)
+        """Fit the model of a subspace's columns, starting from zero coefficients."""
+        point = _fit(likelihood, subspace, starts=[], loss_of=loss_of, ceiling=np.inf)
         return cls(subspace, likelihood, loss_of, point, np.full(len(subspace.chosen), -np.inf), {})
 
     @property
@@ -63,16 +65,25 @@ class GLMFit:
         return self.point.coefficients
 
     def copy(self) -> Self:
-        """The same fit, which learns nothing from moves that are tried from this one, and teaches it nothing."""
+        """Return the same fit with its own `drop_floors` and `last_changes`, which trying a move updates in place."""
         return replace(self, drop_floors=self.drop_floors.copy(), last_changes=self.last_changes.copy())
 
     def estimates(self, features: Ints) -> Floats:
+        """Return the forecast loss after each feature's move, or its known floor if that is higher.
+
+        A move without a forecast is taken to leave the loss as it is.
+        """
         deviances = np.full(len(self.drop_floors), self.deviance)
         for forecast in self._forecasts(features):
             deviances[forecast.features] = forecast.deviances
         return np.maximum(self.loss_of(deviances), self._known_floors())[features]
 
     def floors(self, features: Ints, estimates: Floats, ceilings: Floats) -> Floats:
+        """Return a lower bound on the loss after each feature's move, and remember those of drops for later steps.
+
+        Each is the higher of the bound that is known already and the one from the move's forecast. A pass over the rows
+        tightens it only where that could lift it above the move's ceiling.
+        """
         floors = self._known_floors()
         # No bound lies above its estimate, so only a move that is expected to lose can be ruled out by one.
         wanted_above = np.full(len(floors), -np.inf)
@@ -84,22 +95,26 @@ class GLMFit:
         return floors[features]
 
     def toggled(self, feature: int, ceiling: float) -> Self | None:
-        """Guess the new coefficients, fit from there, and remember what the fit showed."""
-        subspace, here = self.subspace.toggled(feature), self.subspace.padded(self.coefficients)
-        starts = [(here + change)[subspace.basis] for change in self._guesses(feature)]
-        point = self._screen(subspace, starts, ceiling)
+        """Return the fit with a feature added or dropped, or None if its loss lies above the ceiling.
+
+        Either way, this fit records the loss and the change in coefficients, to speed up later tries of the same move.
+        """
+        subspace, present = self.subspace.toggled(feature), self.subspace.padded(self.coefficients)
+        starts = [(present + change)[subspace.basis] for change in self._guessed_changes(feature)]
+        point = self._rule_out_on_hard_rows(subspace, starts, ceiling)
         if point is None:
             point = _fit(self.likelihood, subspace, starts, self.loss_of, ceiling)
-        self.last_changes[feature] = subspace.padded(point.coefficients) - here
-        self.drop_floors[feature] = loss = self.loss_of(point.deviance)
+        self.last_changes[feature] = subspace.padded(point.coefficients) - present
+        loss = self.loss_of(point.deviance)
+        self.drop_floors[feature] = loss
         if loss > ceiling:
             return None
         # A larger model may do without any feature more easily, so its floors start afresh.
         drop_floors = np.full(len(subspace.chosen), -np.inf) if subspace.chosen[feature] else self.drop_floors
         return replace(self, subspace=subspace, point=point, drop_floors=drop_floors)
 
-    def _guesses(self, feature: int) -> Iterator[Floats]:
-        """How the coefficients of all the design's columns may change with a move."""
+    def _guessed_changes(self, feature: int) -> Iterator[Floats]:
+        """Yield guesses at how a move changes all the design's coefficients: its forecast, and its last try."""
         for forecast in self._forecasts(np.array([feature])):
             for step in forecast.steps[forecast.features == feature]:
                 yield self.subspace.padded(step, forecast.likelihood.columns)
@@ -107,8 +122,11 @@ class GLMFit:
         if feature in self.last_changes and len(self.likelihood.blocks) <= FEW_BLOCKS:
             yield self.last_changes[feature]
 
-    def _screen(self, subspace: Subspace, starts: list[Floats], ceiling: float) -> Point | None:
-        """A fit on the hard rows, if that is enough to rule a move out. The other rows could only add to its loss."""
+    def _rule_out_on_hard_rows(self, subspace: Subspace, starts: list[Floats], ceiling: float) -> Point | None:
+        """Return a fit on the hard rows alone if its loss already exceeds the ceiling, and otherwise None.
+
+        The other rows could only add to that loss, so the move is then ruled out.
+        """
         if self._hard_rows and ceiling < np.inf:
             with suppress(NoConvergence):
                 point = _fit(self._hard_rows, subspace, starts, self.loss_of, ceiling)
@@ -117,9 +135,10 @@ class GLMFit:
         return None
 
     def _known_floors(self) -> Floats:
+        """Return the remembered floor for each chosen feature's drop, and −∞ for each other feature's addition."""
         return np.where(self.subspace.chosen, self.drop_floors, -np.inf)
 
-    def _forecasts(self, features: Ints) -> Iterator[Forecast]:
+    def _forecasts(self, features: Ints) -> Iterator[MoveForecast]:
         """The forecasts that cover some features. Where rounding would spoil a forecast, there is none."""
         if self.subspace.is_ill_conditioned:
             return
@@ -130,18 +149,20 @@ class GLMFit:
             yield from self._adds
 
     @cached_property
-    def _drops(self) -> list[Forecast]:
+    def _drops(self) -> list[MoveForecast]:
+        """The one forecast that covers every drop, or none if its Hessian cannot be factorised."""
         subspace = self.subspace
         owners, features = subspace.owner[subspace.basis], np.flatnonzero(subspace.chosen)
         # Where aliased columns step in, the smaller model is not this one with some coefficients at zero.
-        exact = np.zeros(len(subspace.chosen), bool)
-        exact[features] = subspace.rank_changes(features) == -np.sum(owners == features[:, None], axis=1)
+        is_nested = np.zeros(len(subspace.chosen), bool)
+        is_nested[features] = subspace.rank_changes(features) == -np.sum(owners == features[:, None], axis=1)
         with suppress(NoConvergence):
-            return [Forecast.of_drops(self.likelihood.select(subspace.basis), self.point, owners, exact)]
+            return [MoveForecast.of_drops(self.likelihood.select(subspace.basis), self.point, owners, is_nested)]
         return []
 
     @cached_property
-    def _adds(self) -> list[Forecast]:
+    def _adds(self) -> list[MoveForecast]:
+        """The forecasts of all additions that add rank, one for each batch of new columns that can be factorised."""
         new, basis, forecasts = self.subspace.new_columns(), self.subspace.basis, []
         owners = self.subspace.owner[new]
         # A feature goes whole into the batch of its first column.
@@ -149,20 +170,27 @@ class GLMFit:
         for batch in np.unique(batches):
             likelihood = self.likelihood.select(np.append(basis, new[batches == batch]))
             with suppress(NoConvergence):
-                forecasts.append(Forecast.of_adds(likelihood, self.coefficients, owners[batches == batch]))
+                forecasts.append(MoveForecast.of_adds(likelihood, self.coefficients, owners[batches == batch]))
         return forecasts
 
     @cached_property
     def _hard_rows(self) -> Likelihood | None:
-        """None if under a third of the rows are easy, which would not repay a second fit, or if all are."""
-        is_easy = 2 * np.concatenate(self.point.halves) < EASY_ROW
+        """The likelihood of the rows that the model does not predict almost perfectly.
+
+        It is None if all rows are easy, or if at most a third are, which would not repay a second fit.
+        """
+        is_easy = 2 * np.concatenate(self.point.half_deviances) < EASY_ROW_DEVIANCE
         if 1 / 3 < is_easy.mean() < 1:
-            return self.likelihood.without_easy_rows(self.point, EASY_ROW)
+            return self.likelihood.without_easy_rows(self.point, EASY_ROW_DEVIANCE)
         return None
 
 
 def _fit(likelihood: Likelihood, subspace: Subspace, starts: list[Floats], loss_of: Loss, ceiling: float) -> Point:
-    """Fit from the best of the `starts`, or from zero if that fails. Give up above the ceiling."""
+    """Fit a subspace's columns by Newton's method, which gives up once the loss must exceed the ceiling.
+
+    It starts from whichever of the `starts` has the least deviance. It starts from zero if that is better, or if the
+    first try fails. Nearly dependent columns are made orthonormal for the fit, which then always starts from zero.
+    """
     likelihood, zero = likelihood.select(subspace.basis), np.zeros((subspace.rank, likelihood.equations))
     if subspace.is_ill_conditioned:
         whitening = subspace.whitening()

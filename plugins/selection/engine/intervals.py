@@ -19,9 +19,10 @@ from .model import Fit
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """`covariance` is that of the coefficients of orthonormal columns, which keeps the digits of dependent ones.
+    """The covariance of a model's coefficients, as columns × equations × columns × equations.
 
-    `whitening` makes those columns from the design's. `degrees` are those of Student's t.
+    It is held for orthonormal columns, so that nearly dependent ones lose no digits. `whitening` makes those columns
+    from the design's. `degrees` are the degrees of freedom of Student's t.
     """
 
     covariance: Floats
@@ -31,8 +32,9 @@ class Uncertainty:
 
     @classmethod
     def of(cls, frame: ModelFrame, fit: Fit) -> Self | None:
-        """None where a single group leaves no variance to measure."""
-        family, groups, spare = frame.family, frame.group_count, frame.rows - fit.subspace.rank
+        """Estimate a fit's covariance as the module's docstring says. Return None if there is only one group."""
+        family, groups = frame.family, frame.group_count
+        residual_degrees = frame.rows - fit.subspace.rank
         if groups < 2:
             return None
         _, means, errors = frame.evaluate(fit)
@@ -44,14 +46,16 @@ class Uncertainty:
         if is_sandwich:
             scores = (x[:, None] * errors * frame.prior_weights).reshape(-1, frame.rows)
             influences = covariance @ frame.group_sums(scores)
-            covariance = influences @ influences.T * groups / (groups - 1) * (frame.rows - 1) / spare
-            degrees = min(groups - 1, spare)
+            covariance = influences @ influences.T * groups / (groups - 1) * (frame.rows - 1) / residual_degrees
+            degrees = min(groups - 1, residual_degrees)
         elif family.has_dispersion:
-            covariance, degrees = covariance * np.sum(errors**2 / family.variances(means)) / spare, spare
+            covariance = covariance * np.sum(errors**2 / family.variances(means)) / residual_degrees
+            degrees = residual_degrees
         return cls(np.asarray(covariance).reshape(len(x), len(errors), len(x), -1), whitening, degrees, is_sandwich)
 
-    def margins(self, columns: list[int], multipliers: Floats) -> Floats:
+    def half_widths(self, columns: list[int], multipliers: Floats) -> Floats:
         """Half the width of the 95% interval of a weighted sum of some columns' coefficients, in each equation."""
         contrast = multipliers @ self.whitening[columns]
         variances = np.einsum("...i,ieje,...j->...e", contrast, self.covariance, contrast)
+        # With 10⁹ degrees of freedom, Student's t stands for the normal distribution.
         return np.asarray(stdtrit(min(self.degrees, 1e9), 0.975) * np.sqrt(variances.clip(0)))

@@ -10,6 +10,8 @@ from .subspace import Subspace
 
 @dataclass(frozen=True)
 class LeastSquares:
+    """A least-squares fit. It has the methods that `model.Fit` lists, and its estimates of moves are exact."""
+
     subspace: Subspace
     loss_of: Loss
 
@@ -24,6 +26,7 @@ class LeastSquares:
         return self.subspace.whitening().T @ self.subspace.targets[: self.subspace.rank]
 
     def estimates(self, features: Ints) -> Floats:
+        """Return the loss after each feature's move, from the change in the explained sum of squares."""
         # A nearly exact fit loses digits in this subtraction, and the estimates serve as floors, so err low.
         return self.loss_of(self.deviance * (1 - 1e-13) - self.subspace.explained_changes(features))
 

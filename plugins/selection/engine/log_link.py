@@ -13,11 +13,12 @@ from scipy.special import gammaln, xlogy
 import featreport
 
 from .arrays import Floats
-from .families import LARGEST_EXPONENT, AnyResponse, Family, Response
+from .families import LARGEST_EXPONENT, AnyResponse, ModelFamily, Response
 
 # How far a rate times its exposure may lie from a whole number, since files round their rates.
 COUNT_ROUNDING = 0.02
-# The search for a unit of exposure tries up to this many events in the row with the fewest, against so many rows.
+# The search for a unit of exposure tries each count below this for the smallest total, and tests it on ROWS_TRIED
+# totals. These limits only bound the time.
 LARGEST_SMALLEST_COUNT = 20_000
 ROWS_TRIED = 30
 # A mean gamma deviance below this is rounding, and must decide no step.
@@ -25,7 +26,9 @@ EXACT_GAMMA_FIT = 1e-8
 
 
 @dataclass(frozen=True)
-class Tweedie(Family):
+class TweedieFamily(ModelFamily):
+    """Amounts whose variance grows as the mean to a `power`. Its subclasses fix the power at 1 and at 2."""
+
     power: float = 1.5
 
     name = "tweedie"
@@ -36,6 +39,7 @@ class Tweedie(Family):
     event_rows = " with a target above zero"
 
     def check(self, name: str, y: Floats) -> None:
+        """Apply the core's check of the target's range, and reword its error to name the searches' own option."""
         try:
             featreport.Tweedie(name, power=self.power).encode(pd.Series(y))
         except featreport.InputError as error:
@@ -45,10 +49,12 @@ class Tweedie(Family):
         return int(np.count_nonzero(y))
 
     def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
+        """Divide the target by its weighted mean, so that zero coefficients are the constant model."""
         mean = np.average(response.y, weights=response.weights)
         return replace(response, y=response.y / mean, centre=np.log(mean))
 
     def evaluate(self, outcomes: Floats, linear: Floats) -> tuple[Floats, Floats]:
+        """Return half of each row's deviance and the two means, by the formula in the module's docstring."""
         y, eta, a, b = outcomes[0], linear[0], 2 - self.power, 1 - self.power
         means = np.exp((self._exponents * eta).clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
         means[1] *= y
@@ -73,11 +79,12 @@ class Tweedie(Family):
 
     @property
     def _exponents(self) -> Floats:
+        """The column (a, b) of the module's docstring."""
         return np.array([[2 - self.power], [1 - self.power]])
 
 
 @dataclass(frozen=True)
-class QuasiPoisson(Tweedie):
+class QuasiPoisson(TweedieFamily):
     power: float = 1.0
 
     name = "quasipoisson"
@@ -94,7 +101,11 @@ class Poisson(QuasiPoisson):
     title = "Poisson regression"
 
     def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
-        """A target that is no count has no Poisson likelihood, and becomes quasi-Poisson."""
+        """Recover the whole counts behind a rate, and move their exposure from the weights into `exposure`.
+
+        The rate is scaled to a mean of 1, and the exposure inversely, so that their product is still the count. A
+        target that is no count has no Poisson likelihood, and becomes quasi-Poisson.
+        """
         scaled = super().standardise(response, exposure)
         if exposure is None:
             exposure = _implied_exposure(response)
@@ -111,7 +122,7 @@ class Poisson(QuasiPoisson):
 
 
 @dataclass(frozen=True)
-class Gamma(Tweedie):
+class Gamma(TweedieFamily):
     """The likelihood is that of R's `Gamma()$aic`, which takes the mean deviance as the dispersion, or 1 / shape."""
 
     power: float = 2.0
@@ -121,26 +132,35 @@ class Gamma(Tweedie):
     title = "gamma regression"
 
     def loss(self, deviance: Floats, rows: int) -> Floats:
+        """Return −2 ln L less `constant`: n (1 + 2 (ln Γ(s) + s − s ln s)), at the shape s = n / deviance."""
         shape = 1 / np.maximum(deviance / rows, EXACT_GAMMA_FIT)
         return np.asarray(rows * (1 + 2 * (gammaln(shape) + shape - shape * np.log(shape))))
 
     def constant(self, response: Response) -> float:
+        """Return 2 Σ w ln y, with y in the user's units."""
         return 2 * float((np.log(response.y) + response.centre) @ response.weights)
 
     def dispersion(self, mean_deviance: float) -> float:
+        """Return 1 over the slope of the loss in the deviance, by a finite difference of 0.1%."""
         low, high = max(mean_deviance, EXACT_GAMMA_FIT) * np.array([1, 1.001])
-        return float((high - low) / (self.loss(high, 1) - self.loss(low, 1)))
+        return float((high - low) / (self.loss(high, rows=1) - self.loss(low, rows=1)))
 
 
 def _are_counts(values: Floats, tolerance: float) -> bool:
+    """Return whether every value is within `tolerance` of a whole number, and no positive one rounds to zero."""
     whole = np.rint(values)
     return bool(np.all((np.abs(values - whole) <= tolerance) & ((whole > 0) == (values > 0))))
 
 
 def _implied_exposure(response: Response) -> Floats | None:
-    """Counts have an exposure of 1. Rates have their weights, in the unit that makes whole counts, if one does."""
+    """Return an exposure that turns the target into whole counts, or None if none is found.
+
+    Whole numbers have an exposure of 1. A weighted rate may have its weights as the exposure, in an unknown unit. Each
+    candidate unit makes the smallest positive total (rate × weight) a count of 1, 2, 3 and so on. The smallest that
+    also makes a spread of other totals whole is taken, and the caller checks it on all rows.
+    """
     y, weights = response.y, response.weights
-    if _are_counts(y, 0):
+    if _are_counts(y, tolerance=0):
         return np.ones(len(y))
     if not response.is_weighted:
         return None

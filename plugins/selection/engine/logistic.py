@@ -9,10 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from .arrays import Floats, Ints
-from .families import LARGEST_EXPONENT, AnyResponse, Family
+from .families import LARGEST_EXPONENT, AnyResponse, ModelFamily
 
 
-class Multinomial(Family):
+class Multinomial(ModelFamily):
+    """Multinomial logistic regression, with one equation for each class but the reference."""
+
     name = "multinomial"
     task = "classification"
     has_dispersion = False
@@ -25,14 +27,16 @@ class Multinomial(Family):
         return int(np.unique(y, return_counts=True)[1].min())
 
     def standardise(self, response: AnyResponse, exposure: Floats | None) -> AnyResponse:
+        """Renumber the classes that are present from 0, the reference first, and keep their old codes."""
         present, codes, counts = np.unique(response.y.astype(int), return_inverse=True, return_counts=True)
-        order = self._order(counts)
+        order = self._class_order(counts)
         return replace(response, y=np.argsort(order)[codes].astype(float), classes=tuple(present[order]))
 
     def outcomes(self, y: Floats) -> Floats:
         return np.equal(y, np.unique(y)[:, None]).astype(float)
 
     def evaluate(self, outcomes: Floats, linear: Floats) -> tuple[Floats, Floats]:
+        """Return −ln p of each row's own class, and all classes' probabilities, by a softmax that cannot overflow."""
         log_odds = _with_reference(linear)
         log_odds -= log_odds.max(axis=0)
         odds = np.exp(np.maximum(log_odds, -LARGEST_EXPONENT))
@@ -40,13 +44,17 @@ class Multinomial(Family):
         return np.log(total) - np.einsum("kn,kn->n", outcomes, log_odds), odds / total
 
     def errors(self, outcomes: Floats, means: Floats) -> Floats:
+        """Return y − p for each class but the reference, as y (1 − p) − (1 − y) p, which keeps its digits near 1."""
         return outcomes[1:] * _complements(means) - (1 - outcomes[1:]) * means[1:]
 
     def variances(self, means: Floats) -> Floats:
         return means[1:] * _complements(means)
 
     def information(self, x: Floats, weights: Floats, means: Floats) -> Floats:
-        """Between equations j and k it is −Σ w pⱼ pₖ x xᵀ, and within equation k it is Σ w pₖ (1 − pₖ) x xᵀ."""
+        """Return Fisher's information, ordered by column and then by equation.
+
+        Between equations j and k it is −Σ w pⱼ pₖ x xᵀ, and within equation k it is Σ w pₖ (1 − pₖ) x xᵀ.
+        """
         equations = len(means) - 1
         by_class = (x[:, None] * (means[1:] * np.sqrt(weights))).reshape(len(x) * equations, -1)
         information = -(by_class @ by_class.T)
@@ -55,15 +63,16 @@ class Multinomial(Family):
         return information
 
     def relative_falls(self, means: Floats, changes: Floats) -> Floats:
+        """Return −d ln pₖ = Σⱼ pⱼ dηⱼ − dηₖ for every class, where the reference has dη₀ = 0."""
         average = np.einsum("kn,ckn->cn", means[1:], changes)[:, None]
         return np.concatenate([average, average - changes], axis=1)
 
-    def margins(self, outcomes: Floats, linear: Floats) -> Floats:
+    def separation_margins(self, outcomes: Floats, linear: Floats) -> Floats:
         log_odds = _with_reference(linear)
         return np.asarray((outcomes * log_odds).sum(axis=0) - log_odds)
 
-    def _order(self, counts: Ints) -> Ints:
-        """The commonest class is the reference."""
+    def _class_order(self, counts: Ints) -> Ints:
+        """Order the classes by falling size, so that the commonest is the reference."""
         return np.argsort(-counts, kind="stable")
 
 
@@ -74,7 +83,7 @@ class Binomial(Multinomial):
     title = "logistic regression"
     predicts = "the log odds that {outcome} is {classes[1]} and not {classes[0]}"
 
-    information = Family.information
+    information = ModelFamily.information
 
     def evaluate(self, outcomes: Floats, linear: Floats) -> tuple[Floats, Floats]:
         capped = linear[0].clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)
@@ -91,14 +100,16 @@ class Binomial(Multinomial):
         return means[1:] * means[:1]
 
     def relative_falls(self, means: Floats, changes: Floats) -> Floats:
+        """Return −d ln p₀ = p₁ dη and −d ln p₁ = −p₀ dη."""
         return changes * (means[::-1] * [[1], [-1]])
 
-    def _order(self, counts: Ints) -> Ints:
-        """The event stays second."""
+    def _class_order(self, counts: Ints) -> Ints:
+        """Keep the target's own order, so that the model predicts the positive class even if it is the commoner."""
         return np.arange(2)
 
 
 def _with_reference(linear: Floats) -> Floats:
+    """Put the reference class's linear predictor, which is zero, before those of the other classes."""
     return np.vstack([np.zeros(linear.shape[1]), linear])
 
 

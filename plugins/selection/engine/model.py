@@ -36,7 +36,11 @@ class Criterion:
     equations: int
 
     def penalty(self, rank: Ints | int, effective: Floats | Ints | float) -> Floats:
-        """`effective` is the rank as design effects weigh it, or the rank itself."""
+        """Return the penalty of models with `rank` columns. For AICc it is infinite unless n − k − 1 is positive.
+
+        `effective` is the sum of the columns' design effects, or the rank itself without weights or groups. It takes
+        the rank's place everywhere but in AICc's denominator.
+        """
         k: Floats = np.multiply(effective, self.equations, dtype=float)
         if self.name == "aic":
             return 2 * k
@@ -48,7 +52,11 @@ class Criterion:
 
 @dataclass(frozen=True)
 class ScoredModel:
-    """With weights or groups, `effects` follows the same features, and explains the sum of their design effects."""
+    """A fit with the `value` of its criterion.
+
+    With weights or groups, `effects` has the same features chosen, and the sum of squares that they explain in it is
+    the sum of their design effects.
+    """
 
     fit: Fit
     criterion: Criterion
@@ -60,10 +68,12 @@ class ScoredModel:
 
     @property
     def coefficients(self) -> int:
+        """The number of coefficients that can be estimated."""
         return self.fit.subspace.rank * self.criterion.equations
 
     @cached_property
     def effective_rank(self) -> float:
+        """The number of columns that the penalty counts: tr(H⁻¹J) with design effects, and otherwise the rank."""
         if self.effects is None:
             return self.fit.subspace.rank
         return float(np.sum(self.effects.targets[: self.effects.rank] ** 2))
@@ -84,10 +94,12 @@ class ScoredModel:
         return type(self)(fit, self.criterion, self.effects and self.effects.toggled(feature))
 
     def best_move(self, features: Ints, below: float, failed: set[int]) -> tuple[int, Self] | None:
-        """The move that gives the lowest criterion, if that is below a value. Ties go to the earlier feature.
+        """Return the feature whose move gives the lowest criterion, with the model after that move.
+
+        The result is None unless that criterion is at least TIE under `below`. Ties go to the earlier feature.
 
         This is branch and bound: the likeliest move is fitted first, and its value rules out most others by their
-        floors. A feature whose fit does not converge is passed over, and noted in `failed`.
+        floors. A feature whose fit does not converge is passed over, and added to `failed`.
         """
         if not len(features):
             return None
@@ -112,6 +124,7 @@ class ScoredModel:
                     continue
                 if model and model.value <= limits[move]:
                     best = feature, model
+                    # An earlier feature now needs only to tie with this one, and a later one must beat it.
                     limits = np.minimum(below - TIE, model.value + np.where(features < feature, TIE, -TIE))
         return best
 

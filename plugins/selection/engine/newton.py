@@ -1,6 +1,6 @@
 """Newton's method with a line search, for one model. It gives up as soon as a bound shows that the model cannot win.
 
-A step is H⁻¹g, for the Hessian H and the score g. Its *decrement*, gᵀH⁻¹g, is the fall in deviance that it promises.
+A step is H⁻¹g, for the Hessian H and the score vector g. Its *decrement*, gᵀH⁻¹g, is its predicted fall in deviance.
 Under separation there is no maximum, and the steps go on until the deviance has reached its limit.
 
 The core's `fit_glm` cannot serve: it is penalised and stops early, where a criterion needs the exact maximum.
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .arrays import Floats
-from .bounds import MARGIN, floor_after_step
+from .bounds import SAFETY_MARGIN, floor_after_step
 from .families import Loss
 from .likelihood import Likelihood, Point
 
@@ -20,6 +20,11 @@ from .likelihood import Likelihood, Point
 CONVERGED = 1e-9
 # An ordinary fit takes under 10 steps, and a separated one under 50.
 MOST_STEPS = 500
+# A step is short if it moves no row's predictor by more than this. The Hessian from before such a step, which the
+# forecasts reuse, is then off by a like share, and that must stay within the safety margin of their bounds.
+SHORT_STEP = SAFETY_MARGIN / 2
+# The error in the deviance that is accepted to save one more pass over the rows: a hundredth of a tie between criteria.
+LAST_STEP_ERROR = 10 * CONVERGED
 
 
 class NoConvergence(Exception):
@@ -27,7 +32,11 @@ class NoConvergence(Exception):
 
 
 def factorise(hessian: Floats) -> Floats:
-    """Cholesky's factor. Separation flattens the likelihood in some directions, and a tiny ridge keeps steps finite."""
+    """Return the upper Cholesky factor of a Hessian, or raise NoConvergence if it has none.
+
+    Separation flattens the likelihood in some directions, so the diagonal is raised by a tiny share to keep steps
+    finite. The first share is a little above rounding error, and a larger one is tried if that fails.
+    """
     for ridge in (1e-13, 1e-10):
         ridged = hessian.copy()
         ridged.flat[:: len(ridged) + 1] += ridge * hessian.diagonal() + 1e-30
@@ -38,22 +47,34 @@ def factorise(hessian: Floats) -> Floats:
 
 
 def solve(cholesky: Floats, right: Floats) -> Floats:
+    """Solve H x = `right`, given the upper Cholesky factor of H."""
     return np.asarray(lapack.dpotrs(cholesky, right)[0])
 
 
 def maximise(likelihood: Likelihood, point: Point, loss_of: Loss, ceiling: float) -> Point:
-    """Fit from a point. Give up once a floor under the loss lies above the ceiling, and return that as the deviance."""
+    """Maximise the likelihood by Newton's method from a point, and return the point at which it ends.
+
+    The last step is never evaluated on the rows. The result's coefficients and deviance allow for it, but its score
+    vector, means and Cholesky factor are those from before it.
+
+    The fit gives up once a lower bound on its loss exceeds the `ceiling`. The result's deviance is then that bound, and
+    it has no Cholesky factor. NoConvergence is raised if no step helps, or after MOST_STEPS.
+    """
+    # A row with a wild value can dominate the Hessian, and the decrement is then only about that row's mean. So the fit
+    # must go on until that mean is negligible, or it would stop before the other rows had any effect on the slope.
     tolerance = min(CONVERGED, likelihood.negligible)
     for _ in range(MOST_STEPS):
         cholesky = factorise(likelihood.hessian(point))
-        step = solve(cholesky, point.score.ravel()).reshape(point.score.shape)
-        decrement, change = float(np.vdot(step, point.score)), likelihood.largest_changes(step)
-        # A short step gains what it promises, to within that gain times its length.
-        if decrement <= tolerance or (change <= MARGIN / 2 and decrement * change <= 10 * CONVERGED):
-            # A step that is still long runs off with a separation, and gains nothing.
+        step = solve(cholesky, point.score_vector.ravel()).reshape(point.score_vector.shape)
+        decrement, change = float(np.vdot(step, point.score_vector)), likelihood.largest_changes(step)
+        # A short step lowers the deviance by its decrement, to within the decrement times the largest change.
+        is_last_step = change <= SHORT_STEP and decrement * change <= LAST_STEP_ERROR
+        if decrement <= tolerance or is_last_step:
+            # A step that gains nothing and may still move a predictor by 1 or more follows a separation. It is skipped.
             coefficients = point.coefficients + (change < 1) * step
             return replace(point, coefficients=coefficients, deviance=point.deviance - decrement, cholesky=cholesky)
         if loss_of(point.deviance - decrement) > ceiling:
+            # The loose bound comes first, since the tight one takes a pass over the rows.
             floor = floor_after_step(point.deviance, decrement, change)
             if loss_of(floor) <= ceiling:
                 floor = floor_after_step(point.deviance, decrement, likelihood.steepest_falls(point, step[None])[0])
@@ -63,12 +84,17 @@ def maximise(likelihood: Likelihood, point: Point, loss_of: Loss, ceiling: float
     raise NoConvergence
 
 
-def _line_search(likelihood: Likelihood, start: Point, step: Floats, promised: float) -> Point:
-    """A point along the step whose deviance is no higher, but for rounding."""
+def _line_search(likelihood: Likelihood, start: Point, step: Floats, decrement: float) -> Point:
+    """Return a point along a Newton step whose deviance is no higher than the start's, but for rounding.
+
+    Under separation the step is doubled while that helps, by convention up to 8 times its length. A step that raises
+    the deviance is divided by 2, then by 3, and so on. NoConvergence is raised if 40 lengths fail.
+    """
     rounding = 1e-12 * (start.deviance + likelihood.total_weight)
     length, point = 1.0, likelihood.at(start.coefficients + step)
-    # On a parabola a step gains what it promised, and on the exponential tail of a separation 1.26 times that.
-    while length < 8 and start.deviance - point.deviance > 1.2 * promised:
+    # On a parabola a step gains its decrement, and on the exponential tail of a separation 2 (1 − 1/e) = 1.26 times
+    # that. A gain of over 1.2 times the decrement therefore suggests such a tail.
+    while length < 8 and start.deviance - point.deviance > 1.2 * decrement:
         further = likelihood.at(start.coefficients + 2 * length * step)
         if not further.deviance < point.deviance - rounding:
             break

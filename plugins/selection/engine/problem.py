@@ -24,6 +24,10 @@ class Problem:
 
     @classmethod
     def of(cls, frame: ModelFrame) -> Self:
+        """Compress a frame's rows by QR, and set up the likelihood of any family but the Gaussian.
+
+        The result has no dispersion or design effects yet. `design_effects.calibrate` adds those.
+        """
         design, family = frame.design, frame.family
         empty = Subspace(frame.compress(frame.weights), design.owner, len(design.features))
         loss_of = Loss(family, frame.rows, family.constant(frame))
@@ -52,12 +56,13 @@ class Problem:
         return len(self.empty.owner) < most_columns or self.empty.toggled(*features).rank < most_columns
 
     def fit(self, features: Sequence[int]) -> Fit:
+        """Fit the model with the intercept and these features."""
         subspace = self.empty.toggled(*features)
         if self.likelihood:
             return GLMFit.of(subspace, self.likelihood, self.loss_of)
         return LeastSquares(subspace, self.loss_of)
 
     def model(self, features: Sequence[int], criterion: CriterionName, rows: int | None = None) -> ScoredModel:
-        """`rows` overrides the number of rows that the criterion counts."""
+        """Fit the model with these features, and attach its criterion. `rows` overrides the criterion's n."""
         effects = self.effects and self.effects.toggled(*features)
         return ScoredModel(self.fit(features), Criterion(criterion, rows or self.rows, self.equations), effects)

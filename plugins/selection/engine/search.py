@@ -36,7 +36,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Move:
+class ScoredMove:
     """A move, with the criterion and the number of coefficients after it."""
 
     action: Literal["add", "drop"]
@@ -46,6 +46,7 @@ class Move:
 
     @classmethod
     def to(cls, feature: int, model: ScoredModel) -> Self:
+        """Describe the move of a feature that led to this model."""
         return cls("add" if model.fit.subspace.chosen[feature] else "drop", feature, model.value, model.coefficients)
 
 
@@ -58,7 +59,7 @@ class Search:
         # Near as many coefficients as rows, any feature seems to help, so such a search stops half way.
         self.most_coefficients = np.inf if problem.has_rows_for(problem.features) else problem.rows // 2
         self.start = self.model = _first_model(problem, plan)
-        self.moves: list[Move] = []
+        self.moves: list[ScoredMove] = []
         self.failed: set[int] = set()
 
     @property
@@ -74,7 +75,7 @@ class Search:
     def run(self, until_drop: bool = False) -> Self:
         """Search to the end, or stop before the first drop."""
         while best := self._next_move():
-            move = Move.to(*best)
+            move = ScoredMove.to(*best)
             if until_drop and move.action == "drop":
                 break
             self.model = best[1]
@@ -82,10 +83,10 @@ class Search:
         return self
 
     @cached_property
-    def refused(self) -> Move | None:
-        """At the end, the best move that is left."""
-        best = self.model.best_move(np.union1d(self._drops(), self._adds()), np.inf, self.failed)
-        return best and Move.to(*best)
+    def best_remaining_move(self) -> ScoredMove | None:
+        """The best move from the last model, which a finished search did not take, or None if there is no move."""
+        best = self.model.best_move(np.union1d(self._drops(), self._adds()), below=np.inf, failed=self.failed)
+        return ScoredMove.to(*best) if best else None
 
     def branch(self, plan: Plan) -> Self:
         """A search that goes on from here by another plan, and leaves this one as it is."""
@@ -96,19 +97,29 @@ class Search:
         return other
 
     def _next_move(self) -> tuple[int, ScoredModel] | None:
+        """Return the next feature to move and the model after it, or None if no move lowers the criterion.
+
+        The competitive rule takes the best of all drops and additions. The alternating rule tries additions only when
+        no drop helps.
+        """
         model, drops, failed = self.model, self._drops(), self.failed
         # A feature that adds no rank goes first, the later column first, as in R's step().
         redundant = drops[model.fit.subspace.rank_changes(drops) == 0]
-        if best := model.best_move(redundant[-1:], np.inf, failed):
+        if best := model.best_move(redundant[-1:], below=np.inf, failed=failed):
             return best
         if self.plan.rule == "competitive":
             return model.best_move(np.union1d(drops, self._adds()), model.value, failed)
         return model.best_move(drops, model.value, failed) or model.best_move(self._adds(), model.value, failed)
 
     def _drops(self) -> Ints:
+        """Return the chosen features that are not forced in. Forward selection may drop none."""
         return np.flatnonzero(self.is_free & self.model.fit.subspace.chosen & (self.plan.direction != "forward"))
 
     def _adds(self) -> Ints:
+        """Return the features that add rank and stay within the limit on coefficients.
+
+        There are none in backward elimination, or once the model is nearly separated.
+        """
         if self.plan.direction == "backward" or self.is_separated:
             return np.empty(0, np.intp)
         features, sizes = self._sizes_after_adds()
@@ -122,11 +133,16 @@ class Search:
 
 
 def _first_model(problem: Problem, plan: Plan) -> ScoredModel:
+    """Fit the model that a search starts from: all features for backward elimination, or else the forced ones.
+
+    Raise NotApplicable if there are too few rows for it, if its fit does not converge, or if backward elimination would
+    start from a nearly separated model.
+    """
     features, start = plan.keep, "The search would start from the kept features"
     if plan.direction == "backward":
         features, start = tuple(problem.features), "The search would start from the full model"
     # AICc divides by n − k − 1.
-    if not problem.has_rows_for(features, spare=plan.criterion == "aicc"):
+    if not problem.has_rows_for(features, spare=int(plan.criterion == "aicc")):
         size = (1 + int(np.isin(problem.empty.owner, features).sum())) * problem.equations
         raise NotApplicable(
             f"{start}, with {prose.count(size, 'coefficient')}: "

@@ -2,6 +2,7 @@
 
 A tiny probability proves nothing: a strong feature gives those, and has a finite estimate. An outcome is ruled out
 only if some direction of the coefficients lowers its odds against the row's own outcome, and raises no others.
+That fall in the log odds is the outcome's *margin*, and a *direction* is a change of all the coefficients.
 Flags and margins are classes × rows. Counts have one outcome that can be ruled out: any count but zero.
 """
 
@@ -10,15 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Flags, Floats
-from .families import Family
+from .families import ModelFamily
 from .glm import GLMFit
 from .likelihood import NEGLIGIBLE
 from .logistic import Multinomial
 from .model import Fit
-from .subspace import TOLERANCE
+from .subspace import RANK_TOLERANCE
 
 # A search through separated models this small is quick, and usually ends at the features that separate.
 FEW_COEFFICIENTS = 100
+# By convention, a model is certain of a row if it gives one class at least this probability.
 CERTAIN = 0.999
 # Up to 2 rows for each coefficient, even random labels can usually be separated (Cover, 1965). This is safely below.
 ROWS_PER_COEFFICIENT = 1.5
@@ -47,7 +49,10 @@ class Separation:
 
 
 def is_nearly_separated(fit: Fit) -> bool:
-    """Whether a large model of classes is completely separated, or so nearly that it would be after any add."""
+    """Return whether a large model of classes is completely separated, or so nearly that any addition may do it.
+
+    It must be certain of most rows, and leave fewer than ROWS_PER_COEFFICIENT other rows for each coefficient.
+    """
     if not isinstance(fit, GLMFit) or not isinstance(fit.likelihood.family, Multinomial):
         return False
     if fit.coefficients.size <= FEW_COEFFICIENTS:
@@ -57,7 +62,13 @@ def is_nearly_separated(fit: Fit) -> bool:
 
 
 def find_separation(fit: Fit) -> Separation | None:
-    """Suspect every outcome that the fit makes negligible, and clear them until one direction rules out the rest."""
+    """Return the separation in a fitted model, or None if all its coefficients are finite.
+
+    An outcome is *possible* on a row if it was observed there, or its fitted mean is not negligible. All others are
+    suspected of being ruled out. Each round finds the directions that leave the odds among possible outcomes unchanged,
+    and marks as possible the suspected outcomes that these cannot rule out. It ends when no direction is left, or when
+    one rules out all that are still suspected.
+    """
     if not isinstance(fit, GLMFit):
         return None
     family, basis, means = fit.likelihood.family, fit.subspace.basis, np.hstack(fit.point.means)
@@ -69,16 +80,18 @@ def find_separation(fit: Fit) -> Separation | None:
     x = np.hstack([block[basis] for block in x_blocks])
     # Scaling a row changes no separation, and keeps one wild value from hiding the rest of its column.
     orthonormal, triangle = np.linalg.qr((x / np.abs(x).max(axis=0)).T)
-    rows, fitted = _Rows(family, orthonormal.T, outcomes), (triangle @ fit.coefficients).ravel()
+    problem = _SeparationProblem(family, orthonormal.T, outcomes)
+    fitted = (triangle @ fit.coefficients).ravel()
     while True:
-        free = rows.free_directions(possible)
+        free = problem.free_directions(possible)
         if not free.size:
             return None
-        possible |= rows.unmoved_by(free)
-        cleared = rows.not_ruled_out(~possible, free, free @ (free.T @ fitted))
+        possible |= problem.unmoved_by(free)
+        cleared = problem.not_ruled_out(~possible, free, direction=free @ (free.T @ fitted))
         if not cleared.any():
             break
         possible |= cleared
+    # The free directions go back to the design's own columns, and components that are only rounding become zero.
     found = np.linalg.solve(triangle, free.reshape(len(basis), -1)).reshape(*fit.coefficients.shape, -1)
     moves = np.linalg.norm(found, axis=2) * np.linalg.norm(triangle, axis=0)[:, None]
     directions = fit.subspace.padded(found * (moves > NO_MOVE * moves.max())[..., None])
@@ -88,57 +101,66 @@ def find_separation(fit: Fit) -> Separation | None:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _SeparationProblem:
     """The model's columns, made orthonormal, and each row's outcome. A direction is a flat array of coefficients."""
 
-    family: Family
+    family: ModelFamily
     x: Floats
     outcomes: Floats
 
     def margins(self, direction: Floats) -> Floats:
-        return self.family.margins(self.outcomes, direction.reshape(len(self.x), -1).T @ self.x)
+        """Return how far a direction lowers the log odds of each outcome against each row's own."""
+        return self.family.separation_margins(self.outcomes, direction.reshape(len(self.x), -1).T @ self.x)
 
     def free_directions(self, possible: Flags) -> Floats:
         """The directions that change no odds among the possible outcomes: the null space of their information."""
         equally_likely = possible / np.maximum(possible.sum(axis=0), 1)
         sizes, axes = np.linalg.eigh(self.family.information(self.x, np.ones(self.x.shape[1]), equally_likely))
-        return np.asarray(axes[:, sizes < TOLERANCE**2])
+        return np.asarray(axes[:, sizes < RANK_TOLERANCE**2])
 
     def unmoved_by(self, free: Floats) -> Flags:
-        """The outcomes that no free direction moves. One that three random mixtures leave alone, all leave alone."""
+        """Mark the outcomes whose margin is zero along every free direction.
+
+        A random mixture of the directions almost surely moves any outcome that one of them moves. Three are tried, in
+        case one comes close to cancelling.
+        """
         mixtures = np.random.default_rng(0).normal(size=(3, free.shape[1])) @ free.T
         moves = np.sum([np.abs(self.margins(mixture)) for mixture in mixtures], axis=0)
         return np.asarray(moves <= NO_MARGIN * moves.max())
 
     def not_ruled_out(self, suspected: Flags, free: Floats, direction: Floats) -> Flags:
-        """Some suspected outcomes that no free direction rules out, or none if one direction rules out them all.
+        """Mark some suspected outcomes that no free direction rules out, or none if one direction rules out all.
 
-        The fit's own `direction` usually does. If not, a linear programme seeks one for the outcomes that it misses.
+        The fit's own `direction` usually does. If not, a linear programme seeks one for the outcomes that it misses,
+        and takes on more of them in each round. If the solver fails, all outcomes in the programme are marked, so that
+        no separation is claimed without proof.
         """
         from scipy import sparse
         from scipy.optimize import linprog
 
-        tried, cleared = np.zeros_like(suspected), np.zeros_like(suspected)
+        in_programme, cleared = np.zeros_like(suspected), np.zeros_like(suspected)
         while not cleared.any():
             margins = self.margins(direction)
-            missed = np.flatnonzero(suspected & ~tried & (margins <= NO_MARGIN * np.abs(margins).max()))
+            missed = np.flatnonzero(suspected & ~in_programme & (margins <= NO_MARGIN * np.abs(margins).max()))
             if not len(missed):
                 break
-            tried.flat[missed[np.argsort(margins.flat[missed], kind="stable")[:OUTCOMES_PER_ROUND]]] = True
-            slopes = self._slopes(tried, free)
+            in_programme.flat[missed[np.argsort(margins.flat[missed], kind="stable")[:OUTCOMES_PER_ROUND]]] = True
+            slopes = self._slopes(in_programme, free)
             count, size = slopes.shape
-            # Each outcome scores its margin, up to 1. Directions add up, so the best scores 1 wherever any can.
+            # Maximise Σ t, where each outcome's t lies from 0 to 1 and is at most its margin. Directions can be added
+            # and scaled, so at the optimum t is 1 for every outcome that can be ruled out, and 0 for the others.
             limits = sparse.hstack([sparse.csr_array(-slopes), sparse.eye_array(count)])
             bounds = [(None, None)] * size + [(0, 1)] * count
-            best = linprog(np.repeat([0, -1], [size, count]), limits, np.zeros(count), bounds=bounds)
+            best = linprog(c=np.repeat([0, -1], [size, count]), A_ub=limits, b_ub=np.zeros(count), bounds=bounds)
             if not best.success:
-                return tried
-            direction, cleared[tried] = free @ best.x[:size], best.x[size:] < 0.5
+                return in_programme
+            direction = free @ best.x[:size]
+            cleared[in_programme] = best.x[size:] < 0.5
         return cleared
 
     def _slopes(self, marked: Flags, free: Floats) -> Floats:
-        """The margin of each marked outcome along each free direction, scaled to a length of 1."""
+        """Return the margins as marked outcomes × free directions, with each outcome's scaled to a length of 1."""
         rows = marked.any(axis=0)
-        some = _Rows(self.family, self.x[:, rows], self.outcomes[:, rows])
+        some = _SeparationProblem(self.family, self.x[:, rows], self.outcomes[:, rows])
         slopes = np.column_stack([some.margins(direction)[marked[:, rows]] for direction in free.T])
         return np.asarray(slopes / np.linalg.norm(slopes, axis=1, keepdims=True))

@@ -17,7 +17,7 @@ from scipy.linalg import blas, lapack
 from .arrays import Flags, Floats, Ints
 
 # A column adds rank if the others leave more than this share of its length. R's lm has the same tolerance.
-TOLERANCE = 1e-7
+RANK_TOLERANCE = 1e-7
 # A Hessian squares the columns' condition number, so beyond this it keeps under half of its digits.
 ILL_CONDITIONED = 1e4
 
@@ -32,17 +32,22 @@ def triangular_factor(blocks: Iterable[Floats]) -> Floats:
 
 
 def _upper_triangle(tall: Floats) -> Floats:
+    """Return R of a matrix's QR factorisation. The matrix may be overwritten."""
+    # LAPACK's block size affects only the speed.
     panel = 32 if tall.shape[1] > 100 else 8
     packed = lapack.dgeqrt(min(panel, *tall.shape), tall, overwrite_a=True)[0]
     return np.asarray(np.triu(packed[: tall.shape[1]]))
 
 
 def _independent(columns: Floats) -> tuple[Floats, Ints]:
-    """An orthonormal basis, and the columns that add rank when taken in order."""
+    """Return an orthonormal basis of the columns' span, and the positions of the columns that add rank in order.
+
+    QR is repeated, each time without the first column whose residual on the earlier ones is within RANK_TOLERANCE.
+    """
     kept = np.arange(columns.shape[1])
     while len(kept):
         packed, factors, *_ = lapack.dgeqrf(columns[:, kept])
-        small = np.abs(packed.diagonal()) <= TOLERANCE
+        small = np.abs(packed.diagonal()) <= RANK_TOLERANCE
         if not small.any():
             return lapack.dorgqr(packed[:, : len(factors)], factors)[0], kept[: len(factors)]
         kept = np.delete(kept, small.argmax())
@@ -57,7 +62,7 @@ def _householder(vector: Floats, axis: int) -> Floats:
 
 
 def _reflect(matrix: Floats, normal: Floats) -> None:
-    """Reflect each column, in place."""
+    """Reflect each column of a C-ordered matrix, in place, in the plane with this unit normal: M −= 2 n nᵀM."""
     blas.dger(-2.0, normal @ matrix, normal, a=matrix.T, overwrite_a=True)
 
 
@@ -74,6 +79,7 @@ class Subspace:
     """
 
     def __init__(self, compressed: Floats, owner: Ints, features: int) -> None:
+        """`compressed` is R, with any targets after the design's columns. `owner` has each column's feature."""
         self.owner = owner
         # Feature i has the columns from edges[i] up to edges[i + 1].
         self.edges = np.searchsorted(owner, np.arange(features + 1))
@@ -97,12 +103,13 @@ class Subspace:
 
     @property
     def is_ill_conditioned(self) -> bool:
+        """Whether the basis is so nearly dependent that a Hessian on it would lose too many digits."""
         return bool(np.abs(self.dual_basis).max() > ILL_CONDITIONED)
 
     def toggled(self, *features: int) -> Self:
         """The span with each of these features dropped if it was chosen, and added if not."""
         new = copy(self)
-        for cached in ("_gains", "_losses"):
+        for cached in ("_add_changes", "_drop_changes"):
             vars(new).pop(cached, None)
         new.rotated, new.chosen, new.basis = self.rotated.copy(), self.chosen.copy(), self.basis.copy()
         for feature in features:
@@ -129,7 +136,7 @@ class Subspace:
 
     def new_columns(self) -> Ints:
         """The columns that would join the basis if their feature alone were added."""
-        return self._gains[0]
+        return self._add_changes[0]
 
     def rank_changes(self, features: Ints) -> Ints:
         """How the rank would change with each feature's move."""
@@ -140,55 +147,68 @@ class Subspace:
         return np.asarray(self._changes(features)[1])
 
     def _changes(self, features: Ints) -> Floats:
+        """Return two rows: the change in rank with each feature's move, and that in the explained sum of squares."""
         chosen, changes = self.chosen[features], np.zeros((2, len(self.chosen)))
         if chosen.any():
-            changes -= self._losses
+            changes -= self._drop_changes
         if not chosen.all():
-            changes += self._gains[1]
+            changes += self._add_changes[1]
         return changes[:, features]
 
-    def _measure(self, columns: Ints, directions: Floats, targets: Floats) -> Floats:
-        """For each feature, the rank of its columns' directions, and the sum of squares that they explain."""
+    def _rank_and_explained(self, columns: Ints, directions: Floats, targets: Floats) -> Floats:
+        """Return two rows, with an entry for each feature: its rank, and the targets' sum of squares that it explains.
+
+        `directions` has a vector for each of the `columns`. Those of one feature are orthonormal, or such vectors
+        projected on a smaller space, so their squared lengths add up to the rank.
+        """
         sizes = _squared_lengths(directions), _squared_lengths(targets.T @ directions)
         return np.array([np.bincount(self.owner[columns], each, len(self.chosen)) for each in sizes])
 
     @cached_property
-    def _gains(self) -> tuple[Ints, Floats]:
-        """The new columns, and the measures of what each feature would add to the span."""
+    def _add_changes(self) -> tuple[Ints, Floats]:
+        """The columns that would add rank, and the rank and explained sum of squares that each feature would add.
+
+        A feature adds the span of its columns' residuals on the chosen ones.
+        """
         residuals = self.rotated[self.rank :, : len(self.owner)]
         lengths = np.sqrt(_squared_lengths(residuals))
-        columns = np.flatnonzero((lengths > TOLERANCE) & ~self.chosen[self.owner])
+        columns = np.flatnonzero((lengths > RANK_TOLERANCE) & ~self.chosen[self.owner])
         directions = residuals[:, columns] / lengths[columns]
         adds_rank = np.ones(len(columns), bool)
-        for own in self._wide_features(columns):
+        for own in self._multi_column_slices(columns):
             basis, kept = _independent(residuals[:, columns[own]])
             directions[:, own.start + kept] = basis
             adds_rank[own] = False
             adds_rank[own.start + kept] = True
         columns = columns[adds_rank]
-        return columns, self._measure(columns, directions[:, adds_rank], self.targets[self.rank :])
+        return columns, self._rank_and_explained(columns, directions[:, adds_rank], self.targets[self.rank :])
 
     @cached_property
-    def _losses(self) -> Floats:
-        """The measures of what each chosen feature spans, and no other does."""
+    def _drop_changes(self) -> Floats:
+        """The rank and the explained sum of squares that would be lost by dropping each chosen feature.
+
+        A feature alone spans its columns of the dual basis, less whatever other features' aliased columns cover.
+        """
+        # The intercept, column 0, is never dropped.
         order = np.argsort(self.basis)[1:]
         columns, directions = np.array(self.basis)[order], self.dual_basis[:, order]
         directions /= np.sqrt(_squared_lengths(directions))
-        for own in self._wide_features(columns):
+        for own in self._multi_column_slices(columns):
+            # Make the feature's directions orthonormal, by QR.
             directions[:, own] = lapack.dorgqr(*lapack.dgeqrf(directions[:, own])[:2])[0]
         # What another feature's aliased columns would span in a feature's place is not lost with it.
         aliased, owners = self._aliased(), self.owner[columns]
         overlap = directions.T @ self.rotated[: self.rank, aliased]
         overlap[owners[:, None] == self.owner[aliased]] = 0
-        overlaps = np.abs(overlap) > TOLERANCE
+        overlaps = np.abs(overlap) > RANK_TOLERANCE
         for feature in set(owners[overlaps.any(axis=1)]):
             is_own = owners == feature
             covered, _ = _independent(overlap[is_own][:, overlaps[is_own].any(axis=0)])
             directions[:, is_own] -= directions[:, is_own] @ covered @ covered.T
-        return self._measure(columns, directions, self.targets[: self.rank])
+        return self._rank_and_explained(columns, directions, self.targets[: self.rank])
 
-    def _wide_features(self, columns: Ints) -> list[slice]:
-        """Where each feature that has several of these sorted columns lies among them."""
+    def _multi_column_slices(self, columns: Ints) -> list[slice]:
+        """For each feature that has several of these sorted columns, return the slice of them that it owns."""
         edges = np.searchsorted(columns, self.edges)
         return [slice(edges[feature], edges[feature + 1]) for feature in np.flatnonzero(np.diff(edges) > 1)]
 
@@ -199,10 +219,14 @@ class Subspace:
         return np.flatnonzero(is_aliased)
 
     def _add_column(self, column: int) -> None:
-        """Reflect the column's residual onto the next coordinate, and border the dual basis to match."""
+        """Add a column to the basis, in place, unless it adds no rank.
+
+        Its residual is reflected onto the next coordinate, and the dual basis gains a row and a column by the formula
+        for the inverse of a block triangular matrix.
+        """
         rank = self.rank
         residual = self.rotated[rank:, column]
-        if residual @ residual <= TOLERANCE**2:
+        if residual @ residual <= RANK_TOLERANCE**2:
             return
         _reflect(self.rotated[rank:], _householder(residual, 0))
         pivot = self.rotated[rank, column]
@@ -214,7 +238,10 @@ class Subspace:
         self.basis.append(column)
 
     def _drop_column(self, column: int) -> None:
-        """Reflect the direction that the column alone spans onto the span's last coordinate, and give that up."""
+        """Take a column out of the basis, in place, if it is there.
+
+        The direction that it alone spans is reflected onto the span's last coordinate, which then leaves the span.
+        """
         if column not in self.basis:
             return
         place = self.basis.index(column)

@@ -148,7 +148,9 @@ def check_path(path, plan, refit, features, rows):
     left = {"backward": chosen, "forward": everything - chosen, "stepwise": everything}[plan.direction]
     real = [other for other in left if refit(frozenset(chosen ^ {other}))[1] != refit(frozenset(chosen))[1]]
     assert lowest(real) > path.model.value - CLOSE
-    assert (path.refused.value if path.refused else np.inf) == pytest.approx(lowest(real), abs=CLOSE)
+    assert (path.best_remaining_move.value if path.best_remaining_move else np.inf) == pytest.approx(
+        lowest(real), abs=CLOSE
+    )
     assert not path.failed
 
 
@@ -172,7 +174,7 @@ def test_a_branch_gives_the_same_numbers_whatever_ran_before_it(seed):
     trunks = [Search(problem, Plan("stepwise")).run(until_drop=True) for _ in range(2)]
     trunks[1].branch(Plan("forward")).run()
     alone, after = (trunk.branch(Plan("stepwise")).run() for trunk in trunks)
-    assert (alone.moves, alone.refused) == (after.moves, after.refused)
+    assert (alone.moves, alone.best_remaining_move) == (after.moves, after.best_remaining_move)
 
 
 @pytest.mark.parametrize("family", FAMILIES[1:])
