@@ -35,16 +35,19 @@ def shortlist(
     """The fewest features that keep the score, and what dropping the rest costs on rows that did not choose them."""
     if most is not None and len(set(keep)) > most:
         raise InputError(f"shortlist.keep names {len(set(keep))} features, and shortlist.most allows only {most}.")
-    wishes, standing = Wishes(tolerance, tuple(keep), most), Refits.by_shuffling(study)
+    wishes, shuffled = Wishes(tolerance, tuple(keep), most), Refits.by_shuffling(study)
     if study.doubt:
         raise NotApplicable(study.doubt)
     if study.model and study.model.wrong_inputs:
         columns = prose.listing(map(study.label, study.model.wrong_inputs))
         raise NotApplicable(f"The values of {columns} lie outside all that your model knows. Mend that first.")
-    if shortage := standing.full.shortage:
+    shortage = shuffled.full.shortage
+    if shortage:
         raise NotApplicable(f"There are {shortage}, which is too few to check a shortlist.")
-    if (yours := study.models.yours) and yours.gain.value <= 0:
+    yours = study.models.yours
+    if yours and yours.gain.value <= 0:
         raise NotApplicable(f"{prose.capital(yours.model)} does not beat a constant guess, so it has no score to keep.")
+    # If the model cannot be fitted again, the dropped features are shuffled instead, and the section says why.
     obstacle = "Refits are turned off by shortlist.refit."
     if refit:
         try:
@@ -55,7 +58,7 @@ def shortlist(
             obstacle = str(reason)
         except ModelError as error:
             obstacle = f"A copy of it failed. {error}"
-    return describe(study, choose(study, standing, wishes), obstacle)
+    return describe(study, choose(study, shuffled, wishes), obstacle)
 
 
 @hookimpl

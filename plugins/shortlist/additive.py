@@ -2,6 +2,7 @@
 
 A candidate term joins if its score test passes Benjamini and Hochberg's rule. The statistic is the sum of the squared
 products of the term's inputs with the residuals, and its distribution is Satterthwaite's scaled chi-square.
+A *screen* is one round of these tests. A term's *inputs* are its columns in the design, which `basis.py` makes.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,11 +15,12 @@ from scipy.special import chdtrc
 from featreport import Array, Rows, deal
 
 from .basis import Basis, basis_of
-from .ridge import Ridge, Term, TermKind
+from .ridge import Ridge, RidgeTerm, TermKind
 
 # The false discovery rate of a screen. It can be generous, as the penalties hold most false terms near 0.
 SCREEN_RATE = 0.1
-# The rest only bound the time. With more columns than this, or than there are rows, linear terms are screened too.
+# The rest are conventions, which trade the terms that can be found against time.
+# With more columns than this, or than there are rows, linear terms are screened too.
 MOST_COLUMNS = 250
 # Curves and pairs are sought among so many columns, or as many as there are rows.
 MOST_SCREENED = 600
@@ -27,8 +29,12 @@ NEW_INPUTS = {"linear": 300, "curve": 160, "pair": 90}
 # The strongest columns are tried in pairs of any shape, and others as plain products, within so many multiplications.
 STRONGEST = 12
 PRODUCTS = 400_000_000
+# How many pairs one screen builds and tests.
 BEST_PAIRS = 8
+# How often the screens are repeated, since a term may show only once stronger ones are in the model.
 PASSES = 3
+# The folds in which a category of many levels is encoded by the target.
+ENCODING_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +48,17 @@ class Additive:
     def of(cls, rows: Rows, features: Mapping[str, Sequence[str]], seed: int) -> Self:
         """Learn the bases of these features' columns."""
         owners = {column: name for name, columns in features.items() for column in columns}
-        parts = deal(rows, 5, np.random.default_rng(seed))
+        parts = deal(rows, ENCODING_FOLDS, np.random.default_rng(seed))
         return cls({column: basis_of(rows, column, parts) for column in sorted(owners)}, owners)
 
     def fit(self, constant: Ridge) -> Ridge:
-        """The model of all the features."""
-        return replace(self.grow(constant, set(self.owners.values()), PASSES)).fit(4)
+        """Grow the constant model into the model of all features, and run more rounds for its penalties to settle."""
+        grown = self.grow(constant, set(self.owners.values()), PASSES)
+        # `fit` works in place, and `grown` may be the constant model itself, so a copy is fitted.
+        return replace(grown).fit(rounds=4)
 
     def correlated(self, features: Sequence[str], among: Collection[str], least: float) -> list[str]:
-        """The features with a linear input that correlates at least so strongly with one of another feature."""
+        """Return those `features` with a linear input that correlates by `least` or more with another's of `among`."""
         inputs = {name: basis.linear for name, basis in self.bases.items() if self.owners[name] in among}
         owners = np.repeat([self.owners[name] for name in inputs], list(map(len, inputs.values())))
         if len(owners) < 2:
@@ -59,23 +67,30 @@ class Additive:
         return [name for name in features if close[owners == name].any()]
 
     def grow(self, model: Ridge, features: Collection[str], passes: int) -> Ridge:
-        """The model with the terms of these features that it lacks."""
+        """Return the model with those terms of these features that it lacks and that its residuals call for.
+
+        Linear terms come first: all of them, or on a wide table those that pass a screen. Curves are screened next.
+        Then, up to `passes` times, pairs are screened together with the strongest columns' curves, until none passes.
+        The model is refitted after each addition, for a few rounds, whose numbers are conventions that trade accuracy
+        for time.
+        """
         columns = [name for name, basis in self.bases.items() if self.owners[name] in features and len(basis.linear)]
         if len(columns) <= min(MOST_COLUMNS, len(model.likelihood.rows)):
-            model = model.plus(self._missing(model, "linear", columns), rounds=4)
+            model = model.plus(self._absent_terms(model, "linear", columns), rounds=4)
         else:
             for _ in range(passes):
-                model = model.plus(_screen(model, self._missing(model, "linear", columns)), rounds=4)
+                model = model.plus(_screen(model, self._absent_terms(model, "linear", columns)), rounds=4)
         # Curves come first, or the product of two twins would take the place of the curve of one.
-        model = model.plus(_screen(model, self._missing(model, "curve", _ranked(model, columns))), rounds=3)
+        model = model.plus(
+            _screen(model, self._absent_terms(model, "curve", _ranked_columns(model, columns))), rounds=3
+        )
         for _ in range(passes):
-            ranked = _ranked(model, columns)
+            ranked = _ranked_columns(model, columns)
             strongest = ranked[:STRONGEST]
-            plain = {name: self.bases[name].factor[: len(self.bases[name].linear)] for name in ranked}
-            pairs = self._pairs(model, plain) + self._pairs(
-                model, {name: self.bases[name].factor for name in strongest}
-            )
-            found = _screen(model, self._missing(model, "curve", strongest))
+            plain = {name: self.bases[name].pair_inputs[: len(self.bases[name].linear)] for name in ranked}
+            flexible = {name: self.bases[name].pair_inputs for name in strongest}
+            pairs = self._screened_pairs(model, plain) + self._screened_pairs(model, flexible)
+            found = _screen(model, self._absent_terms(model, "curve", strongest))
             # Where both screens find a pair, the later and more flexible term stays.
             found += {term.columns: term for term in pairs}.values()
             if not found:
@@ -83,31 +98,41 @@ class Additive:
             model = model.plus(found, rounds=2)
         return model
 
-    def _missing(self, model: Ridge, kind: TermKind, columns: Sequence[str]) -> list[Term]:
+    def _absent_terms(self, model: Ridge, kind: TermKind, columns: Sequence[str]) -> list[RidgeTerm]:
+        """Build the linear terms or the curves that these columns can have and the model lacks."""
         known = {term.columns for term in model.terms if term.kind == kind}
         inputs = {name: getattr(self.bases[name], kind) for name in columns if (name,) not in known}
-        return [Term(kind, (name,), frozenset([self.owners[name]]), each) for name, each in inputs.items() if len(each)]
+        return [
+            RidgeTerm(kind, (name,), frozenset([self.owners[name]]), each) for name, each in inputs.items() if len(each)
+        ]
 
-    def _pairs(self, model: Ridge, factors: Mapping[str, Array]) -> list[Term]:
-        """The products of two columns' `factors` that pass the screen. Only the likeliest few are built."""
-        widths = np.cumsum([len(each) for each in factors.values()])
-        columns = list(factors)[: np.count_nonzero(widths**2 * model.residuals.size <= PRODUCTS)]
+    def _screened_pairs(self, model: Ridge, pair_inputs: Mapping[str, Array]) -> list[RidgeTerm]:
+        """Return the new pair terms that pass a screen.
+
+        A pair's inputs are the products of its two columns' `pair_inputs`. The columns are taken in order, as far as
+        the budget of PRODUCTS allows. All their pairs are ranked by a quick statistic, and only the BEST_PAIRS are
+        built and tested, with a correction for the number of all pairs.
+        """
+        widths = np.cumsum([len(each) for each in pair_inputs.values()])
+        columns = list(pair_inputs)[: np.count_nonzero(widths**2 * model.residuals.size <= PRODUCTS)]
         if len(columns) < 2:
             return []
         first, second = np.triu_indices(len(columns), 1)
-        z_scores = _z_scores_of_products(model, [factors[name] for name in columns])[first, second]
+        z_scores = _z_scores_of_products(model, [pair_inputs[name] for name in columns])[first, second]
         known, terms = {term.columns for term in model.terms}, []
         for at in np.argsort(-z_scores, kind="stable")[:BEST_PAIRS]:
             one, other = sorted([columns[first[at]], columns[second[at]]])
             if (one, other) not in known:
-                products = (factors[one][:, None] * factors[other]).reshape(-1, len(model.curvature))
+                products = (pair_inputs[one][:, None] * pair_inputs[other]).reshape(-1, len(model.curvature))
                 products -= products.mean(axis=1, keepdims=True)
-                terms.append(Term("pair", (one, other), frozenset([self.owners[one], self.owners[other]]), products))
+                terms.append(
+                    RidgeTerm("pair", (one, other), frozenset([self.owners[one], self.owners[other]]), products)
+                )
         return _screen(model, terms, tests=len(first))
 
 
-def _ranked(model: Ridge, columns: Sequence[str]) -> list[str]:
-    """The columns whose terms have the largest prior variances."""
+def _ranked_columns(model: Ridge, columns: Sequence[str]) -> list[str]:
+    """Sort the columns by their terms' summed prior variances, largest first, and keep as many as are screened."""
     sizes = dict.fromkeys(columns, 0.0)
     for term, size in zip(model.terms, model.variances, strict=True):
         for name in term.columns:
@@ -116,28 +141,43 @@ def _ranked(model: Ridge, columns: Sequence[str]) -> list[str]:
 
 
 def _residual_variances(model: Ridge) -> Array:
-    """Each row's: half as seen, which allows for outliers, and half as expected, which allows for rare events."""
-    expected = model.dispersion * model.curvature * model.likelihood.freedom
+    """Estimate the variance of each row's residuals, summed over the outputs.
+
+    It is the mean of the squared residual, which allows for outliers, and of the variance that the model expects, which
+    allows for rare events.
+    """
+    expected = model.dispersion * model.curvature * model.likelihood.free_outputs
     return np.asarray((np.square(model.residuals).sum(axis=0) + expected) / 2)
 
 
-def _z_scores_of_products(model: Ridge, factors: Sequence[Array]) -> Array:
-    """For every two columns, the standardised score statistic of their product, from two products of matrices."""
+def _z_scores_of_products(model: Ridge, pair_inputs: Sequence[Array]) -> Array:
+    """Return a matrix, columns × columns, of how strongly each pair's products are linked to the residuals.
+
+    A pair's statistic is the sum of the squared score of each product of their inputs. Its mean under no effect is
+    subtracted, and it is divided by a multiple of its standard deviation, which is enough for a ranking. Products of
+    matrices give this for all pairs at once, without building any pair's inputs.
+    """
     row_variances = _residual_variances(model)
     unit = np.sqrt(row_variances.mean())  # Single precision is twice as fast, and needs numbers near 1.
-    inputs = np.vstack(factors, dtype=np.float32)
-    scores = sum(np.square((inputs * (each / unit).astype(np.float32)) @ inputs.T) for each in model.residuals)
+    inputs = np.vstack(pair_inputs, dtype=np.float32)
+    squared_scores = sum(np.square((inputs * (each / unit).astype(np.float32)) @ inputs.T) for each in model.residuals)
     weighted = np.square(inputs) * (np.sqrt(row_variances) / unit).astype(np.float32)
     variances = (weighted @ weighted.T).astype(float)
-    starts = np.cumsum([0, *map(len, factors[:-1])])
-    statistic, mean, spread = (
-        np.add.reduceat(np.add.reduceat(each, starts), starts, axis=1) for each in (scores, variances, variances**2)
+    starts = np.cumsum([0, *map(len, pair_inputs[:-1])])
+    # Each matrix is inputs × inputs, and is summed over the block that belongs to each pair of columns.
+    statistic, mean, sum_of_squared_variances = (
+        np.add.reduceat(np.add.reduceat(each, starts), starts, axis=1)
+        for each in (squared_scores, variances, variances**2)
     )
-    return np.asarray((statistic - mean) / np.sqrt(spread + 1e-12))
+    return np.asarray((statistic - mean) / np.sqrt(sum_of_squared_variances + 1e-12))
 
 
-def _screen(model: Ridge, terms: Sequence[Term], tests: int | None = None) -> list[Term]:
-    """The terms that pass, the clearest first. They may be the best of more `tests`."""
+def _screen(model: Ridge, terms: Sequence[RidgeTerm], tests: int | None = None) -> list[RidgeTerm]:
+    """Return the terms that pass the score test in the module's docstring, the most significant first.
+
+    The terms are all of one kind, and are cut off once they hold that kind's NEW_INPUTS. If they were picked as the
+    best of more candidates, `tests` is the number of those.
+    """
     if not terms:
         return []
     row_variances = _residual_variances(model)
@@ -147,10 +187,13 @@ def _screen(model: Ridge, terms: Sequence[Term], tests: int | None = None) -> li
     variances = np.einsum("ij,ij,j->i", inputs, inputs, row_variances) / row_variances.sum() + 1e-30
     statistic = np.add.reduceat(np.square(model.residuals @ inputs.T).sum(axis=0), starts) / row_variances.sum()
     statistic /= model.likelihood.design_effects(inputs, starts, model.residuals)
+    # Satterthwaite's approximation: the scaled chi-square with the statistic's mean and variance.
     mean = np.add.reduceat(variances, starts)
-    freedom = mean**2 / np.add.reduceat(variances**2, starts) * model.likelihood.freedom
+    freedom = mean**2 / np.add.reduceat(variances**2, starts) * model.likelihood.free_outputs
     p_values = chdtrc(freedom, statistic / mean * freedom)
     order = np.lexsort((-statistic / mean, p_values))
+    # Benjamini and Hochberg's rule keeps all terms up to the last whose p-value is within its rank's limit.
     passing = np.flatnonzero(p_values[order] <= SCREEN_RATE * np.arange(1, len(terms) + 1) / (tests or len(terms)))
     order = order[: passing.max(initial=-1) + 1]
-    return [terms[at] for at in order[np.cumsum(widths[order]) - widths[order] < NEW_INPUTS[terms[0].kind]]]
+    inputs_before = np.cumsum(widths[order]) - widths[order]
+    return [terms[at] for at in order[inputs_before < NEW_INPUTS[terms[0].kind]]]

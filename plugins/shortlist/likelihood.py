@@ -16,7 +16,7 @@ STEP = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
+class TargetLikelihood:
     """The weighted loss L(m) of some rows.
 
     Given the margins m₀ of a `fuller` model, it is L(m) − L(m₀) − L'(m₀)(m − m₀). That Bregman divergence is the loss
@@ -28,32 +28,38 @@ class Likelihood:
 
     @cached_property
     def weights(self) -> Array:
-        """With a mean of 1."""
+        """The rows' weights, scaled to a mean of 1."""
         return self.rows.shares * len(self.rows)
 
     @property
-    def freedom(self) -> int:
+    def free_outputs(self) -> int:
         """How many free coefficients an input has. Of many classes' margins, one follows from the others."""
         return max(self.rows.target.width - 1, 1)
 
     def total(self, margins: Array) -> float:
-        """The loss that a fit lowers."""
+        """Return the loss at these margins, summed over the rows, or with a `fuller` model the divergence from it."""
         if self.fuller is None:
             return self._loss(margins)
         loss, gradient = self._at_fuller
         return self._loss(margins) - loss - float(np.vdot(gradient, margins - self.fuller))
 
     def derivatives(self, margins: Array) -> tuple[Array, Array]:
-        """Each row's residuals, which are minus its gradient, and its curvature. Many classes share their mean one."""
+        """Return the residuals, which are minus the loss's gradient (outputs × rows), and each row's curvature.
+
+        With many classes, a row's curvatures are pooled into one, so that all outputs share a Gram matrix.
+        """
         gradient, curvature = self._derivatives(margins)
         if self.fuller is not None:
             gradient = gradient - self._at_fuller[1]
-        curvature = curvature.sum(axis=0) / self.freedom
+        curvature = curvature.sum(axis=0) / self.free_outputs
         # A row that is predicted with certainty must still leave the Gram matrix invertible.
         return -gradient, np.maximum(curvature, 1e-6 * self.weights * (curvature @ self.rows.shares or 1))
 
     def curvature_along(self, margins: Array, residuals: Array, change: Array) -> float:
-        """The loss's second derivative along a change of the margins, at which it has these `residuals`."""
+        """Return the loss's second derivative along a `change` of the margins, by a finite difference of the gradient.
+
+        `residuals` are those at `margins`, which the caller has already.
+        """
         step = STEP * (np.abs(margins).max() + 1) / (np.abs(change).max() or 1)
         return float(np.vdot(residuals - self.derivatives(margins + step * change)[0], change) / step)
 
@@ -63,10 +69,14 @@ class Likelihood:
         noise = target.noise(self.rows.y, target.predictions(margins.T))
         if not np.ptp(noise):
             parameters = 0  # The dispersion is known, as that of classes is, and so no fit understates it.
+        # By convention, the correction for the degrees of freedom is at most tenfold.
         return float((noise * self.weights) @ curvature / curvature.sum() / max(1 - parameters / len(noise), 0.1))
 
     def design_effects(self, inputs: Array, starts: Array, residuals: Array) -> Array:
-        """For each term's run of inputs, its score's cluster-robust variance over that of independent rows."""
+        """Return each term's design effect: its score's cluster-robust variance over that for independent rows.
+
+        `starts` gives each term's first row in `inputs`. An effect is at least 1, and is 1 if the rows are independent.
+        """
         if self._clusters is None:
             return np.ones(len(starts))
         clustered = sum(np.square(self._clusters @ (inputs * each).T).sum(axis=0) for each in residuals)
@@ -85,12 +95,17 @@ class Likelihood:
 
     @cached_property
     def _at_fuller(self) -> tuple[float, Array]:
+        """The loss and its gradient at the fuller model's margins."""
         assert self.fuller is not None
         return self._loss(self.fuller), self._derivatives(self.fuller)[0]
 
     @cached_property
     def _clusters(self) -> sparse.csr_array | None:
-        """Rows that belong together, or else √n stretches of time."""
+        """A matrix, clusters × rows, that sums within clusters, or None if the rows are independent.
+
+        The clusters are the rows' units. Rows that have only times are cut into about √n consecutive periods, as in the
+        method of batch means.
+        """
         rows, size = self.rows, len(self.rows)
         if rows.units is not None:
             codes = rows.unit_codes()

@@ -9,13 +9,16 @@ from sklearn.cluster import DBSCAN
 
 from featreport import Array, Finding, Rows, Study, prose
 
+# The thresholds here are conventions, which trade missed cases against needless questions.
 # The list leans on a feature that holds this share of its importance.
-LEANS = 0.1
+LEANING_SHARE = 0.1
 SAMPLED_ROWS = 5000
 # Fewer groups cannot be held out in folds, and smaller ones give a model nothing to learn by heart.
 FEWEST_GROUPS, FEWEST_ROWS_A_GROUP = 10, 3
 # A feature hardly varies within groups if they account for this share of its variance (its intraclass correlation).
-STEADY = 0.8
+STEADY_SHARE = 0.8
+# Coordinates form sites if this share of the rows lies at one.
+SHARE_AT_SITES = 0.8
 # Samples are at one site if they lie within this share of the width of the map.
 SITE_RADIUS = 0.01
 # Names only raise these questions. The values must bear them out.
@@ -27,20 +30,29 @@ LENGTH_OF_TIME = re.compile(r"(?i).*(time|duration|tenure|days|weeks?|months|yea
 
 
 def questions_about(study: Study, shares: Mapping[str, float]) -> list[Finding]:
-    """`shares` holds each kept feature's share of the list's importance, strongest first."""
+    """Return the questions about follow-up times, keys and clustered rows that the kept features raise.
+
+    `shares` holds each kept feature's share of the list's importance, strongest first. At most one question is about
+    clusters, and none if the user has named a group.
+    """
     rows = study.sample(SAMPLED_ROWS)
     by_column = {name: share for name, share in shares.items() if study.columns_of(name) == (name,)}
-    leaned_on = [name for name, share in by_column.items() if share >= LEANS and name not in study.cleared]
+    leaned_on = [name for name, share in by_column.items() if share >= LEANING_SHARE and name not in study.cleared]
     found = [*_follow_up_times(study, rows, leaned_on), *_keys(study, rows, list(by_column))]
     if study.group is None:
         groups = (finding for name in leaned_on for finding in _group_of_rows(study, rows, name))
-        if clustered := next(groups, None) or _sites(study, rows, by_column):
+        clustered = next(groups, None) or _sites(study, rows, by_column)
+        if clustered:
             found.append(clustered)
     return found
 
 
 def _group_of_rows(study: Study, rows: Rows, column: str) -> Iterator[Finding]:
-    """A column such as a country, within whose values other features hardly vary, so that it can stand for them all."""
+    """Yield a question if a column, such as a country, forms groups within which some number hardly varies.
+
+    A model can then learn the groups by heart. There must be enough groups, of enough rows on average, and the splits
+    must not keep them together already.
+    """
     groups = pd.factorize(rows.values(column), sort=True, use_na_sentinel=False)[0]
     count = int(groups.max()) + 1
     if not FEWEST_GROUPS <= count <= len(rows) / FEWEST_ROWS_A_GROUP or _are_kept_together(rows, groups):
@@ -64,26 +76,40 @@ def _group_of_rows(study: Study, rows: Rows, column: str) -> Iterator[Finding]:
 
 
 def _is_steady(values: Array, groups: Array, groups_are_numbers: bool) -> bool:
-    """Whether a number is a trait of each group, and more than another spelling of the group's own column."""
+    """Return whether a number hardly varies within groups, and is more than a recoding of the groups' own column.
+
+    The variance of its ranks within groups must be at most 1 − STEADY_SHARE of their whole variance. A number with few
+    distinct values does not count, nor does a smooth function of a numeric group, nor a numbering of the groups.
+    """
     ranks = pd.Series(values).rank()
     by_group = ranks.groupby(groups)
     means = by_group.mean().dropna()
     within = np.square(ranks - by_group.transform("mean")).sum() / max(ranks.count() - len(means), 1)
-    if ranks.nunique() < FEWEST_GROUPS or not within <= (1 - STEADY) * ranks.var():
+    if ranks.nunique() < FEWEST_GROUPS or not within <= (1 - STEADY_SHARE) * ranks.var():
         return False
     if groups_are_numbers:
         # A curve of the column changes little from one of its values to the next (von Neumann's ratio, about 2 for
         # unrelated values).
         return bool(np.square(means.diff()).mean() > means.var())
+    # Consecutive numbers, one for each group, are only the groups' codes.
     numbers_the_groups = ranks.nunique() == len(means) == np.nanmax(values) - np.nanmin(values) + 1
     return not numbers_the_groups
 
 
 def _sites(study: Study, rows: Rows, shares: Mapping[str, float]) -> Finding | None:
-    """Coordinates that gather the samples in tight clusters, found by DBSCAN (Ester and others, 1996)."""
+    """Return a question if the list leans on coordinates that gather the rows at tight sites, and otherwise None.
+
+    The coordinates are the first numbers that are named like a latitude and a longitude. Each is scaled from 0 to 1,
+    and DBSCAN (Ester and others, 1996) finds the sites. There must be enough of them, holding most rows, and the splits
+    must not keep them together already.
+    """
     numbers = _numbers(study)
     pair = [next((name for name in numbers if axis.fullmatch(name)), "") for axis in (LATITUDE, LONGITUDE)]
-    if not all(pair) or sum(shares.get(name, 0) for name in pair) < LEANS or not study.cleared.keys().isdisjoint(pair):
+    if (
+        not all(pair)
+        or sum(shares.get(name, 0) for name in pair) < LEANING_SHARE
+        or not study.cleared.keys().isdisjoint(pair)
+    ):
         return None
     places = pd.DataFrame({name: rows.values(name) for name in pair}).dropna()
     if len(places) < FEWEST_GROUPS * FEWEST_ROWS_A_GROUP or not (places.max() > places.min()).all():
@@ -92,7 +118,7 @@ def _sites(study: Study, rows: Rows, shares: Mapping[str, float]) -> Finding | N
     sites = DBSCAN(eps=SITE_RADIUS, min_samples=FEWEST_ROWS_A_GROUP).fit_predict(places)
     at_a_site = sites >= 0
     count = int(sites.max()) + 1
-    if count < FEWEST_GROUPS or at_a_site.mean() < STEADY:
+    if count < FEWEST_GROUPS or at_a_site.mean() < SHARE_AT_SITES:
         return None
     is_tight = places[at_a_site].groupby(sites[at_a_site]).transform("std").max(axis=1).median() <= SITE_RADIUS
     if not is_tight or _are_kept_together(rows.take(places.index.to_numpy()[at_a_site]), sites[at_a_site]):
@@ -124,7 +150,10 @@ def _numbers(study: Study) -> list[str]:
 
 
 def _keys(study: Study, rows: Rows, kept: list[str]) -> Iterator[Finding]:
-    """A key that predicts usually stands for when or where a row was entered, which will not hold for new rows."""
+    """Yield a question about the kept features that are named like a key and differ in every row.
+
+    A key that predicts usually stands for when or where a row was entered, which will not hold for new rows.
+    """
     named = [name for name in kept if KEY.fullmatch(name) and name not in study.cleared]
     keys = [name for name in named if pd.Series(rows.values(name)).is_unique]
     if keys:
@@ -141,7 +170,10 @@ def _keys(study: Study, rows: Rows, kept: list[str]) -> Iterator[Finding]:
 
 
 def _follow_up_times(study: Study, rows: Rows, columns: list[str]) -> Iterator[Finding]:
-    """In survival data the event ends the time for which a row was watched, so that time is no predictor."""
+    """Yield a question about those columns that may be follow-up times, if the target has two classes.
+
+    In survival data the event ends the time for which a row was watched, so that time is no predictor.
+    """
     if study.positive is None:
         return
     times = [name for name in columns if study.kind(name) == "number" and _may_be_follow_up(rows, name)]
@@ -161,6 +193,10 @@ def _follow_up_times(study: Study, rows: Rows, columns: list[str]) -> Iterator[F
 
 
 def _may_be_follow_up(rows: Rows, column: str) -> bool:
+    """Return whether a column has many values, none negative, and is named like a follow-up time.
+
+    A name that only suggests a length of time is enough if the rows with the event have the lower mean rank.
+    """
     values = pd.Series(rows.values(column))
     if values.min() < 0 or values.nunique() < FEWEST_GROUPS:
         return False

@@ -27,8 +27,10 @@ from scipy.linalg import lapack
 
 from featreport import Array
 
-from .likelihood import Likelihood
+from .likelihood import TargetLikelihood
 
+# These limits are conventions that trade accuracy for time. The fit only ranks features, so it need not be exact.
+# A round takes at most so many steps, and halves each at most so often.
 MOST_STEPS, MOST_HALVINGS = 8, 20
 # A fit has converged when the next step is expected to gain less than this many squared standard errors.
 CONVERGED = 0.1
@@ -41,8 +43,8 @@ TermKind = Literal["linear", "curve", "pair"]
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
-    """Inputs by rows, made from some `columns`. Their coefficients share one prior variance."""
+class RidgeTerm:
+    """A group of inputs (inputs × rows), made from one column or a pair, whose coefficients share a prior variance."""
 
     kind: TermKind
     columns: tuple[str, ...]
@@ -52,13 +54,13 @@ class Term:
 
 @dataclass(eq=False)
 class Ridge:
-    """`design` is X', the intercept and then the terms' inputs. `coefficients` is outputs by inputs.
+    """A fitted model. `design` is X', the intercept and then the terms' inputs. `coefficients` is outputs by inputs.
 
     `variances` holds each term's v, and `gram` was computed with the curvatures `gram_weights`.
     """
 
-    likelihood: Likelihood
-    terms: tuple[Term, ...]
+    likelihood: TargetLikelihood
+    terms: tuple[RidgeTerm, ...]
     design: Array
     coefficients: Array
     variances: Array
@@ -72,19 +74,19 @@ class Ridge:
     curvature: Array = field(init=False)
 
     @classmethod
-    def constant(cls, likelihood: Likelihood) -> Self:
+    def constant(cls, likelihood: TargetLikelihood) -> Self:
         """The model with an intercept alone."""
         rows = likelihood.rows
         design = np.ones((1, len(rows)))
         intercept = rows.target.margins(rows.target.guess(rows.y, rows.shares)[None]).T
         _, curvature = likelihood.derivatives(intercept @ design)
-        dispersion = likelihood.dispersion(intercept @ design, curvature, 1) or 1.0
+        dispersion = likelihood.dispersion(intercept @ design, curvature, parameters=1) or 1.0
         gram = design * curvature @ design.T
-        return cls(likelihood, (), design, intercept, np.empty(0), dispersion, gram, curvature).fit(1)
+        return cls(likelihood, (), design, intercept, np.empty(0), dispersion, gram, curvature).fit(rounds=1)
 
     @property
     def margins(self) -> Array:
-        """Outputs by rows."""
+        """The predictions on the link scale, as outputs by rows."""
         return np.asarray(self.coefficients @ self.design)
 
     @property
@@ -106,24 +108,28 @@ class Ridge:
                 found.setdefault(name, []).extend(range(inputs.start, inputs.stop))
         return {name: np.array(positions) for name, positions in found.items()}
 
-    def plus(self, terms: Sequence[Term], rounds: int) -> Self:
-        """The model with more terms, whose priors at first let them explain all the noise between them."""
+    def plus(self, terms: Sequence[RidgeTerm], rounds: int) -> Self:
+        """Return the model with more terms, refitted for so many rounds. The Gram matrix is extended, not recomputed.
+
+        The new terms start with wide priors, whose variances sum to that of one row's outcome. If the variances are not
+        being learnt, each term gets the whole of it.
+        """
         if not terms:
             return self
         known, design = len(self.design), np.vstack([self.design, *(term.inputs for term in terms)])
-        sharers = len(terms) if self.learns_variances else 1
+        share_count = len(terms) if self.learns_variances else 1
         products = design[known:] * self.gram_weights @ design.T
         return replace(
             self,
             terms=(*self.terms, *terms),
             design=design,
             coefficients=np.pad(self.coefficients, ((0, 0), (0, len(design) - known))),
-            variances=np.append(self.variances, np.full(len(terms), self.row_variance / sharers)),
+            variances=np.append(self.variances, np.full(len(terms), self.row_variance / share_count)),
             gram=np.block([[self.gram, products[:, :known].T], [products]]),
         ).fit(rounds)
 
     def without(self, features: Collection[str], rounds: int = 1) -> Self:
-        """The model without every term of some features."""
+        """Return the model without any term that involves these features, refitted for so many rounds."""
         stays = np.array([term.features.isdisjoint(features) for term in self.terms], dtype=bool)
         if stays.all():
             return self
@@ -143,7 +149,11 @@ class Ridge:
         ).fit(rounds)
 
     def fit(self, rounds: int) -> Self:
-        """Update the coefficients and then the variances, so many times."""
+        """Fit in place, and return the model itself.
+
+        Each round recomputes the Gram matrix if it is out of date, inverts it with the penalties to give Σ, and updates
+        the coefficients. If the model `learns_variances`, the round then updates those and the dispersion.
+        """
         self.residuals, self.curvature = self.likelihood.derivatives(self.margins)
         for _ in range(rounds):
             if np.abs(self.curvature - self.gram_weights).sum() > GRAM_TOLERANCE * self.curvature.sum():
@@ -164,7 +174,12 @@ class Ridge:
         return np.cumsum([1, *(len(term.inputs) for term in self.terms)])
 
     def _update_coefficients(self, penalties: Array) -> None:
-        """Conjugate gradients (Fletcher and Reeves), preconditioned by Σ. Where Σ is exact, this is Newton's method."""
+        """Lower the penalised loss by conjugate gradients (Fletcher and Reeves), preconditioned by Σ.
+
+        Where Σ is exact, the first step is Newton's. Each step's length is the minimum of a parabola along its
+        direction, and is halved for as long as the objective would rise. The residuals and curvatures are kept up to
+        date.
+        """
         likelihood, margins = self.likelihood, self.margins
 
         def objective(coefficients: Array, margins: Array) -> float:
@@ -172,15 +187,15 @@ class Ridge:
 
         direction, last_decrement = np.zeros_like(self.coefficients), np.inf
         for _ in range(MOST_STEPS):
-            downhill = self.residuals @ self.design.T - self.coefficients * penalties
-            newton_step = downhill @ self.covariance
-            decrement = np.vdot(downhill, newton_step)
-            if decrement < CONVERGED * self.dispersion * len(downhill):
+            negative_gradient = self.residuals @ self.design.T - self.coefficients * penalties
+            newton_step = negative_gradient @ self.covariance
+            decrement = np.vdot(negative_gradient, newton_step)
+            if decrement < CONVERGED * self.dispersion * len(negative_gradient):
                 break
             direction, last_decrement = newton_step + decrement / last_decrement * direction, decrement
             change = direction @ self.design
             curvature = likelihood.curvature_along(margins, self.residuals, change) + (direction**2 @ penalties).sum()
-            length, before = np.vdot(downhill, direction) / curvature, objective(self.coefficients, margins)
+            length, before = np.vdot(negative_gradient, direction) / curvature, objective(self.coefficients, margins)
             for _ in range(MOST_HALVINGS):
                 moved = self.coefficients + length * direction, margins + length * change
                 if objective(*moved) <= before:
@@ -190,7 +205,10 @@ class Ridge:
             self.residuals, self.curvature = likelihood.derivatives(margins)
 
     def _update_variances(self, penalties: Array) -> None:
-        """The update in the module's docstring. Where rows are dependent, |b|² is divided by the design effect."""
+        """Update the dispersion, and each term's prior variance by the formula in the module's docstring.
+
+        Where rows are dependent, |b|² is first divided by the term's design effect.
+        """
         likelihood, starts = self.likelihood, self._edges[:-1]
         effective = np.maximum(1 - penalties * self.covariance.diagonal(), 1 / PENALTY_RANGE)
         dispersion = likelihood.dispersion(self.margins, self.curvature, effective.sum())
@@ -199,7 +217,7 @@ class Ridge:
             return
         squares = np.add.reduceat(np.square(self.coefficients).sum(axis=0), starts)
         squares /= likelihood.design_effects(self.design, starts, self.residuals)
-        parameters = np.add.reduceat(effective, starts) * likelihood.freedom
+        parameters = np.add.reduceat(effective, starts) * likelihood.free_outputs
         # A term that the rows determine well says little about how large an uncertain one is, so it weighs little in v̄.
         weights = (1 - np.maximum.reduceat(effective, starts) + 1 / PENALTY_RANGE) / self.variances
         kinds = np.unique([term.kind for term in self.terms], return_inverse=True)[1]
@@ -208,7 +226,7 @@ class Ridge:
 
 
 def _inverse(matrix: Array) -> Array:
-    """Of a positive definite matrix, by its Cholesky factor. LAPACK fills in only the lower triangle."""
+    """Invert a positive definite matrix by its Cholesky factor. LAPACK fills in only the lower triangle."""
     lower = lapack.dpotri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
     inverse: Array = lower + lower.T
     np.fill_diagonal(inverse, lower.diagonal())

@@ -28,7 +28,8 @@ from .projection import Features
 from .questions import questions_about
 from .sources import without_each_source
 
-# Kept features cover a dropped one that they reproduce this well, alone or between them.
+# Kept features cover a dropped one that they reproduce this well, alone or between them. It is a correlation, so its
+# square is about half of the variance.
 COVERS = 0.7
 SHOWN = 30
 # For speed, only so many dropped features, the likeliest, are tried against the kept ones taken together.
@@ -36,7 +37,7 @@ MOST_REBUILT = 40
 
 
 def describe(study: Study, choice: Choice, obstacle: str = "") -> Section:
-    """`obstacle` says why the model was not fitted again, if it was not."""
+    """Write the section for a chosen list. `obstacle` says why the model was not fitted again, if it was not."""
     kept, full = tuple(choice.shares), choice.refits.full
     # Those that lasted longest in the search come first.
     dropped = [name for name in dict.fromkeys([*choice.proposal.order, *choice.refits.features]) if name not in kept]
@@ -79,16 +80,17 @@ def describe(study: Study, choice: Choice, obstacle: str = "") -> Section:
 
 
 def _summary(study: Study, choice: Choice, obstacle: str) -> Iterator[str]:
+    """Yield the summary: the list, the scores with it and with all features, and the options that bound it."""
     refits, trial, wishes = choice.refits, choice.trial, choice.wishes
     size, offered = len(choice.shares), len(refits.features)
     names = prose.listing(map(study.label, choice.shares), 12)
     yield f"Keep {size:,} of {prose.count(offered, 'feature')}: {names}."
-    few, every = (_spelled(study, each.score(study.metric)) for each in (trial, refits.full))
+    with_list, with_all = (_score_text(study, each.score(study.metric)) for each in (trial, refits.full))
     if obstacle:
         yield f"{prose.capital(trial.model)} was not fitted again. {obstacle}"
         yield (
-            f"On {trial.where}, its {study.metric.label} is {every}, and {few} when the features to drop are shuffled "
-            "together. A refit without them usually loses less."
+            f"On {trial.where}, its {study.metric.label} is {with_all}, and {with_list} when the features to drop are "
+            "shuffled together. A refit without them usually loses less."
         )
         if study.model and len(refits.features) < sum(map(study.is_input, study.features)):
             yield "The suspects are shuffled in both."
@@ -96,7 +98,8 @@ def _summary(study: Study, choice: Choice, obstacle: str) -> Iterator[str]:
             yield "What each source is worth is not measured, since that takes a refit."
     else:
         yield (
-            f"On {trial.where}, the {study.metric.label} of {trial.model} is {every} with all, and {few} with the list."
+            f"On {trial.where}, the {study.metric.label} of {trial.model} is {with_all} with all, "
+            f"and {with_list} with the list."
         )
         cost = choice.cost
         if cost.low is not None and cost.low > wishes.tolerance:
@@ -127,6 +130,7 @@ def _too_few_rows(choice: Choice) -> Iterator[Finding]:
 
 
 def _method(choice: Choice) -> Iterator[str]:
+    """Yield the sentences that say how the list was proposed, whether it was vetoed, and which rows took part."""
     proposed, rows = prose.count(len(choice.proposal.kept), "feature"), prose.count(len(choice.rows), "training row")
     yield (
         f"An additive model with curves and pair interactions proposed {proposed}, from {rows}. It dropped the least "
@@ -148,6 +152,9 @@ def _method(choice: Choice) -> Iterator[str]:
 
 
 def _chart(choice: Choice) -> Iterator[Lines]:
+    """Yield a chart of the gain that the additive model expected at each size of list, if there are three sizes or
+    more.
+    """
     # A long flat tail would squeeze the part that matters into a corner.
     sizes = sorted(size for size in choice.proposal.costs if size <= max(4 * len(choice.shares), SHOWN))
     if len(sizes) > 2:
@@ -171,7 +178,10 @@ def _kept_table(choice: Choice) -> Table:
 
 
 def _to_drop(study: Study, choice: Choice, covers: Mapping[str, Features]) -> Iterator[Block]:
-    """A suspect is to be checked, and is not among these."""
+    """Yield the table of features to drop, with a reason for each, and all their names if the table is cut short.
+
+    A suspect is to be checked, and is not among these.
+    """
     rows: list[list[Cell]] = []
     for name, others in covers.items():
         if name not in choice.proposal.order:
@@ -197,13 +207,17 @@ def _to_drop(study: Study, choice: Choice, covers: Mapping[str, Features]) -> It
 
 
 def _covers(study: Study, dropped: Sequence[str], kept: Features) -> dict[str, Features]:
-    """The kept feature that best reproduces each dropped one, or the few that do so together."""
+    """For each dropped feature, return the kept one that best reproduces it, or else the few that do so together.
+
+    The tuple is empty if they do not reach an association of COVERS.
+    """
     associations = study.associations
     place = {name: i for i, name in enumerate(associations.names)}
     explained = {name: associations.explained[place[name], [place[each] for each in kept]] for name in dropped}
     covers: dict[str, Features] = {
         name: (kept[each.argmax()],) if each.max() >= COVERS**2 else () for name, each in explained.items()
     }
+    # For speed, a joint fit is tried only where the kept features' separate shares add up to half of what is needed.
     others = [name for name in dropped if not covers[name] and explained[name].sum() >= COVERS**2 / 2]
     for name in sorted(others, key=lambda name: -explained[name].sum())[:MOST_REBUILT]:
         predictors, strength = associations.carriers(name, kept)
@@ -212,21 +226,24 @@ def _covers(study: Study, dropped: Sequence[str], kept: Features) -> dict[str, F
 
 
 def _score(name: str, study: Study, trial: Trial) -> Measure:
-    """With an interval that stays within what the metric can be."""
+    """Return a trial's score as a measure, with its interval clipped to the values that the metric can take."""
     limits = sorted(study.metric.sign * limit for limit in study.metric.limits)
     return trial.score(study.metric).within(*limits).measure(name, role="score")
 
 
 def _aucs(study: Study, choice: Choice) -> tuple[Measure, Measure] | None:
-    """Readers know the AUC better than the log loss, so two classes get it beside any other metric."""
+    """Return the AUC with the list and with all features, for two classes under another metric, and otherwise None.
+
+    Readers know the AUC better than the log loss. A model that gives only labels has none.
+    """
     if study.positive is None or study.metric.name == "roc_auc" or choice.trial.output == "label":
         return None
-    few, every = (each.score(Metric("roc_auc")).within(0, 1) for each in (choice.trial, choice.refits.full))
-    return few.measure("auc"), every.measure("full_auc")
+    with_list, with_all = (each.score(Metric("roc_auc")).within(0, 1) for each in (choice.trial, choice.refits.full))
+    return with_list.measure("auc"), with_all.measure("full_auc")
 
 
-def _spelled(study: Study, score: Estimate) -> str:
-    """A loss is printed as it is, and not negated."""
+def _score_text(study: Study, score: Estimate) -> str:
+    """Format a score with its interval, if it has one. A loss is printed as it is, and not negated."""
     shown = score.times(study.metric.sign).within(*study.metric.limits)
     if shown.low is None or shown.high is None:
         return prose.number(shown.value)

@@ -6,7 +6,10 @@ from featreport import Cell, Column, Estimate, Measure, Refits, Study, Table, Tr
 
 
 def without_each_source(study: Study, refits: Refits) -> tuple[list[Measure], Table | None]:
-    """A measure for each source that the model draws on, and a table of them."""
+    """Refit the model without each source in turn, and return a measure of each score, and a table of them.
+
+    A source that holds every feature leaves the constant guess. There is no table if the model draws on no source.
+    """
     metric, full = study.metric, refits.full
     measures, rows = [], list[list[Cell]]()
     for source, members in study.sources.items():
@@ -43,7 +46,11 @@ def without_each_source(study: Study, refits: Refits) -> tuple[list[Measure], Ta
 
 
 def _change(study: Study, before: Trial, after: Trial) -> Estimate:
-    """The change in the score as it is printed, paired over the rows as a shuffle's is, but with no row moved."""
+    """Return the change in the printed score from one trial to another, with an error from their paired rows.
+
+    `Metric.fall` compares a model with shuffles of it. Here the second trial's outputs take the place of two shuffles
+    that move no row.
+    """
     metric, unmoved = study.metric, np.tile(np.arange(len(before.rows)), (2, 1))
     if metric.needs_labels:
         before, after = before.deciding, after.deciding

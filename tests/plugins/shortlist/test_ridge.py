@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from featreport.plugins.shortlist.likelihood import Likelihood
-from featreport.plugins.shortlist.ridge import Ridge, Term
+from featreport.plugins.shortlist.likelihood import TargetLikelihood
+from featreport.plugins.shortlist.ridge import Ridge, RidgeTerm
 from scipy.special import expit
 from simulated import study_of
 
 
 def linear_terms(rows, names):
-    return [Term("linear", (name,), frozenset([name]), rows.values(name)[None]) for name in names]
+    return [RidgeTerm("linear", (name,), frozenset([name]), rows.values(name)[None]) for name in names]
 
 
 def unpenalised(table, **settings):
     rows = study_of(table, **settings).rows
-    constant = replace(Ridge.constant(Likelihood(rows)), learns_variances=False).fit(1)
+    constant = replace(Ridge.constant(TargetLikelihood(rows)), learns_variances=False).fit(1)
     model = constant.plus(linear_terms(rows, "abc"), 1)
     return replace(model, variances=np.full(3, 1e12), dispersion=1e-8).fit(6)
 
@@ -47,7 +47,7 @@ def test_without_penalties_it_is_the_weighted_glm(family):
 def test_a_projection_is_the_glm_of_the_fuller_models_predictions():
     rng, x = overlapping(1)
     full = unpenalised(x.assign(y=1 * (rng.random(500) < expit(x.a + 0.5 * x.b - 0.4 * x.c))))
-    likelihood = Likelihood(full.likelihood.rows, full.margins)
+    likelihood = TargetLikelihood(full.likelihood.rows, full.margins)
     smaller = replace(full, likelihood=likelihood).fit(1).without(["b"], 6)
     expected = sm.GLM(expit(full.margins[0]), sm.add_constant(x[["a", "c"]]), sm.families.Binomial()).fit()
     assert smaller.coefficients[0] == pytest.approx(expected.params.to_numpy(), abs=1e-3)
@@ -58,7 +58,7 @@ def test_the_penalties_hold_noise_near_zero_and_leave_an_effect_alone():
     rng = np.random.default_rng(2)
     x = pd.DataFrame(rng.normal(size=(200, 40))).add_prefix("x")
     rows = study_of(x.assign(y=2 * x.x0 + rng.normal(size=200))).rows
-    model = Ridge.constant(Likelihood(rows)).plus(linear_terms(rows, x), 10)
+    model = Ridge.constant(TargetLikelihood(rows)).plus(linear_terms(rows, x), 10)
     plain = sm.OLS(rows.y, sm.add_constant(x)).fit().params.to_numpy()
     assert model.coefficients[0, 1] == pytest.approx(2, abs=0.15)
     assert np.abs(model.coefficients[0, 2:]).mean() < np.abs(plain[2:]).mean() / 2
