@@ -1,7 +1,7 @@
 """Turning columns into the numbers that a reference model takes, learning from its training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
@@ -75,12 +75,21 @@ class Encoding:
     categories: dict[str, _Category]
     owners: tuple[str, ...]
     dtype: type
+    _latest: dict[Rows, Array] = field(default_factory=dict, init=False)
 
     def matrix(self, rows: Rows) -> Array:
-        """Rows by inputs, with each input's values side by side in memory."""
-        inputs = [self.numbers(_stacked(rows, self.numbers.columns))]
-        inputs += [encode(rows.values(column)) for column, encode in self.categories.items()]
-        return np.concatenate(inputs, dtype=self.dtype).T
+        """Rows by inputs, with each input's values side by side in memory. Do not write to it.
+
+        The latest is kept, since the same rows are asked about for one feature after another.
+        """
+        matrix = self._latest.get(rows)
+        if matrix is None:
+            inputs = [self.numbers(_stacked(rows, self.numbers.columns))]
+            inputs += [encode(rows.values(column)) for column, encode in self.categories.items()]
+            matrix = np.concatenate(inputs, dtype=self.dtype).T
+            self._latest.clear()
+            self._latest[rows] = matrix
+        return matrix
 
     def inputs(self, columns: Sequence[str]) -> Array:
         """The positions of some columns' inputs."""

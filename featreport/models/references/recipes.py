@@ -174,14 +174,14 @@ def _xgboost(training: Training) -> Any:
         tweedie = {"objective": "reg:tweedie", "tweedie_variance_power": training.power}
         parameters |= {"base_score": 1.0, **({"objective": objective} if objective else tweedie)}
 
-    def data(keep: Array, like: Any = None) -> Any:
-        x, y, weights = training.x[keep], training.y[keep], training.weights[keep]
-        return xgboost.QuantileDMatrix(x, y, weight=weights, nthread=1, max_bin=parameters["max_bin"], ref=like)
+    def data(keep: Array) -> Any:
+        # With weights, a QuantileDMatrix takes three times as long to build, and uses every core whatever `nthread` is.
+        return xgboost.DMatrix(training.x[keep], training.y[keep], weight=training.weights[keep], nthread=1)
 
     if not training.can_tune:
         return xgboost.train(parameters, data(np.ones(len(training.y), dtype=bool)), round(4 / rate), **own_loss)
     train = data(~training.check)
-    watched = [(data(training.check, train), "check")]
+    watched = [(data(training.check), "check")]
     rounds = round(MOST_ROUNDS * SLOWEST_RATE / rate)
     booster = xgboost.train(
         parameters, train, rounds, evals=watched, early_stopping_rounds=rounds // 12, verbose_eval=False, **own_loss
