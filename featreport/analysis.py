@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import chain
 from types import MappingProxyType
 from typing import Any, Unpack
 
@@ -72,18 +73,15 @@ class _Run:
     def make_sections(self, entries: Sequence[Entry], study: Study) -> dict[str, Section]:
         """Every section, by its name."""
         options = self._options(entries, study)
-        sections: dict[str, Section] = {}
+        shortlists = [entry for entry in entries if entry.method.role == "shortlist" and not entry.is_summary]
+        methods = [entry for entry in entries if entry not in shortlists and not entry.is_summary]
+        sections = self._run_methods(methods, study, options)
 
         def make(entry: Entry, study: Study) -> None:
             self.steps.start(entry.method.title)
             name = entry.method.name
             sections[name] = run_section(entry, study, dict(sections), options[name], study._settings.strict)
 
-        methods = [entry for entry in entries if not entry.is_summary]
-        shortlists = [entry for entry in methods if entry.method.role == "shortlist"]
-        for entry in methods:
-            if entry not in shortlists:
-                make(entry, study)
         accusing = list(sections.values())
         study = study._with_suspects_of(accusing)
         for entry in shortlists:
@@ -96,6 +94,26 @@ class _Run:
                 make(entry, study)
         return sections
 
+    def _run_methods(self, methods: Sequence[Entry], study: Study, options: Options) -> dict[str, Section]:
+        """The methods' sections, in their order. The `concurrent` ones are made while the others run in turn."""
+
+        def section_of(entry: Entry) -> Section:
+            return run_section(entry, study, {}, options[entry.method.name], study._settings.strict)
+
+        in_turn = [entry for entry in methods if not entry.method.concurrent]
+        concurrent = [entry for entry in methods if entry.method.concurrent]
+        sections = {}
+        with study._runner.in_background(section_of, concurrent) as from_background:
+            results = chain(map(section_of, in_turn), from_background)
+            try:
+                for entry in (*in_turn, *concurrent):
+                    self.steps.start(entry.method.title)
+                    sections[entry.method.name] = next(results)
+            except BaseException:
+                self.steps.is_aborted = True
+                raise
+        return {entry.method.name: sections[entry.method.name] for entry in methods}
+
     def _with_questions_measured(
         self, sections: dict[str, Section], shortlist: Entry, study: Study, accusing: Sequence[Section]
     ) -> dict[str, Section]:
@@ -107,7 +125,9 @@ class _Run:
         def study_under(added: Mapping[str, Any]) -> Study:
             self.steps.detail("measuring the other answer to a question")
             other, _ = build_study(self.cells, study._settings.adding(added), self.registry.adapters)
-            return other._with_suspects_of(accusing)
+            other = other._with_suspects_of(accusing)
+            other._borrow_references(study)
+            return other
 
         def shortlist_of(other: Study) -> Section:
             options = self._options([shortlist], other)[shortlist.method.name]

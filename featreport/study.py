@@ -6,12 +6,14 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import cast
 
+import joblib
 import numpy as np
 
 from .data.dataset import Dataset
 from .data.dictionary import Definition
 from .data.rows import Array, Rows
 from .data.sampling import deal
+from .data.splits import Holdout
 from .evidence.metrics import Metric
 from .evidence.models import Models
 from .evidence.reliance import Reliance
@@ -162,3 +164,21 @@ class Study(Dataset):
             suspects=(*self.suspects, *added.values()), models=self.models, associations=self.associations
         )
         return wider
+
+    def _borrow_references(self, other: "Study") -> None:
+        """Take the reference models of another reading of the table, where fitting would give the very same ones."""
+        own = self.unsuspected
+        if own is None or self._layout.features != other._layout.features:
+            return
+        for theirs in (other.models, other.unsuspected):
+            if theirs and theirs.features == own.features and _digest(theirs.holdout) == _digest(own.holdout):
+                own._trials.update(theirs._trials)
+
+
+def _digest(holdout: Holdout) -> str:
+    """A hash of all that a reference model is fitted on and scored on."""
+    tables = [
+        (rows._table, rows.y, rows.target, rows.weights, rows.units, rows.times, rows.exposure)
+        for rows in (holdout.rows, *(fold.train for fold in holdout.folds))
+    ]
+    return str(joblib.hash((holdout.label, [fold.held for fold in holdout.folds], tables)))

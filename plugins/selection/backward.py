@@ -31,4 +31,4 @@ def backward(
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("backward", "Backward elimination", backward, kind="selection", position=400)
+    yield Method("backward", "Backward elimination", backward, kind="selection", position=400, concurrent=True)

@@ -34,4 +34,4 @@ def forward(
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("forward", "Forward selection", forward, kind="selection", position=410)
+    yield Method("forward", "Forward selection", forward, kind="selection", position=410, concurrent=True)

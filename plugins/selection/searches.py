@@ -66,7 +66,8 @@ class Searches:
 
     def finished(self, plan: Plan) -> Search:
         """Return the finished search of a plan, which is run only once for all sections."""
-        return self.study.shared((_key(self.options), plan), lambda: self._start(plan).run())
+        key = _key(self.options), plan
+        return self.study.shared(key, lambda: self._start(plan).run(tell=self.study.tell_progress))
 
     def final(self, chosen: tuple[int, ...]) -> FinalModel:
         """Return the description of the model with these features, which is worked out only once for all sections."""
@@ -86,7 +87,9 @@ class Searches:
             return Search(self.problem, plan)
         stepwise = self.plan("stepwise")
         key = _key(self.options), "until a drop", stepwise
-        return self.study.shared(key, lambda: Search(self.problem, stepwise).run(until_drop=True)).branch(plan)
+        tell = self.study.tell_progress
+        start = self.study.shared(key, lambda: Search(self.problem, stepwise).run(until_drop=True, tell=tell))
+        return start.branch(plan)
 
 
 def _key(options: SearchOptions) -> tuple[object, ...]:

@@ -181,4 +181,4 @@ def _against_noise(
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("stability", "Stability of the selection", stability, kind="selection", position=430)
+    yield Method("stability", "Stability of the selection", stability, kind="selection", position=430, concurrent=True)

@@ -42,4 +42,4 @@ def stepwise(
 
 @hookimpl
 def featreport_methods() -> Iterator[Method]:
-    yield Method("stepwise", "Stepwise selection", stepwise, kind="selection", position=420)
+    yield Method("stepwise", "Stepwise selection", stepwise, kind="selection", position=420, concurrent=True)

@@ -1,10 +1,12 @@
 import json
 import sys
 import threading
+import time
 import warnings
 from types import SimpleNamespace
 from typing import Literal
 
+import joblib
 import pandas as pd
 import pytest
 from simulated import loans, run
@@ -210,6 +212,38 @@ def test_an_aborted_run_leaves_no_thread_and_the_warning_filters_as_they_were():
     with pytest.raises(ZeroDivisionError):
         run(loans(), "backward", "mine", plugins=[plugin(raising(ZeroDivisionError()), position=900)], jobs=1)
     assert (threading.active_count(), warnings.filters) == (threads, filters)
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_concurrent_method_runs_beside_the_others_and_stops_when_the_run_is_aborted(error):
+    started, seen = threading.Event(), []
+
+    def slow(study):
+        started.set()
+        try:
+            for _ in range(3000):
+                study.tell_progress("still here")
+                time.sleep(0.01)
+            seen.append("finished")
+        finally:
+            seen.append("stopped")
+
+    def fail(study):
+        assert started.wait(30)
+        raise error
+
+    filters = list(warnings.filters)
+    with pytest.raises(error):
+        run(loans(), "slow", "mine", plugins=[plugin(slow, "slow", concurrent=True), plugin(fail)], jobs=2)
+    assert (seen, warnings.filters) == (["stopped"], filters)
+
+
+def test_a_concurrent_method_keeps_the_callers_backend():
+    def where(study):
+        return Section(summary=type(joblib.parallel.get_active_backend()[0]).__name__)
+
+    with joblib.parallel_config(backend="loky"):
+        assert run(loans(), "mine", plugins=[plugin(where, concurrent=True)], jobs=2)["mine"].summary == "LokyBackend"
 
 
 def test_a_warning_that_many_sections_raise_is_heard_once():

@@ -164,3 +164,18 @@ def test_a_row_number_that_changes_nothing_does_not_open_the_summary_as_urgent()
     assert [each.severity for each in found(report, "identifier")] == ["low"]
     assert report["verdict"].summary.startswith("The checks set row aside")
     assert run(with_a_leak(), *PAGE_ONE)["verdict"].summary.startswith("Check receipt before")
+
+
+def test_clearing_a_suspect_reuses_the_references_that_saw_it(monkeypatch):
+    fitted, fit = [], featreport.evidence.models.fit_reference
+
+    def counted(name, *arguments):
+        fitted.append(name)
+        return fit(name, *arguments)
+
+    monkeypatch.setattr(featreport.evidence.models, "fit_reference", counted)
+    report = run(with_a_leak(), "checks", "models", "shortlist")
+    (question,) = questions(report)
+    assert fitted.count("decision-tree") == 10  # Five folds, with the suspect and without it.
+    answered = run(with_a_leak(), "shortlist", **question.settings)["shortlist"].selection
+    assert (question.otherwise.shortlist, question.otherwise.score) == (answered.selected, answered.value)

@@ -4,6 +4,7 @@ The core's forward searches, for formulas and for associated features, add singl
 adds and drops whole features by any family's likelihood.
 """
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,14 +73,16 @@ class Search:
         """Whether the search adds no more because its model is all but completely separated."""
         return self.plan.direction != "backward" and is_nearly_separated(self.model.fit)
 
-    def run(self, until_drop: bool = False) -> Self:
-        """Search to the end, or stop before the first drop."""
+    def run(self, until_drop: bool = False, tell: Callable[[str], None] | None = None) -> Self:
+        """Search to the end, or stop before the first drop. `tell` hears of each step."""
         while best := self._next_move():
             move = ScoredMove.to(*best)
             if until_drop and move.action == "drop":
                 break
             self.model = best[1]
             self.moves.append(move)
+            if tell:
+                tell(f"step {len(self.moves)}")
         return self
 
     @cached_property
