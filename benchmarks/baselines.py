@@ -9,7 +9,8 @@ import pandas as pd
 import statsmodels.api as sm
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.inspection import permutation_importance
+from sklearn.feature_selection import RFECV
+from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
@@ -39,6 +40,16 @@ def select_by_refitting(table: pd.DataFrame, direction: str) -> set[str]:
         while direction == "stepwise" and improve(adding=False):
             pass
     return chosen
+
+
+def audit_by_hand(model: object, train: pd.DataFrame, test: pd.DataFrame) -> None:
+    """Shuffles, SHAP values, recursive elimination and partial dependence for a fitted LightGBM model."""
+    x = test.drop(columns="y")
+    permutation_importance(model, x, test["y"], n_repeats=10)
+    model.predict(x, pred_contrib=True)
+    RFECV(model, step=5, cv=3).fit(train.drop(columns="y"), train["y"])
+    for name in x.columns[:6]:
+        partial_dependence(model, x, name, grid_resolution=20)
 
 
 def scripted_report(table: pd.DataFrame) -> str:

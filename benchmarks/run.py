@@ -13,12 +13,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from baselines import select_by_refitting
+from baselines import audit_by_hand, select_by_refitting
+from catboost import CatBoostRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
 from pypdf import PdfReader
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.inspection import permutation_importance
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 from xgboost import XGBRegressor
@@ -28,6 +34,10 @@ import featreport
 FEATREPORT = Path(sys.executable).with_name("featreport")
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
+FOREST = RandomForestRegressor(min_samples_leaf=5, max_features=1 / 3, random_state=0)
+LIGHTGBM = LGBMRegressor(n_estimators=500, learning_rate=0.03, verbose=-1, n_jobs=1)
+QUIET = {"verbose": 0, "allow_writing_files": False}
+TOWNS = {"town4": 4, "town15": 15, "town60": 60}
 
 
 def simulate(rows: int, features: int) -> pd.DataFrame:
@@ -86,16 +96,63 @@ def selection(binary: bool) -> str:
     return f"{theirs / ours:.0f} times as fast ({ours:.3f} s against {theirs:.1f} s)"
 
 
-def permutation(model: object, rows: int = 2500) -> str:
-    table = simulate(4 * rows, 50)
-    train, held = table[rows:], table[:rows]
-    model.fit(train.drop(columns="y"), train.y)
+def fitted(model: object, table: pd.DataFrame) -> tuple[object, pd.DataFrame, pd.DataFrame]:
+    """A clone that was fitted on three quarters of a table, those rows, and the others."""
+    train, test = table[len(table) // 4 :], table[: len(table) // 4]
+    return clone(model).fit(train.drop(columns="y"), train.y), train, test
+
+
+def with_towns(rows: int) -> pd.DataFrame:
+    """Two classes, with three categories beside the numbers."""
+    rng, table = np.random.default_rng(1), simulate(rows, 50)
+    towns = {name: np.char.add("t", rng.integers(count, size=rows).astype(str)) for name, count in TOWNS.items()}
+    return table.assign(**towns, y=table.y + (towns["town4"] == "t0") > 0)
+
+
+def encoded(model: object) -> object:
+    return make_pipeline(make_column_transformer((OneHotEncoder(), list(TOWNS)), remainder=StandardScaler()), model)
+
+
+def permutation(model: object, rows: int = 10_000, make: Callable = lambda rows: simulate(rows, 50)) -> str:
+    model, _, held = fitted(model, make(rows))
     with threadpool_limits(1):
         theirs = seconds(lambda: permutation_importance(model, held.drop(columns="y"), held.y, n_repeats=10))
         ours = seconds(
             lambda: featreport.analyze(held, target="y", model=model, held_out=True, only="permutation", jobs=1), 2
         )
     return f"{theirs / ours:.1f} times as fast ({ours:.2f} s against {theirs:.2f} s)"
+
+
+@cache
+def audit_seconds(rows: int = 10_000, trees: int = 500) -> float:
+    model, train, test = fitted(clone(LIGHTGBM).set_params(n_estimators=trees), simulate(rows, 50))
+    with threadpool_limits(1):
+        return seconds(lambda: featreport.analyze(train, target="y", model=model, test=test, jobs=1))
+
+
+def audit() -> str:
+    with threadpool_limits(1):
+        theirs = seconds(partial(audit_by_hand, *fitted(LIGHTGBM, simulate(10_000, 50))))
+    return f"{theirs / audit_seconds():.1f} times as fast ({audit_seconds():.1f} s against {theirs:.1f} s)"
+
+
+def against_audit(took: float) -> str:
+    return f"{took / audit_seconds():.1f} times as long ({took:.1f} s against {audit_seconds():.1f} s)"
+
+
+def audit_by_command() -> str:
+    model, train, test = fitted(LIGHTGBM, simulate(10_000, 50))
+    model.booster_.save_model(FOLDER / "model.txt")
+    train.to_csv(FOLDER / "train.csv", index=False)
+    test.to_csv(FOLDER / "test.csv", index=False)
+    files = ["--test", FOLDER / "test.csv", "--model", FOLDER / "model.txt", "-o", FOLDER / "audit.html"]
+    return against_audit(process(FEATREPORT, "run", FOLDER / "train.csv", "--target", "y", "--jobs", 1, *files)[0])
+
+
+def audit_of_pipeline() -> str:
+    model, train, test = fitted(encoded(LGBMClassifier(**LIGHTGBM.get_params())), with_towns(10_000))
+    with threadpool_limits(1):
+        return against_audit(seconds(lambda: featreport.analyze(train, target="y", model=model, test=test, jobs=1)))
 
 
 def whole() -> str:
@@ -124,7 +181,7 @@ def shapes() -> str:
     def two_classes(rows: int, features: int) -> pd.DataFrame:
         return simulate(rows, features).assign(y=lambda table: table.y > 0)
 
-    towns = {f"town{count}": np.char.add("t", rng.integers(count, size=200_000).astype(str)) for count in (4, 15, 60)}
+    towns = {name: np.char.add("t", rng.integers(count, size=200_000).astype(str)) for name, count in TOWNS.items()}
     tables = {
         "300 × 12": simulate(300, 12),
         "100 × 2,000": simulate(100, 2000),
@@ -158,11 +215,21 @@ def flights() -> str:
 BENCHMARKS: dict[str, Callable[[], str]] = {
     "least-squares": partial(selection, False),
     "logistic": partial(selection, True),
-    "shuffle-forest": partial(permutation, RandomForestRegressor(min_samples_leaf=5, max_features=1 / 3)),
+    "shuffle-forest": partial(permutation, FOREST),
+    "shuffle-pipeline": partial(permutation, make_pipeline(StandardScaler(), FOREST)),
+    "shuffle-lightgbm": partial(permutation, LIGHTGBM),
+    "shuffle-xgboost": partial(permutation, XGBRegressor(n_estimators=500, learning_rate=0.03, n_jobs=1)),
+    "shuffle-hist": partial(permutation, HistGradientBoostingRegressor(max_iter=500, learning_rate=0.03)),
+    "shuffle-catboost": partial(permutation, CatBoostRegressor(500, thread_count=1, **QUIET)),
+    "shuffle-encoded": partial(permutation, encoded(LGBMClassifier(**LIGHTGBM.get_params())), make=with_towns),
+    "shuffle-logistic": partial(permutation, encoded(LogisticRegression()), make=with_towns),
     "shuffle-linear": partial(permutation, Ridge()),
-    "shuffle-xgboost": partial(permutation, XGBRegressor()),
-    "shuffle-hist": partial(permutation, HistGradientBoostingRegressor()),
-    "shuffle-svm": partial(permutation, SVR(), 300),
+    "shuffle-svm": partial(permutation, SVR(), 1200),
+    "audit": audit,
+    "audit-command": audit_by_command,
+    "audit-pipeline": audit_of_pipeline,
+    "audit-rows": lambda: against_audit(audit_seconds(rows=100_000)),
+    "audit-trees": lambda: against_audit(audit_seconds(trees=5000)),
     "report": whole,
     "pdf": partial(larger, (10_000, 50), (10_000, 50, "pdf")),
     "docx": partial(larger, (10_000, 50), (10_000, 50, "docx")),

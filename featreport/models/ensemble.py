@@ -12,7 +12,7 @@ from scipy import sparse
 from ..data.rows import Array
 
 # Below so many rows × inputs × trees, a model predicts ten shuffles of each input sooner than Numba loads.
-FEWEST_WALKS = 500_000
+FEWEST_WALKS = 2_000_000
 # The rows that go through all trees together, few enough to stay in the processor's cache.
 BLOCK_ROWS = 256
 NODE = np.dtype(
@@ -149,14 +149,27 @@ class Ensemble:
             level, depth = np.concatenate([splits["left"], splits["right"]]), depth + 1
         return float(work)
 
-    def changes(self, inputs: Array, at: Array, sets: Sequence[Array], donors: Array) -> tuple[Array, Array]:
-        """The trees' sums for the rows `at`, and how those change when the rows take a set's inputs from their donors.
+    def sums(self, inputs: Array) -> Array:
+        """The sum of the trees, by row and output."""
+        at = np.arange(len(inputs))
+        return self._walk(self._packed, inputs, at, [], at[None])[0]
 
-        The sums go by row and output, and the changes by set, repeat, row and output.
-        """
+    def changes(self, inputs: Array, at: Array, sets: Sequence[Array], donors: Array) -> Array:
+        """How the sums change, by set, repeat, row and output, when the rows `at` take their donors' inputs."""
+        packed = self._packed
+        is_affected = (
+            np.isin(packed.nodes["input"], np.concatenate([np.empty(0, int), *sets])) & ~packed.nodes["is_leaf"]
+        )
+        trees = np.logical_or.reduceat(is_affected, packed.roots)
+        affected = packed._replace(roots=packed.roots[trees], first_outputs=packed.first_outputs[trees])
+        return self._walk(affected, inputs, at, sets, donors)[1]
+
+    def _walk(
+        self, packed: PackedTrees, inputs: Array, at: Array, sets: Sequence[Array], donors: Array
+    ) -> tuple[Array, Array]:
+        """The sums of some of the trees, and their changes."""
         from .kernel import LANES, Shuffled, add_trees  # Numba is slow to import, and a small table does without it.
 
-        packed = self._packed
         if self._splits["input"].max(initial=0) >= inputs.shape[1]:
             raise ValueError(f"a tree splits an input beyond the {inputs.shape[1]} that there are")
         is_in_set = np.zeros((len(sets), inputs.shape[1]), bool)
@@ -167,7 +180,7 @@ class Ensemble:
         set_starts = np.append(0, np.cumsum(is_in_set.sum(axis=0)))
         about_sets = (given_column, is_in_set, set_starts, np.nonzero(is_in_set.T)[1].astype(np.uint32))
 
-        outputs = packed.first_outputs.max() + packed.values.shape[1]
+        outputs = self._packed.first_outputs.max() + packed.values.shape[1]
         sums, changes = np.zeros((len(at), outputs)), np.empty((len(sets), *donors.shape, outputs))
         for start in range(0, len(at), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)

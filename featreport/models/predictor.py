@@ -46,10 +46,8 @@ def swap_values(x: Any, rows: Array, positions: Array, donors: Array) -> Any:
     return stack
 
 
-def asked_changes(
-    predict: Callable[[Any], Array], x: Any, at: Array, sets: Sequence[Array], donors: Array
-) -> tuple[Array, Array]:
-    """The predictions for the rows `at` of a frame or an array, and `Predictor.changes` for sets of its positions.
+def asked_changes(predict: Callable[[Any], Array], x: Any, at: Array, sets: Sequence[Array], donors: Array) -> Array:
+    """`Predictor.changes` for any function of a frame or an array. Each set holds positions of its columns.
 
     The rows whose values change are stacked into few calls of bounded size.
     """
@@ -64,15 +62,13 @@ def asked_changes(
         for start in range(0, len(all_rows), size):
             repeats, rows = all_repeats[start : start + size], all_rows[start : start + size]
             change[repeats, rows] = predict(swap_values(x, at[rows], positions, donors[repeats, rows])) - before[rows]
-    return before, changes
+    return changes
 
 
-def linear_changes(
-    slopes: Array, matrix: Array, at: Array, sets: Sequence[Array], donors: Array
-) -> tuple[Array, Array]:
+def linear_changes(slopes: Array, matrix: Array, at: Array, sets: Sequence[Array], donors: Array) -> Array:
     """The same for the product of a matrix with `slopes`, which go by input and output."""
     changes = np.empty((len(sets), *donors.shape, slopes.shape[1]))
     for change, positions in zip(changes, sets, strict=True):
         terms = matrix[:, positions] @ slopes[positions]
         change[:] = terms[donors] - terms[at]
-    return matrix[at] @ slopes, changes
+    return changes

@@ -33,7 +33,7 @@ from featreport import (
 from .contributions_sampled import BACKGROUND_ROWS, sampled_contributions
 
 # In leaves times squared depth, of which a core does about 10⁹ a second. A reference is explained in every report.
-USERS_WORK, USERS_ROWS = 2e9, 5000
+USERS_WORK, USERS_ROWS = 2e8, 5000
 REFERENCE_WORK, REFERENCE_ROWS = 6e7, 1000
 # What a reader can take in from the chart.
 ROWS_A_BIN, FEWEST_BINS, MOST_BINS = 12, 8, 48

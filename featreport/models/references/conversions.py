@@ -53,7 +53,9 @@ def xgboost_trees(booster: Any) -> list[TreeNodes]:
 
 def _xgboost_tree(tree: dict[str, Any], output: int, scale: float, most_cover: float | None) -> TreeNodes:
     left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
-    gap_goes_left, cover = np.array(tree["default_left"], bool), np.array(tree["sum_hessian"])
+    gap_goes_left = np.array(tree["default_left"], bool)
+    # In older releases, a tree of several outputs records neither cover nor gain.
+    cover, gain = (np.array(tree.get(name, [np.nan] * len(left))) for name in ("sum_hessian", "loss_changes"))
     # A split's entry is its threshold, and a leaf's is its value.
     conditions = np.array(tree["split_conditions"], np.float32).astype(float)
     values = conditions[:, None]
@@ -75,6 +77,6 @@ def _xgboost_tree(tree: dict[str, Any], output: int, scale: float, most_cover: f
         values * scale,
         first_output=output,
         categories={node: tree["categories"][start : start + size] for node, start, size in spans},
-        rows=cover / most_cover if most_cover else None,
-        details={"cover": cover, "gain": np.where(left < 0, np.nan, tree["loss_changes"])},
+        rows=cover / most_cover if most_cover and "sum_hessian" in tree else None,
+        details={"cover": cover, "gain": np.where(left < 0, np.nan, gain)},
     )

@@ -39,16 +39,19 @@ class Reference(Predictor):
 
     def changes(self, rows: Rows, at: Array, sets: Sequence[Columns], donors: Array) -> Array:
         matrix, inputs = self.encoding.matrix(rows), [self.encoding.inputs(columns) for columns in sets]
+        if self.name in TREE_MODELS:
+            inputs = [np.array([place for place in each if place in self.ensemble.used], int) for each in inputs]
         if self.name == "linear":
-            sums, changes = linear_changes(np.atleast_2d(self.estimator.coef_).T, matrix, at, inputs, donors)
-            changes = self._through_link(sums + self.estimator.intercept_, changes)
+            slopes = np.atleast_2d(self.estimator.coef_).T
+            margins = matrix[at] @ slopes + self.estimator.intercept_
+            changes = self._through_link(margins, linear_changes(slopes, matrix, at, inputs, donors))
         elif self.name in TREE_MODELS and repays_kernel(len(matrix), matrix.shape[1], len(self.ensemble.trees)):
-            changes = self.ensemble.changes(matrix, at, inputs, donors)[1]
+            changes = self.ensemble.changes(matrix, at, inputs, donors)
             if self.name == "xgboost":
                 margins = self.estimator.inplace_predict(matrix[at], predict_type="margin")
                 changes = self._through_link(margins.astype(float).reshape(len(at), -1), changes)
         else:
-            changes = asked_changes(self._outputs, np.ascontiguousarray(matrix), at, inputs, donors)[1]
+            changes = asked_changes(self._outputs, np.ascontiguousarray(matrix), at, inputs, donors)
         rescaled: Array = (changes.reshape(-1, len(self.rescale)) @ self.rescale).reshape(*changes.shape[:-1], -1)
         return rescaled
 
@@ -58,6 +61,10 @@ class Reference(Predictor):
             if needs_own_loss(self.target):  # XGBoost knows no link for a custom objective.
                 return self.target.predictions(raw)
             return np.hstack([1 - raw, raw]) if raw.shape[1] < len(self.rescale) else np.asarray(raw)
+        if self.name in TREE_MODELS:
+            # On a small table, scikit-learn's checks and threads take many times as long as its trees.
+            members, matrix = getattr(self.estimator, "estimators_", [self.estimator]), matrix.astype(np.float32)
+            return np.asarray(sum(each.tree_.predict(matrix) for each in members) / len(members))
         predict = self.estimator.predict if self.output == "value" else self.estimator.predict_proba
         outputs = np.asarray(predict(matrix)).reshape(len(matrix), -1)
         return outputs.clip(0) if isinstance(self.target, Tweedie) else outputs

@@ -44,7 +44,7 @@ class UsersModel(Predictor):
     _dropped: frozenset[str] = frozenset()
     _method: str | None = None
     wrong_scale: WrongScale | None = None
-    _latest_shortcut: tuple[Rows, Shortcut | None] | None = field(default=None, init=False)
+    _latest_shortcuts: dict[Rows, Shortcut | None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.output, self.parallel = self._decoder.output, self._adapted.signature.parallel
@@ -126,7 +126,7 @@ class UsersModel(Predictor):
             changes[is_quick] = shortcut.changes(at, list(compress(sets, is_quick)), donors)
         if not is_quick.all():
             places = [np.flatnonzero(np.isin(self.columns, each)) for each in compress(sets, ~is_quick)]
-            changes[~is_quick] = asked_changes(self._predict, self._feed.frame(rows), at, places, donors)[1]
+            changes[~is_quick] = asked_changes(self._predict, self._feed.frame(rows), at, places, donors)
         if self._decoder.exposure_as == "count" and rows.exposure is not None:
             changes /= rows.exposure[at, None]
         return changes
@@ -158,12 +158,15 @@ class UsersModel(Predictor):
         return self._decoder(self._ask(frame))
 
     def _shortcut(self, rows: Rows) -> Shortcut | None:
-        """That of the latest rows is kept, since they are mostly shuffled several times running."""
-        latest = self._latest_shortcut
-        if latest is None or latest[0] is not rows:
+        """Those of the latest two sets of rows are kept, since a run keeps coming back to the held-out rows."""
+        latest = dict(self._latest_shortcuts)  # A copy, which no other thread sees until it is whole.
+        if rows in latest:
+            shortcut = latest.pop(rows)
+        else:
             lineage = Lineage(self._adapted, self._feed, self._feed.frame(rows))
-            latest = self._latest_shortcut = rows, find_shortcut(lineage, self._decoder, self._method)
-        return latest[1]
+            shortcut = find_shortcut(lineage, self._decoder, self._method)
+        self._latest_shortcuts = dict([*list(latest.items())[-1:], (rows, shortcut)])
+        return shortcut
 
 
 def fit_clone(

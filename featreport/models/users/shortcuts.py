@@ -29,6 +29,8 @@ from .lineage import Lineage
 
 CHECKED_ROWS = 200
 CHECKED_SETS = 6
+# Calling a user's model with a frame takes about as long as predicting ten shuffles of so many rows.
+ROWS_A_CALL = 2000
 # A dense matrix of so many inputs takes 160 MB, and a few copies are made.
 MOST_CELLS = 20_000_000
 # Rounding, as a share of the predictions' range. A sum of many trees in single precision keeps about five digits.
@@ -41,15 +43,19 @@ TO_SUMS: dict[str, Callable[[Array], Array]] = {
     "softmax": lambda answers: np.log(answers / answers[:, :1]),
 }
 
-# From `at`, sets of inputs and `donors` to some numbers by row and output, and their changes by set and repeat too.
-Changes: TypeAlias = Callable[[Array, Sequence[Array], Array], tuple[Array, Array]]
+# From `at`, sets of inputs and `donors` to changes by set, repeat, row and output.
+Changes: TypeAlias = Callable[[Array, Sequence[Array], Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Shortcut:
-    """`sources` holds the columns that each input is made from. `_decode` turns `_changes` into predictions."""
+    """`sources` holds the columns that each input is made from.
+
+    Each row has some `_sums`, which `_decode` turns into predictions, and `_changes` tells how they change.
+    """
 
     sources: Sequence[set[str]]
+    _sums: Array
     _changes: Changes
     _decode: Callable[[Array], Array]
 
@@ -61,7 +67,7 @@ class Shortcut:
     def changes(self, at: Array, sets: Sequence[Sequence[str]], donors: Array) -> Array:
         """`Predictor.changes` for sets of columns that are not `mixed`."""
         inputs = [np.array([place for name in each for place in self._inputs.get(name, ())], int) for each in sets]
-        before, changes = self._changes(at, inputs, donors)
+        before, changes = self._sums[at], self._changes(at, inputs, donors)
         return np.asarray(self._decode(before + changes) - self._decode(before))
 
     @cached_property
@@ -94,14 +100,14 @@ def _candidates(lineage: Lineage, decoder: Decoder, method: str | None) -> Itera
     adapted, ensemble = lineage.adapted, lineage.adapted.final.ensemble
     if ensemble is None:
         yield _of_terms(lineage, decoder)
-    elif repays_kernel(len(lineage.frame), len(lineage.names), len(ensemble.trees)):
+    elif repays_kernel(len(lineage.frame) + ROWS_A_CALL, len(lineage.names), len(ensemble.trees)):
         yield _of_trees(lineage, decoder)
     if adapted.steps:
         x = lineage.inputs(lineage.frame)
         if not isinstance(x, pd.DataFrame):
             x = x.toarray() if sparse.issparse(x) else np.asarray(x)
         predict = partial(_ask_last_model, adapted, decoder, method)
-        yield Shortcut(lineage.sources, partial(asked_changes, predict, x), np.asarray)
+        yield Shortcut(lineage.sources, np.zeros((x.shape[0], 1)), partial(asked_changes, predict, x), np.asarray)
 
 
 def _ask_last_model(adapted: Adapted, decoder: Decoder, method: str | None, x: Any) -> Array:
@@ -115,23 +121,25 @@ def _of_trees(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
         inputs = final.ensemble.inputs(lineage.inputs(lineage.frame))
         for position in range(len(sources), inputs.shape[1]):
             sources.append({column for each in final.ensemble.derived[position] for column in sources[each]})
-        return _of_sums(lineage, decoder, sources, partial(final.ensemble.changes, inputs))
+        return _of_sums(lineage, decoder, sources, final.ensemble.sums(inputs), partial(final.ensemble.changes, inputs))
 
 
 def _of_terms(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
     if (linear := linear_of(lineage, lineage.frame)) is None:
         return None
     sources = lineage.trace(partial(design_of, lineage), linear.names)
-    return _of_sums(lineage, decoder, sources, partial(linear_changes, linear.values.T, linear.design))
+    slopes = linear.values.T
+    return _of_sums(lineage, decoder, sources, linear.design @ slopes, partial(linear_changes, slopes, linear.design))
 
 
-def _of_sums(lineage: Lineage, decoder: Decoder, sources: Sequence[set[str]], changes: Changes) -> Shortcut | None:
-    adapted, every_row = lineage.adapted, np.arange(len(lineage.frame))
-    sums = changes(every_row, [], every_row[None])[0]
+def _of_sums(
+    lineage: Lineage, decoder: Decoder, sources: Sequence[set[str]], sums: Array, changes: Changes
+) -> Shortcut | None:
+    adapted = lineage.adapted
     link = _find_link(sums, adapted.ask(lineage.feed.given(lineage.frame)))
     if link is None:
         return None
-    return Shortcut(sources, changes, partial(_decode, link, decoder, adapted.signature.output))
+    return Shortcut(sources, sums, changes, partial(_decode, link, decoder, adapted.signature.output))
 
 
 def _find_link(sums: Array, answers: Array) -> Callable[[Array], Array] | None:

@@ -45,6 +45,15 @@ def test_the_boosted_shortcut_holds_under_a_log_link(family, monkeypatch):
     assert np.abs(expected).max() > 1
 
 
+@pytest.mark.parametrize("classes", [None, ["a", "b", "c"]])
+def test_a_reference_forest_predicts_what_scikit_learn_does(classes):
+    study = study_of(awkward(classes))
+    model = study.models.learner("random-forest").fit(study.rows, study.features)
+    matrix = model.encoding.matrix(study.rows)
+    theirs = model.estimator.predict_proba(matrix) if classes else model.estimator.predict(matrix)[:, None]
+    assert model.predict(study.rows) == pytest.approx(theirs @ model.rescale + model.offset, abs=1e-12)
+
+
 def test_nothing_about_a_held_out_row_reaches_the_model():
     table, test = awkward(None), awkward(None).assign(luck=lambda t: t.luck + 1)
     wild = test.copy()

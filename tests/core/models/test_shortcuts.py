@@ -288,7 +288,7 @@ def test_the_kernel_runs_where_no_folder_can_hold_its_cache():
         "import numba.core.caching as caching, numpy as np; from featreport import Ensemble, TreeNodes;"
         "caching.CacheImpl._locator_classes = [];"
         "tree = TreeNodes(*map(np.array, ([1, -1, -1], [2, -1, -1], [0] * 3, [0.5] * 3, [1] * 3, [[0], [1], [4]])));"
-        "print(Ensemble(None, [tree]).changes(np.eye(2), np.arange(2), [[0]], np.array([[1, 0]]))[1].ravel())"
+        "print(Ensemble(None, [tree]).changes(np.eye(2), np.arange(2), [[0]], np.array([[1, 0]])).ravel())"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.split() == ["[-3.", "3.]"], done.stderr
