@@ -24,18 +24,20 @@ from featreport import (
     mean_among,
 )
 
-from .projection import Features, Problem, Proposal, propose
+from .projection import Features, Proposal, ShortlistProblem, propose
 
 # The level of the veto's test, which is 1.645 standard errors where there are many rows.
 VETO_LEVEL = 0.05
 # With one split, the judged model is fitted at most so often. Two of those fits are kept back: one checks a model
 # that is fitted with some randomness, and one is scored on the held-out rows.
 MOST_FITS, FITS_KEPT_BACK = 15, 2
+# The proposal and the next two lists of `_longer_lists`. The longest needs no test, since nothing could replace it.
 MOST_LISTS_TESTED = 3
 # For speed, a search takes a sample of the rows where they have more cells than this, but never fewer rows than that.
 MOST_CELLS, FEWEST_SAMPLED = 2_000_000, 2000
 # Most features show on a few rows that the model uses them. Only the others are tried on more.
 PROBED_ROWS = (200, 5000)
+# The shuffles behind each kept feature's share. Like the sizes above, it is a convention that trades noise for time.
 SHUFFLES = 4
 
 
@@ -54,10 +56,12 @@ class Wishes:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """`shares` holds the features to keep, strongest first, with each one's share of the list's importance.
+    """The chosen list, and the evidence for it.
 
-    `trial` is the judged model on the held-out rows, with each of the `fold_lists`. The `proposal` was made on `rows`,
-    and the list is longer than it if it `was_vetoed`. Where they are too few, `supported` is the most that they allow.
+    `shares` holds the features to keep, strongest first, with each one's share of the list's importance. `trial` is the
+    judged model on the held-out rows, with each of the `fold_lists`. The `proposal` was made on `rows`, and the list is
+    longer than it if it `was_vetoed`. With more features than rows, `supported` is the most that the rows can single
+    out.
     """
 
     refits: Refits
@@ -77,14 +81,19 @@ class Choice:
         Where too many features leave the full model no clear gain, it is a share of the list's own gain.
         """
         full = self.refits.full
-        yardstick = self.trial if _beats_a_guess(self.trial) and not _beats_a_guess(full) else full
-        rises, gain = self.trial.losses - full.losses, yardstick.gain.value
+        denominator_trial = self.trial if _beats_a_guess(self.trial) and not _beats_a_guess(full) else full
+        rises, gain = self.trial.losses - full.losses, denominator_trial.gain.value
         share = float(rises @ full.rows.shares) / gain
-        return replace(_mean(full.rows, (rises - share * _gains(yardstick)) / gain), value=share)
+        return replace(_mean(full.rows, (rises - share * _gains(denominator_trial)) / gain), value=share)
 
 
 def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
-    """The list, and the judged model's predictions with it."""
+    """Choose the list, and score the judged model with it on the held-out rows.
+
+    The additive search proposes a list from each fold's training rows, and with several folds one more from all rows,
+    which is the one to advise. The judged model's veto may lengthen them all. Raise NoScoreToKeep if that model does
+    not beat a constant guess, with the list or with all features.
+    """
     folds = refits.holdout.folds
     trainings = [fold.train for fold in folds]
     models = [model for model, _ in refits.full.parts]
@@ -106,7 +115,7 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
         rng = study.rng("shortlist", number)
         size = min(max(MOST_CELLS // sum(map(len, columns.values())), FEWEST_SAMPLED), study.sample_size)
         seed = int(rng.integers(2**31))
-        problems.append(Problem(draw(rows, size, rng), columns, keep, most, wishes.tolerance, price, seed))
+        problems.append(ShortlistProblem(draw(rows, size, rng), columns, keep, most, wishes.tolerance, price, seed))
     study.tell_progress("searching for a list")
     proposals = study.map(propose, problems)
 
@@ -119,6 +128,7 @@ def choose(study: Study, refits: Refits, wishes: Wishes) -> Choice:
         lists, for_shares = steps[0], refits.full
     fold_lists, kept = lists[: len(folds)], lists[-1]
     if len(kept) == len(refits.features):
+        # The advice is to drop nothing, so the score to report is the full model's.
         fold_lists = [kept] * len(folds)
     trial = refits.with_lists(fold_lists)
     # Where a few rows dominate the loss, the gain's own interval is wide, and the tests behind the verdicts decide.
@@ -146,29 +156,39 @@ def _candidates(study: Study, features: Features, reliance: Array) -> list[str]:
 
 
 def _most_supported(rows: int, features: int) -> int | None:
-    """With more features than rows, no method can pick out more than about n / (2 log p) of them (Wainwright, 2009)."""
+    """Return the most features that the rows can single out, or None unless there are more features than rows.
+
+    From n rows, no method can pick out more than about n / (2 ln p) of p features (Wainwright, 2009).
+    """
     if features <= rows:
         return None
     return max(int(rows / (2 * np.log(features))), 1)
 
 
 def _reliance(study: Study, refits: Refits, model: Predictor, training: Rows) -> Array:
-    """For each feature, how far shuffling it moves the predictions for training rows. An unused one gets 0."""
-    moves = np.zeros(len(refits.features))
+    """Return, for each feature, the mean absolute change in the predictions for training rows when it is shuffled.
+
+    A few rows are tried first, and more only for the features that moved nothing. An unused feature gets 0.
+    """
+    movements = np.zeros(len(refits.features))
     for most_rows in PROBED_ROWS:
         rng = study.rng("shortlist", "probe")
-        rows, unmoved = draw(training, most_rows, rng), np.flatnonzero(moves == 0)
+        rows, unmoved = draw(training, most_rows, rng), np.flatnonzero(movements == 0)
         if not len(unmoved):
             break
         sets = [study.columns_of(refits.features[at]) for at in unmoved]
-        changes = model.changes(rows, np.arange(len(rows)), sets, rng.choice(len(rows), (2, len(rows))))
-        moves[unmoved] = np.abs(changes).mean(axis=(1, 3)) @ rows.shares
-        moves[moves < 1e-12 * moves.max()] = 0  # Rounding is no use.
-    return moves
+        donors = rng.choice(len(rows), (2, len(rows)))
+        changes = model.changes(rows, np.arange(len(rows)), sets, donors)
+        movements[unmoved] = np.abs(changes).mean(axis=(1, 3)) @ rows.shares
+        movements[movements < 1e-12 * movements.max()] = 0  # So small a movement is only rounding.
+    return movements
 
 
 def _longer_lists(proposed: Features, by_reliance: Sequence[str], most: int) -> list[Features]:
-    """The proposal, two longer lists in geometric steps, and the longest that is allowed."""
+    """Return the proposal and three longer lists, which add the features that the judged model relies on most.
+
+    If m more features are allowed, the lists add m to the power ⅓, m to the power ⅔, and all m.
+    """
     spare = [name for name in by_reliance if name not in proposed][: most - len(proposed)]
     added = [0, *(round(len(spare) ** power) for power in (1 / 3, 2 / 3, 1))]
     return [(*proposed, *spare[:count]) for count in added]
@@ -177,9 +197,11 @@ def _longer_lists(proposed: Features, by_reliance: Sequence[str], most: int) -> 
 def _first_not_vetoed(
     refits: Refits, steps: Sequence[Sequence[Features]], tolerance: float
 ) -> tuple[Sequence[Features], Trial]:
-    """The lists of the first step that stands, and a model in which to measure the importance of their features.
+    """Return the lists of the first step that is not vetoed, and a trial in which to measure their importances.
 
-    Each step holds a list for each search, and the last search's list is the one to advise.
+    Each step holds a list for each search, and the last search's list is the one to advise. A step is vetoed if the
+    refitted model loses significantly more than `tolerance` of its gain, provided that it has a clear gain. If every
+    step that may be tested is vetoed, the longest lists are returned. Without refits, the first step stands.
     """
     inner = refits.within_training_rows()
     if inner is None or refits.learner is None:
@@ -207,13 +229,15 @@ def _shares(study: Study, trial: Trial, kept: Features) -> dict[str, float]:
 
 
 def _gains(trial: Trial) -> Array:
-    """How far each row's loss lies below a constant guess's."""
+    """Return how far each row's loss lies below a constant guess's."""
     return np.asarray(trial.rows.target.losses(trial.rows.y, trial.guess) - trial.losses)
 
 
 def _beats_a_guess(trial: Trial) -> bool:
+    """Return whether the interval of the gain over a constant guess lies wholly above zero."""
     return (trial.gain.low or 0) > 0
 
 
 def _mean(rows: Rows, values: Array) -> Estimate:
+    """Return the weighted mean of a value for each row, with its standard error."""
     return mean_among(rows, values, np.arange(len(rows)))

@@ -32,7 +32,7 @@ ONE_AT_A_TIME = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ShortlistProblem:
     """Which features to keep, going by `rows` alone. It can be sent to a worker.
 
     `columns` holds the candidates in order of name, so that the table's order decides nothing. The list includes
@@ -61,7 +61,7 @@ class Proposal:
     costs: Mapping[int, float]
 
 
-def propose(problem: Problem) -> Proposal:
+def propose(problem: ShortlistProblem) -> Proposal:
     """Fit the additive model of all candidates, and search for the list."""
     additive = Additive.of(problem.rows, problem.columns, problem.seed)
     constant = Ridge.constant(TargetLikelihood(problem.rows))
@@ -72,7 +72,7 @@ def propose(problem: Problem) -> Proposal:
 class _Search:
     """One backward elimination from the `full` additive model. `constant` is the model without features."""
 
-    problem: Problem
+    problem: ShortlistProblem
     additive: Additive
     constant: Ridge
     full: Ridge
