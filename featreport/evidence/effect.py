@@ -24,6 +24,7 @@ from .actuals import Forecast, as_means
 from .estimate import Estimate
 from .trial import Trial
 
+# The most rows over which a curve is averaged, which bounds the time.
 AVERAGED_ROWS = 1000
 # The next two are conventions. A move of less than this share of the curve's whole range is ignored.
 NEGLIGIBLE = 0.1
@@ -112,7 +113,11 @@ class Effect:
         return np.asarray(np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)[0][:, 0])
 
     def move(self, sign: int, order: Sequence[int] | None = None) -> Move:
-        """The curve's rise, for a `sign` of 1, or its fall, along some bins. By default they are a number's ranges."""
+        """Find and test the curve's largest rise, for a `sign` of 1, or its largest fall.
+
+        `order` gives the positions of the bins to follow, by default a number's ranges. A negligible move is not
+        tested.
+        """
         ranges = [place for place, each in enumerate(self.bins) if each.middle is not None]
         places = np.array(ranges if order is None else order)
         if len(places) < 2:
@@ -136,7 +141,10 @@ class Effect:
         return replace(move, in_rows=observed.p_value, in_model=chdtrc(1 + 2 * bends, chi_square) / 2)
 
     def _test(self, sign: int, places: Array) -> tuple[Estimate, Estimate]:
-        """The observed and the predicted sum. Each row gets the curve of its fold, which never saw it."""
+        """Return the observed and the predicted sum of the module's docstring, over the bins at `places`.
+
+        Each row gets the curve of its own fold's model, which never saw it. `part` is r.
+        """
         shares, members = self.trial.rows.shares, [self.bins[place].members for place in places]
         positions = np.concatenate(members)
         step = np.repeat(np.arange(len(places)), [len(each) for each in members])

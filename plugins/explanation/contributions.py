@@ -107,7 +107,10 @@ def _explained(study: Study) -> Trial:
 
 
 def _exact(study: Study, trial: Trial, is_users: bool) -> tuple[Array, Array, str] | None:
-    """The rows' positions, their values and the link. Each row is explained by the model that never saw it."""
+    """Return the positions of some rows, their exact SHAP values and the link, or None if the model has no such values.
+
+    Each row is explained by the model that never saw it, and the folds share the budget of rows and work.
+    """
     owner = {column: name for name in study.features for column in study.columns_of(name)}
     work, most = (USERS_WORK, USERS_ROWS) if is_users else (REFERENCE_WORK, REFERENCE_ROWS)
     positions, found, share = [], [], 1 / len(trial.parts)
@@ -122,7 +125,7 @@ def _exact(study: Study, trial: Trial, is_users: bool) -> tuple[Array, Array, st
 
 
 def _scale(study: Study, trial: Trial, link: str, output: int | None) -> str:
-    """For example "in log-odds of “bad”"."""
+    """Name the unit of the SHAP values, such as "in log-odds of default = yes". `output` None means all classes."""
     if not study.classes:
         target = study.target if study.exposure is None else f"{study.target} per unit of {study.exposure}"
         if link == "identity" and not (study.model and study.model.wrong_scale):
@@ -140,11 +143,15 @@ def _scale(study: Study, trial: Trial, link: str, output: int | None) -> str:
 
 
 def _own(link: str) -> str:
+    """Name a scale that is known only as the model's own."""
     return "in the model's raw output" if link in ("raw", "margin", "identity") else f"on the model's {link} scale"
 
 
 def _strips(study: Study, rows: Rows, values: Array, features: list[str]) -> tuple[list[Strip], float]:
-    """Bins on one grid, which spans all but each feature's few most extreme rows, and the grid's step."""
+    """Return a histogram of each feature's SHAP values, and the width of the bins, which all share.
+
+    The width is set by the range of the values without each feature's few most extreme rows.
+    """
     if rows.count_people() < 2 * FEWEST_SHOWN:
         return [], 0
     columns = values[:, [study.features.index(name) for name in features]]
@@ -178,7 +185,7 @@ def _merged(rows: Rows, places: Array) -> Array:
 
 
 def _shade(rows: Rows, members: Array, ranks: Array) -> float | None:
-    """A bin's mean rank, unless most of its rows have none, or those that have are of too few people."""
+    """Return the mean rank of a bin's values, or None if most of its rows have none or too few people have one."""
     known = members & ~np.isnan(ranks)
     if known.sum() < members.sum() / 2 or rows.count_people(known) < FEWEST_SHOWN:
         return None
@@ -186,7 +193,7 @@ def _shade(rows: Rows, members: Array, ranks: Array) -> float | None:
 
 
 def _ranks(study: Study, rows: Rows, feature: str) -> Array:
-    """Each row's value of a number, from 0 for the lowest to 1 for the highest. Anything else has none."""
+    """Return each row's rank in a feature, scaled from 0 to 1. A category or a set gives NaN."""
     column, *others = study.columns_of(feature)
     if others or study.kind(column) == "category":
         return np.full(len(rows), np.nan)

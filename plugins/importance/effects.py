@@ -24,8 +24,10 @@ from featreport import (
     prose,
 )
 
+# A number is drawn at its tenths, and a category at up to so many levels, which fit under a small chart.
 BINS = 10
 LEVELS = 8
+# This bounds the time on a wide table.
 MOST_EFFECTS = 100
 
 
@@ -77,13 +79,17 @@ def effects(study: Study, *, top: Annotated[int, Field(ge=1, le=24)] = 6) -> Sec
 
 
 def _effect(study: Study, trial: Trial, feature: str) -> Effect | None:
+    """Return a feature's partial dependence, or None for a set of columns or a feature with under two bins."""
     column, *others = study.columns_of(feature)
     bins = [] if others else study.bins(column, trial.rows, LEVELS if study.kind(column) == "category" else BINS)
     return Effect.of(trial, column, bins, study.rng("values")) if len(bins) > 1 else None
 
 
 def _directions(study: Study, feature: str, effect: Effect) -> Iterator[Measure]:
-    """1 for a clear rise, −1 for a clear fall and 0 for both. Each level is set against the commonest."""
+    """Yield the directions in which the prediction clearly moves: 1 for a rise, −1 for a fall and 0 for both.
+
+    A number has one direction. In a category, each level is compared with the commonest.
+    """
     classes = effect.trial.rows.target.classes
     name = f"direction for {classes[effect.code]}" if len(classes) > 2 else "direction"
     orders: dict[str, list[int] | None] = {name: None}
@@ -119,6 +125,7 @@ def _shows_expected(study: Study) -> bool:
 
 
 def _chart(study: Study, feature: str, effect: Effect) -> Lines:
+    """Chart the model's curve beside each bin's observed mean. The line joins only ranges, and not levels or gaps."""
     bins, exposure = effect.bins, effect.trial.rows.exposure
     middles = [each.middle for each in bins if each.middle is not None]
     (column,) = study.columns_of(feature)

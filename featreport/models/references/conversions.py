@@ -16,7 +16,7 @@ COVER_OF_A_ROW = {
 
 
 def scikit_learn_trees(model: Any) -> list[TreeNodes]:
-    """Of a decision tree, a forest or classic gradient boosting. They compare in single precision."""
+    """Convert a decision tree, a forest or classic gradient boosting. They compare in single precision."""
     members = getattr(model, "estimators_", [model])
     # Boosting keeps its trees in an array, by round and output. A forest keeps a list, and takes the mean.
     is_boosted = isinstance(members, np.ndarray)
@@ -42,7 +42,7 @@ def _scikit_learn_tree(tree: Any, output: int, scale: float) -> TreeNodes:
 
 
 def xgboost_trees(booster: Any) -> list[TreeNodes]:
-    """All those of a Booster, from its JSON form. They compare in single precision."""
+    """Convert all the trees of a Booster, from its JSON form. They compare in single precision."""
     learner = json.loads(booster.save_raw("json"))["learner"]
     kind, most_cover = learner["gradient_booster"], COVER_OF_A_ROW.get(learner["objective"]["name"])
     model = kind.get("gbtree", kind)["model"]
@@ -52,6 +52,7 @@ def xgboost_trees(booster: Any) -> list[TreeNodes]:
 
 
 def _xgboost_tree(tree: dict[str, Any], output: int, scale: float, most_cover: float | None) -> TreeNodes:
+    """Convert one tree that adds to `output`. `most_cover` is the most cover that one row can have, if known."""
     left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
     gap_goes_left = np.array(tree["default_left"], bool)
     # In older releases, a tree of several outputs records neither cover nor gain.

@@ -48,7 +48,7 @@ def needs_own_loss(target: Target) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class EncodedRows:
     """A reference model's encoded training data.
 
     `check` marks a part of it on which the model may tune itself. `folds` is how many fits share the budget of work.
@@ -79,7 +79,7 @@ class Training:
         return whole and self.check.sum() >= 10 and (~self.check).sum() >= 10
 
 
-def _linear(training: Training) -> Any:
+def _linear(training: EncodedRows) -> Any:
     """Fit a ridge-penalised regression of the target's family.
 
     A small least squares problem is tuned by leave-one-out. Otherwise the penalty is weakened tenfold at a time until
@@ -112,7 +112,7 @@ def _linear(training: Training) -> Any:
     return fit(slice(None), best)
 
 
-def _tree(training: Training) -> Any:
+def _tree(training: EncodedRows) -> Any:
     """Fit a decision tree of at most five levels, with at least 1% of the rows in each leaf."""
     kind = DecisionTreeClassifier if training.classes else DecisionTreeRegressor
     leaf = max(SMALLEST_LEAF, len(training.y) // 100)
@@ -120,7 +120,7 @@ def _tree(training: Training) -> Any:
     return model.fit(training.x, training.y, sample_weight=training.weights)
 
 
-def _forest(training: Training) -> Any:
+def _forest(training: EncodedRows) -> Any:
     """Fit a random forest whose size is set by the budget FOREST_WORK.
 
     A split tries the root of the number of inputs, or for a number a third of them, as is customary. Each tree draws as
@@ -143,12 +143,12 @@ def _forest(training: Training) -> Any:
     return model.fit(training.x, training.y, sample_weight=training.weights if np.ptp(training.weights) else None)
 
 
-def _criterion(training: Training) -> dict[str, str]:
+def _criterion(training: EncodedRows) -> dict[str, str]:
     """Counts and costs are split by the Poisson deviance, which scikit-learn refuses if all are zero."""
     return {"criterion": "poisson"} if training.power and training.y.any() else {}
 
 
-def _xgboost(training: Training) -> Any:
+def _xgboost(training: EncodedRows) -> Any:
     """Fit boosted trees, stopped early on the `check` rows, or after a fixed number of rounds if those are too few.
 
     The more work a round takes, the higher the learning rate and the fewer the rounds.
@@ -205,7 +205,7 @@ def _refuse_own_loss(target: Target) -> None:
         raise NotApplicable(f"scikit-learn cannot fit this model by the {target.loss_name}.")
 
 
-def _svm(training: Training) -> Any:
+def _svm(training: EncodedRows) -> Any:
     """Fit a support vector machine with scikit-learn's defaults. A classifier's margins are calibrated."""
     from sklearn.calibration import CalibratedClassifierCV  # No default run needs these.
     from sklearn.svm import SVC, SVR
@@ -220,7 +220,7 @@ def _svm(training: Training) -> Any:
     return model.fit(training.x, training.y, sample_weight=training.weights)
 
 
-def _network(training: Training) -> Any:
+def _network(training: EncodedRows) -> Any:
     """Fit a small, strongly penalised neural network. It stops early only if there are rows to spare for that."""
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
@@ -241,7 +241,7 @@ class Recipe:
     """A reference model. `fill` is true where it cannot take a gap."""
 
     title: str
-    fit: Callable[[Training], Any]
+    fit: Callable[[EncodedRows], Any]
     fill: bool
     settings: str
     most_rows: int | None = None

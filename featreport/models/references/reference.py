@@ -14,7 +14,7 @@ from ..ensemble import Ensemble, repays_kernel
 from ..predictor import Columns, Predictor, asked_changes, linear_changes
 from .conversions import scikit_learn_trees, xgboost_trees
 from .encoding import Encoding, fit_encoding
-from .recipes import RECIPES, ReferenceName, Training, needs_own_loss
+from .recipes import RECIPES, EncodedRows, ReferenceName, needs_own_loss
 
 TREE_MODELS = ("decision-tree", "random-forest", "xgboost")
 
@@ -38,6 +38,7 @@ class Reference(Predictor):
         return outputs
 
     def changes(self, rows: Rows, at: Array, sets: Sequence[Columns], donors: Array) -> Array:
+        """Work out the changes from the coefficients or the trees where that is quicker, or else predict again."""
         matrix, inputs = self.encoding.matrix(rows), [self.encoding.inputs(columns) for columns in sets]
         if self.name in TREE_MODELS:
             inputs = [np.array([place for place in each if place in self.ensemble.used], int) for each in inputs]
@@ -56,6 +57,7 @@ class Reference(Predictor):
         return rescaled
 
     def _outputs(self, matrix: Array) -> Array:
+        """Return the estimator's predictions by row and output, before `rescale` and `offset`."""
         if self.name == "xgboost":
             raw = self.estimator.inplace_predict(matrix).astype(float).reshape(len(matrix), -1)
             if needs_own_loss(self.target):  # XGBoost knows no link for a custom objective.
@@ -70,6 +72,7 @@ class Reference(Predictor):
         return outputs.clip(0) if isinstance(self.target, Tweedie) else outputs
 
     def _through_link(self, margins: Array, changes: Array) -> Array:
+        """Turn changes in the margins into changes in the predictions."""
         return np.asarray(self.target.predictions(margins + changes) - self.target.predictions(margins))
 
     @cached_property
@@ -86,5 +89,5 @@ def fit_reference(name: ReferenceName, folds: int, rows: Rows, columns: Sequence
     part = deal(rows, 5, rng)
     encoding, matrix = fit_encoding(rows, columns, part, recipe.fill)
     y, weights, rescale, offset = rows.target.scaled(rows.y, rows.shares)
-    estimator = recipe.fit(Training(matrix, y, weights, rows.target, part == 0, seed, folds))
+    estimator = recipe.fit(EncodedRows(matrix, y, weights, rows.target, part == 0, seed, folds))
     return Reference(name, estimator, encoding, rows.target, rescale, offset)
