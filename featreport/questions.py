@@ -143,7 +143,7 @@ def _with_stakes(finding: Finding, own: Answer, other: Answer) -> Finding:
     if not _are_much_the_same(own, other):
         answers = (f"If yes: {_outcome(other, own)}", f"If no, as this report takes it: {_outcome(own, None)}")
         return replace(finding, otherwise=otherwise, answers=answers)
-    if _is_judged_on_the_same(own.study, other.study):
+    if _is_judged_on_the_same(own.study, other.study, finding.features):
         return finding  # The settings changed nothing, so agreement shows nothing.
     return replace(
         _of_no_consequence(finding, "Read the other way, the table gives much the same shortlist and score."),
@@ -179,11 +179,15 @@ def _share_not_in(answer: Answer, other: Answer) -> float:
     return lacking / (sum(importances.values()) or 1)
 
 
-def _is_judged_on_the_same(own: Study, other: Study) -> bool:
-    """Whether two readings have the same rows, columns, suspects and held-out rows."""
+def _is_judged_on_the_same(own: Study, other: Study, features: Sequence[str]) -> bool:
+    """Whether two readings have the same rows, columns and held-out rows, and suspect the same of these features.
+
+    Another feature may become a suspect as a side effect, which is not what the question was about.
+    """
     if _held_out_rows(own) != _held_out_rows(other) or own.subject != other.subject:
         return False
-    return own.suspects == other.suspects and own.doubt == other.doubt
+    ours, theirs = ([each for each in study.suspects if each.feature in features] for study in (own, other))
+    return ours == theirs and own.doubt == other.doubt
 
 
 def _held_out_rows(study: Study) -> list[tuple[int, bytes]]:

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from simulated import found, loans, numbers, run
+from sklearn.linear_model import LinearRegression
 
 import featreport
 from featreport import YOUR_REASON, Finding, InputError, Method, Section, Verdict, hookimpl
@@ -179,3 +180,12 @@ def test_clearing_a_suspect_reuses_the_references_that_saw_it(monkeypatch):
     assert fitted.count("decision-tree") == 10  # Five folds, with the suspect and without it.
     answered = run(with_a_leak(), "shortlist", **question.settings)["shortlist"].selection
     assert (question.otherwise.shortlist, question.otherwise.score) == (answered.selected, answered.value)
+
+
+def test_test_rows_that_were_drawn_at_random_from_a_time_series_stay_high():
+    table = random_walks().assign(day=pd.date_range("2022-01-01", periods=300))
+    table["y"] += np.linspace(0, 60, 300)  # The day alone then foretells the target, unless the order is heeded.
+    train, test = table.drop(table.index[::4]), table[::4]
+    model = LinearRegression().fit(train[[*"abc"]], train.y)
+    (asked,) = found(run(train, *PAGE_ONE, model=model, test=test), "ordered-rows")
+    assert asked.severity == "high"
