@@ -9,7 +9,7 @@ import numpy as np
 
 from .data.rows import Array, Rows
 from .data.sampling import donors
-from .data.splits import Fold, Holdout, hold_out, in_folds, latest_share
+from .data.splits import ONE_SPLIT_FROM, ONE_SPLIT_NEEDS, Fold, Holdout, hold_out, in_folds, latest_share
 from .errors import InputError, NotApplicable
 from .evidence.models import fit_learner
 from .evidence.trial import Trial
@@ -112,9 +112,16 @@ class Refits:
         rng = partial(study.rng, "inner")
         try:
             latest = None if rows.times is None else latest_share(rows, rng)
-            return replace(self, holdout=hold_out(rows, None, latest, study.sample_size, rng, INNER_FOLDS))
+            inner = hold_out(rows, None, latest, study.sample_size, rng, INNER_FOLDS)
         except InputError:
             return None
+        # One fold is enough where it is as large as the quarter that one split holds out. It saves two fits in three.
+        first = inner.folds[0]
+        held = inner.rows.take(first.held)
+        events_or_units = min(held.target.events(held.y), int(held.unit_codes().max()) + 1)
+        if len(held) >= ONE_SPLIT_FROM / 4 and events_or_units >= ONE_SPLIT_NEEDS / 4:
+            inner = replace(inner, rows=held, folds=(replace(first, held=np.arange(len(held))),))
+        return replace(self, holdout=inner)
 
     def _fit(self, learner: Learner, lists: Sequence[Collection[str]]) -> list[Predictor]:
         keys = [(fold, frozenset(features)) for fold, features in zip(self.holdout.folds, lists, strict=True)]

@@ -137,3 +137,12 @@ def test_a_source_of_every_feature_leaves_a_constant_guess():
 def test_an_estimator_without_probabilities_will_do():
     found = section(sloped(14, 300).assign(y=lambda t: t.y > 0), estimator=LinearSVC())
     assert list(found.selection.selected)[:2] == ["a", "b"]
+
+
+@pytest.mark.parametrize(("rows", "fits"), [(5700, 8), (6000, 4)])
+def test_one_inner_split_serves_where_it_holds_enough_rows(rows, fits):
+    train, test = sloped(0, rows), sloped(1)
+    model = fitted(Counted(), train)
+    Counted.fits = 0
+    assert set(run(train, "shortlist", model=model, test=test).shortlist) == set("abc")
+    assert Counted.fits == fits
