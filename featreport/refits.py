@@ -42,7 +42,7 @@ class Refits:
 
     @classmethod
     def by_shuffling(cls, study: Study) -> Self:
-        """The judged model as it stands, which takes no fit."""
+        """Refits that fit nothing: the judged model stays as it is, and features are taken away by shuffling them."""
         models = study.unsuspected
         if models is None or not any(map(study.is_input, models.features)):
             raise NotApplicable("Every feature that the model could take is a suspect.")
@@ -58,7 +58,11 @@ class Refits:
 
     @classmethod
     def by_fitting(cls, study: Study) -> Self:
-        """Clones of the judged model. NotApplicable says why there can be none, and a clone may raise ModelError."""
+        """Refits that fit clones of the judged model on each list of features.
+
+        The models that are fitted already serve for the full list. A user's model needs its training rows, and a clone
+        must predict as it does. NotApplicable says why there can be no clones, and a clone may raise ModelError.
+        """
         standing = cls.by_shuffling(study)
         if study.model is None:
             assert study.unsuspected is not None
@@ -79,7 +83,7 @@ class Refits:
 
     @cached_property
     def full(self) -> Trial:
-        """With all its `features`."""
+        """The model with all of `features`."""
         return self.with_only(self.features)
 
     @property
@@ -102,9 +106,10 @@ class Refits:
         return replace(self._judged, where=self.holdout.label, rows=self.holdout.rows, parts=parts)
 
     def within_training_rows(self) -> Self | None:
-        """The same on folds that a choice of features may look at, or None if the rows are too few to divide.
+        """The same refits on folds that a choice of features may look at, or None if the rows are too few to divide.
 
-        Where every row is held out in turn, the final choice is made on them all, so those folds serve.
+        After a single split, the training rows are divided again. Where every row is held out in turn, the final choice
+        is made on them all, so those folds serve.
         """
         if len(self.holdout.folds) > 1:
             return self
@@ -124,6 +129,7 @@ class Refits:
         return replace(self, holdout=inner)
 
     def _fit(self, learner: Learner, lists: Sequence[Collection[str]]) -> list[Predictor]:
+        """One model for each fold, fitted on that fold's list of features. A list that was fitted before is reused."""
         keys = [(fold, frozenset(features)) for fold, features in zip(self.holdout.folds, lists, strict=True)]
         runner = self._study._runner
         jobs = {
@@ -137,6 +143,7 @@ class Refits:
         return [self._fitted[key] for key in keys]
 
     def _shuffled(self, fold: int, features: Collection[str]) -> Predictor:
+        """One fold's model as it stands, with the columns of all its other features shuffled."""
         study = self._study
         model = study.model or self._judged.parts[fold][0]
         offered = filter(study.is_input, study.features if study.model else self.features)
@@ -144,7 +151,11 @@ class Refits:
         return _Shuffled(model, columns, study._runner.seed_for("shuffled", fold))
 
     def _require_faithful_clone(self, learner: Learner, inputs: Sequence[str]) -> None:
-        """A clone on all inputs must predict as the model does, or differ only as two clones differ by chance."""
+        """Raise NotApplicable unless a clone on all inputs predicts as the user's model does.
+
+        It may differ by rounding. Otherwise its predictions and its loss must each be within TIMES_CHANCE of what
+        chance explains, which a second clone on the same rows in another order shows.
+        """
         study, own, rows = self._study, self._judged, self.holdout.folds[0].train
 
         def clone_on(training: Rows, number: int) -> Trial:

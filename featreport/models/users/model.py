@@ -94,7 +94,10 @@ class UsersModel(Predictor):
         return find_wrong_inputs(self)
 
     def learner(self, columns_of_features: Mapping[str, Columns]) -> Learner:
-        """The model as it was before it was fitted. Raises NotApplicable, with the reason, if that is not known."""
+        """A Learner that fits clones of the model.
+
+        Raises NotApplicable, with the reason, if it cannot be fitted again.
+        """
         adapted = self._adapted
         for each in adapted.walk():
             with blamed_on(each.adapter, "why_no_refit"):
@@ -107,7 +110,7 @@ class UsersModel(Predictor):
         return Learner("clone", f"your {self.title}", "as you set it up", columns_of_features, fit)
 
     def printable(self, texts: Sequence[str], study: Dataset) -> list[str]:
-        """Its outline or the names of its terms, without the labels that the study hides."""
+        """Texts about the model, such as its outline or its terms' names, without the labels that the study hides."""
         labels = Labels.of(self.columns, study)
         return [labels.mask(text) for text in texts]
 
@@ -119,6 +122,10 @@ class UsersModel(Predictor):
         return self._decoder(self._ask(self._feed.frame(rows)), rows.exposure)
 
     def changes(self, rows: Rows, at: Array, sets: Sequence[Columns], donors: Array) -> Array:
+        """How the predictions change when each set of columns is shuffled, as `Predictor.changes` defines it.
+
+        A set goes through the shortcut if there is one that serves all its columns. For the others, the model is asked.
+        """
         shortcut = self._shortcut(rows)
         is_quick = np.array([shortcut is not None and shortcut.mixed.isdisjoint(each) for each in sets], bool)
         changes = np.empty((len(sets), *donors.shape, rows.target.width))
@@ -138,7 +145,10 @@ class UsersModel(Predictor):
         return replace(self, _method="predict", _decoder=replace(self._decoder, output="label"))
 
     def uses(self, column: str) -> bool:
-        """Whether any prediction moves when a column is shuffled, in rows of DATA that hold each of its levels."""
+        """Whether any prediction moves in ten shuffles of a column, on rows of DATA that hold each of its levels.
+
+        A model that fails on the shuffled rows is taken to use the column.
+        """
         rows, rng = self._probe, np.random.default_rng(0)
         donors = np.array([rng.permutation(len(rows)) for _ in range(10)])
         try:
@@ -158,7 +168,10 @@ class UsersModel(Predictor):
         return self._decoder(self._ask(frame))
 
     def _shortcut(self, rows: Rows) -> Shortcut | None:
-        """Those of the latest two sets of rows are kept, since a run keeps coming back to the held-out rows."""
+        """The shortcut that holds for these rows, or None if none does.
+
+        Those of the latest two sets of rows are kept, since a run keeps coming back to the held-out rows.
+        """
         latest = dict(self._latest_shortcuts)  # A copy, which no other thread sees until it is whole.
         if rows in latest:
             shortcut = latest.pop(rows)

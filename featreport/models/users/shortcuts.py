@@ -27,6 +27,7 @@ from .adapted import Adapted, ModelError
 from .decoding import Decoder
 from .lineage import Lineage
 
+# A shortcut is checked on about so many rows and shuffles. More would catch rarer mismatches, and take longer.
 CHECKED_ROWS = 200
 CHECKED_SETS = 6
 # Calling a user's model with a frame takes about as long as predicting ten shuffles of so many rows.
@@ -80,7 +81,10 @@ class Shortcut:
 
 
 def find_shortcut(lineage: Lineage, decoder: Decoder, method: str | None) -> Shortcut | None:
-    """The quickest that holds on the lineage's rows. `method` is `predict` where a classifier is asked for a class."""
+    """The quickest shortcut that gives the model's own predictions on the lineage's rows, or None if none does.
+
+    `method` is `predict` where a classifier is asked for a class.
+    """
     if len(lineage.frame) * len(lineage.names) > MOST_CELLS:
         return None
     for shortcut in _candidates(lineage, decoder, method):
@@ -97,6 +101,7 @@ def trees_hold(lineage: Lineage, decoder: Decoder) -> bool:
 
 
 def _candidates(lineage: Lineage, decoder: Decoder, method: str | None) -> Iterator[Shortcut | None]:
+    """The shortcuts to try, quickest first: linear terms or trees, and then asking only a Pipeline's last model."""
     adapted, ensemble = lineage.adapted, lineage.adapted.final.ensemble
     if ensemble is None:
         yield _of_terms(lineage, decoder)
@@ -115,6 +120,10 @@ def _ask_last_model(adapted: Adapted, decoder: Decoder, method: str | None, x: A
 
 
 def _of_trees(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
+    """A shortcut through the sum of the model's trees.
+
+    An input that they derive from others has those inputs' sources.
+    """
     final, sources = lineage.adapted.final, list(lineage.sources)
     assert final.ensemble is not None
     with final.guarded("trees"):
@@ -125,6 +134,7 @@ def _of_trees(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
 
 
 def _of_terms(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
+    """A shortcut through the sum of a linear model's terms, or None if the model is not linear."""
     if (linear := linear_of(lineage, lineage.frame)) is None:
         return None
     sources = lineage.trace(partial(design_of, lineage), linear.names)
@@ -135,6 +145,7 @@ def _of_terms(lineage: Lineage, decoder: Decoder) -> Shortcut | None:
 def _of_sums(
     lineage: Lineage, decoder: Decoder, sources: Sequence[set[str]], sums: Array, changes: Changes
 ) -> Shortcut | None:
+    """A shortcut from some sums and their changes, or None if no link function turns them into the model's answers."""
     adapted = lineage.adapted
     link = _find_link(sums, adapted.ask(lineage.feed.given(lineage.frame)))
     if link is None:
@@ -162,10 +173,15 @@ def _linked(name: str, constant: Array, sums: Array) -> Array:
 
 
 def _rounding(answers: Array) -> float:
+    """The error to allow in answers of this precision, as a share of their range."""
     return SINGLE_ROUNDING if answers.dtype == np.float32 else DOUBLE_ROUNDING
 
 
 def _decode(link: Callable[[Array], Array], decoder: Decoder, output: Output | None, sums: Array) -> Array:
+    """Predictions from sums, through the link and the decoder.
+
+    Where labels are wanted, they come as rows of 0 and 1.
+    """
     if decoder.output != "label":
         return decoder(link(sums))
     # The class with the highest output is taken, and the first where rounding alone parts them.
@@ -174,7 +190,11 @@ def _decode(link: Callable[[Array], Array], decoder: Decoder, output: Output | N
 
 
 def _holds(shortcut: Shortcut, lineage: Lineage, decoder: Decoder, method: str | None) -> bool:
-    """Whether it gives what the model predicts for some shuffled rows, among which are some with gaps."""
+    """Whether a shortcut gives the same changes as the model itself does, on a sample of shuffled rows.
+
+    Rows with gaps are put in the sample first. The columns that the shortcut serves are dealt into CHECKED_SETS sets,
+    and each set is shuffled once.
+    """
     frame, columns, rng = lineage.frame, np.array(lineage.feed.columns), np.random.default_rng(0)
     gaps_first = np.argsort(frame.notna().all(axis=1).to_numpy(), kind="stable")[: CHECKED_ROWS // 3]
     at = np.union1d(gaps_first, rng.permutation(len(frame))[:CHECKED_ROWS])
