@@ -7,11 +7,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-# Eight megabytes of floats.
-BLOCK_CELLS = 2**20
+# Two megabytes of floats. Copies of larger blocks go back to the system when freed, and are slow to get again.
+BLOCK_CELLS = 2**18
 
 
-def row_blocks(rows: int, width: int, least: int = 4096) -> list[slice]:
+def row_blocks(rows: int, width: int, least: int = 8192) -> list[slice]:
     """Cut the rows into slices of about BLOCK_CELLS cells. Each slice but the last has at least `least` rows.
 
     A narrow table counts as 32 columns wide, to leave room for the working arrays that go with it. The sizes are
