@@ -22,7 +22,7 @@ def find_people(tables: Sequence[Rows], keys: Sequence[pd.DataFrame], layout: La
 
     The user's groups are taken if they seem to be people. Otherwise the rows that `find_repeats` ties together are,
     unless what they share is a place's. `cleared` has no say here: it answers a question about the folds, and unmasks
-    nothing.
+    nothing. `keys` holds each table's key columns, in the order of `tables`.
     """
     data, group = tables[0], layout.roles.group
     if group is not None and _groups_are_people(group, data, layout):
@@ -35,12 +35,16 @@ def find_people(tables: Sequence[Rows], keys: Sequence[pd.DataFrame], layout: La
     names = list(repeats.columns)
     if names[0] in tying and len(names) == 1:
         return _codes([each.reindex(columns=names) for each in keys])
-    # Shared values are a place's if the place's own name is among them, or if they only restate the user's groups.
-    if any(titles.is_titled_like_place(name) and data.table[name].nunique() >= repeats.sets for name in names):
-        return None
-    if data.units is not None and repeats.sets <= len(np.unique(data.units)):
+    # The shared values are a place's if they are constant within a place, or within the user's groups.
+    places = [data.values(name) for name in names if titles.is_titled_like_place(name)]
+    if any(_lie_in_one_unit(place, repeats.units) for place in (*places, data.units) if place is not None):
         return None
     return _codes([rows.table[names] for rows in tables])
+
+
+def _lie_in_one_unit(places: Array, units: Array) -> bool:
+    """Whether all the rows of a typical place are in the same unit."""
+    return bool(pd.Series(units).groupby(places).nunique().median() == 1)
 
 
 def tying_keys(keys: pd.DataFrame, layout: Layout) -> list[str]:

@@ -79,6 +79,11 @@ def _of_reference(
 def _of_users(
     model: UsersModel, rows: Rows, background: Rows, owner: Mapping[str, str], work: float
 ) -> Contributions | None:
+    """Exact SHAP values of a user's model, in the order of the target's classes, or None if it has none.
+
+    Those of a linear model are each coefficient times its input's distance from the mean of the `background` rows.
+    Any other model's come from its adapter, on as many rows as the budget of `work` allows.
+    """
     decoder = model._decoder
     if linear := model.coefficients:
         design = linear._design(_first(rows, MOST_CELLS / linear._values.size))
@@ -90,9 +95,12 @@ def _of_users(
     else:
         return None
     if values.shape[1] > 1:
+        # A class that the model never saw has a negative position, and gets 0.
         values = values[:, decoder.positions] * (np.array(decoder.positions) >= 0)[:, None]
-        values = values[:, 1:] - values[:, :1] if rows.classes == 2 else values
+        if rows.classes == 2:
+            values = values[:, 1:] - values[:, :1]  # The event against the other class.
     elif rows.classes and (decoder.positions[0] == 1 or decoder.slope < 0):
+        # A single output favours the model's second class. Here that is not the event, or lower points mean the event.
         values = -values
     summed = _by_feature(values, sources, owner)
     # A count is not in the units of the study's rates.

@@ -169,12 +169,17 @@ def _sorted_groups(target: Array, columns: Iterable[Array]) -> Array:
 
 
 def _times_of_places(rows: Rows, kinds: Mapping[str, Kind], clocks: list[str]) -> tuple[str | None, Array]:
-    """Each row's time, by a calendar column if four in five of its steps go one way, and otherwise by its place."""
+    """A time for each row, and the column that gives it, or None where the times are the rows' positions.
+
+    A calendar column counts if four in five of its steps go one way, so that their net share is 0.8 − 0.2 = 0.6. If all
+    of them do, the positions are finer and serve instead, turned round where the newest rows come first.
+    """
     for name in clocks:
-        times = np.nan_to_num(rows.values(name), nan=np.nanmin(rows.values(name)))
-        steps = np.sign(np.diff(times))
+        values = rows.values(name)
+        steps = np.sign(np.diff(values[~np.isnan(values)]))
+        times = np.nan_to_num(values, nan=np.nanmin(values))
         if (kinds[name] == "date" or holds_years(times)) and abs(steps.sum()) >= 0.6 * np.abs(steps).sum() > 0:
             if steps.min() < 0 < steps.max():  # One series follows another.
                 return name, times
-            return None, np.arange(len(rows)) * np.sign(steps.sum())  # The newest rows may come first.
+            return None, np.arange(len(rows)) * np.sign(steps.sum())
     return None, np.arange(len(rows), dtype=float)

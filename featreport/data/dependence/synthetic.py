@@ -27,6 +27,8 @@ CLASSES_TRIED = 10
 PROBES = 60
 PROBED_AMONG = 1000
 NEIGHBOURS = 24
+# A share is taken of at least so many probes, since one line among a handful of rows shows nothing. A convention.
+FEWEST_PROBES = 24
 # A column with fewer values is a grid, and any grid is full of lines.
 FEWEST_VALUES = 20
 # How far rounding the row and both ends can move a row off its line, in units of each column's last digit.
@@ -53,7 +55,8 @@ def find_synthetic(rows: Rows, test: Rows | None, columns: Sequence[str]) -> Syn
     """About how many rows were interpolated between two others of their class, or None if no class shows it.
 
     The number columns of DATA and of the test table are searched together, since a split parts a row from the two that
-    it was made from. The share found among a class's probes is scaled up to the class's size.
+    it was made from. The share found among a class's probes is scaled up to the class's size. Only CLASSES_TRIED
+    classes are searched.
     """
     tables = [each for each in (rows, test) if each is not None]
     numbers = _finest([np.concatenate([each.values(column) for each in tables]) for column in columns])
@@ -116,7 +119,7 @@ def _share_between(values: Array, candidates: Array) -> float:
     digits, spreads = np.array([_resolution(column) for column in values.T]), values.std(axis=0)
     probes = np.random.default_rng(0).permutation(candidates)[:PROBES]
     found = sum(_is_between(values[probe], values, digits, spreads) for probe in probes)
-    return found / max(len(probes), NEIGHBOURS)  # One line among a handful of rows shows nothing.
+    return found / max(len(probes), FEWEST_PROBES)
 
 
 def _is_between(row: Array, values: Array, digits: Array, spreads: Array) -> bool:

@@ -20,6 +20,8 @@ from ...prose import count, percent
 FEWEST_MARKED = 10
 # A column with more values than this is an amount, and no set of codes.
 FEWEST_AMOUNTS = 10
+# In a number column with more values than this, only the commonest can be a code. A convention.
+MOST_CODES = 20
 # One marked row in a hundred may be a slip.
 PURITY = 0.99
 # The odds ratio that an honest feature may well have, and the level of the tests that allow for it.
@@ -107,26 +109,27 @@ def _marks(rows: Rows, column: str, events: Array) -> Array | None:
 def _candidates(values: Array, is_category: bool, events: Array, needed: float, is_binary: bool) -> Iterator[Array]:
     """Yield masks of the rows that a column may mark.
 
-    The first holds the rows without the usual value of the non-events. For two classes the gaps follow, and then the
-    values that `needed` rows or more have, nearly all of them events.
+    The first holds the rows without the usual value of the non-events. Other than for two classes it needs an amount,
+    and is the only one. For two classes the gaps follow, and then the values that `needed` rows or more have, nearly
+    all of them events. Nothing is yielded unless some value has `needed` rows.
     """
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if counts.max() < needed:
         return
-    others = np.bincount(codes[~events], minlength=len(distinct))
+    non_events = np.bincount(codes[~events], minlength=len(distinct))
     if is_binary or len(distinct) > FEWEST_AMOUNTS:
-        yield codes != others.argmax()
+        yield codes != non_events.argmax()
     if not is_binary:
         return
     yield np.isnan(values)
-    pure = (others <= (1 - PURITY) * counts) & (counts >= needed)
+    pure = (non_events <= (1 - PURITY) * counts) & (counts >= needed)
     if is_category:
-        pure &= ~_within_the_spread(counts, others, pure)
+        pure &= ~_within_the_spread(counts, non_events, pure)
     else:
-        # The top of an honest scale may hold only events, but then so do most rows at the two values on each side.
-        pure &= np.convolve((2 * others - counts) * ~pure, np.ones(5))[2:-2] > 0
-        # In a column of many values, only the commonest can be a code.
-        pure &= (len(counts) <= 2 * FEWEST_AMOUNTS) | (counts == counts.max())
+        # The top of an honest scale may hold only events, but so then do most rows near it. So a pure value counts only
+        # if non-events outnumber events among the impure values within two places of it.
+        pure &= np.convolve((2 * non_events - counts) * ~pure, np.ones(5))[2:-2] > 0
+        pure &= (len(counts) <= MOST_CODES) | (counts == counts.max())
     yield pure[codes]
 
 

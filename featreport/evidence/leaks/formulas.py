@@ -21,7 +21,7 @@ from .terms import NIL, FormulaTerm, best_terms, robust_fit
 SEARCHED_ROWS = 400
 MOST_FORMULAS = 3
 COMBINED = 14
-# Twice as many rows as a formula can have terms.
+# The fewest rows to fit on: about twice the most terms that a formula can have.
 FEWEST_FITTED = 25
 # The share of the rows in which a formula must hold. The rest may have been corrected by hand.
 HOLDS = 0.8
@@ -50,12 +50,13 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
     """
     rows = rows.counted()
     found: dict[str, str] = {}
-    at, tried = np.random.default_rng(0).permutation(len(rows)), "tried"
+    at, which_rows = np.random.default_rng(0).permutation(len(rows)), "tried"
     is_usual = rows.y[at] == mode(rows.y).mode
     if rows.classes == 2:  # The classes alternate, so that a rare one fills up to half of the sample.
         at = at[np.argsort(np.where(rows.y[at], np.cumsum(rows.y[at]), np.cumsum(1 - rows.y[at])), kind="stable")]
-    elif is_usual.mean() > 1 - HOLDS:  # A constant would fit these.
-        at, tried = at[~is_usual], f"tried where {rows.target.name} is not at its commonest value"
+    elif is_usual.mean() > 1 - HOLDS:
+        # A floor or a cap in so many rows would hide a formula that holds in all the others.
+        at, which_rows = at[~is_usual], f"tried where {rows.target.name} is not at its commonest value"
     at = at[:SEARCHED_ROWS]
     columns = {name: rows.values(name)[at] for name in numbers}
     while rows.classes <= 2 and len(at) >= FEWEST_FITTED and columns and len(set(found.values())) < MOST_FORMULAS:
@@ -65,7 +66,7 @@ def find_formulas(rows: Rows, numbers: Sequence[str]) -> dict[str, str]:
             break
         where = "every row" if formula.holds == 1 else f"{percent(formula.holds)} of the rows"
         for name in formula.columns:
-            found[name] = f"gives the target away by a formula: {formula.text}, in {where} {tried}"
+            found[name] = f"gives the target away by a formula: {formula.text}, in {where} {which_rows}"
             del columns[name]
     return found
 

@@ -67,9 +67,10 @@ def _likeliest(values: Array, y: Array) -> list[int]:
 
 
 def _orders(rows: Rows, keys: Sequence[str], dates: Sequence[str]) -> Iterator[tuple[Array, Array]]:
-    """Yield each order in which a window may have been rolled, as the rows' positions and their groups' codes.
+    """Yield the likely orders in which a window may have been rolled, as the rows' positions and their groups' codes.
 
-    Rows run in the table's order or by a time, either all together or within each unit or each value of a key.
+    Rows run in the table's order or by a time, either all together or within each unit or each value of a key. For
+    speed, only the earliest MOST_ROWS rows and the first MOST_DATES date columns by name are used.
     """
     for times in (np.arange(len(rows)), rows.times, *map(rows.values, sorted(dates)[:MOST_DATES])):
         if times is None:

@@ -113,9 +113,10 @@ def _side(values: Array, splits: Array, are_training_values: bool) -> str | None
 def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
     """The columns whose terms put a linear model's predictions far out of the target's range, each with the evidence.
 
-    It applies only from ABSURD_LOSS. Columns are taken out of the linear predictor, the largest first, until its
-    typical distance from the usual value is within the target's standard deviation, or within FAR on a link's scale. If
-    that never happens, no column is named.
+    It applies only from ABSURD_LOSS. Columns are taken out of the linear predictor, each time the one whose
+    removal helps most, until its typical distance from the usual value is within the target's standard deviation, or
+    within FAR on a link's scale. The usual value is the target's mean, its logarithm under a log link, and otherwise 0.
+    If that never happens, no column is named.
     """
     rows, target = model._probe, model._probe.target
     guess = np.tile(target.guess(rows.y, rows.shares), (len(rows), 1))
@@ -127,20 +128,22 @@ def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
         usual, spread = rows.y.mean(), rows.y.std()
     elif linear.link == "log":
         usual = np.log(rows.y.mean())
-    errors = design @ linear._values.T - usual
+    distances = design @ linear._values.T - usual
     parts = {}
     for column in model.columns:
         terms = [position for position, sources in enumerate(linear._sources) if sources == {column}]
         parts[column] = design[:, terms] @ linear._values[:, terms].T
     culprits = []
-    while parts and _size(errors) > spread:
-        worst = max(parts, key=lambda column: _size(parts[column]))
-        errors = errors - parts.pop(worst)
+    while parts and _size(distances) > spread:
+        # Not simply the largest term: a sound one, such as a year's, may be large and cancelled by the intercept.
+        left_without = {column: _size(distances - part) for column, part in parts.items()}
+        worst = min(left_without, key=left_without.__getitem__)
+        distances = distances - parts.pop(worst)
         culprits.append(worst)
-    if _size(errors) <= spread:
-        yield from (
-            (column, "alone moves the model's predictions far out of the target's range") for column in culprits
-        )
+    if _size(distances) <= spread:
+        how = "helps to move" if culprits[1:] else "alone moves"
+        for column in culprits:
+            yield column, f"{how} the model's predictions far out of the target's range"
 
 
 def _size(sums: Array) -> float:

@@ -105,3 +105,10 @@ def test_nor_are_specimens_listed_by_kind_and_size(seed):
     size, kind = rng.normal(30, 7, 400), np.repeat([0, 1], 200)
     parts = {name: size * (1 + 0.1 * kind) + rng.normal(0, 0.1, 400) for name in "abc"}
     assert not study_of(pd.DataFrame({"size": size, **parts, "y": kind}).sort_values(["y", "size"])).ordering
+
+
+def test_gaps_in_the_year_do_not_turn_a_table_round_that_has_its_newest_rows_first():
+    table = noise().cumsum().assign(year=np.repeat(np.arange(2020.0, 2010, -1), 40))
+    table.loc[5::60, "year"] = np.nan
+    times = study_of(table).ordering.times
+    assert times[0] > times[-1]

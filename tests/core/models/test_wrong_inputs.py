@@ -5,10 +5,10 @@ import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from simulated import fitted, found, loans, run, study_of
+from simulated import fitted, found, loans, numbers, run, study_of
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -78,3 +78,11 @@ def test_sparse_dummies_and_values_beyond_single_precision_are_no_sign():
     steps = make_column_transformer((OneHotEncoder(), ["home", "branch"]), sparse_threshold=1)
     for model in (make_pipeline(steps, BOOSTERS["xgboost"]()), BOOSTERS["xgboost"]()):
         assert wrong(fitted(model, train), train, test) == [set()] * 2
+
+
+def test_a_year_that_the_intercept_cancels_does_not_hide_the_column_in_another_unit():
+    table = numbers().assign(year=np.arange(400) % 10 + 2010, debt=lambda t: t.debt + 10)
+    table["y"] += 2 * (table.year - 2015)
+    model = fitted(LinearRegression(), table)
+    study = study_of(table.assign(debt=100 * table.debt), model=model, held_out=True)
+    assert list(study.model.wrong_inputs) == ["debt"]

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import blocks, fitted, loans, run, study_of
+from simulated import blocks, fitted, loans, run, study_of, visits
 from sklearn.ensemble import RandomForestRegressor
 
 GIVEN, FAMILY = ["Mary", "Tariq", "John", "Ingrid", "David", "Zoltan"], ["Okafor", "Smith", "Berg", "Tanaka"]
@@ -254,3 +254,8 @@ def test_bins_cover_the_rows_that_may_be_shown():
 def test_single_precision_is_spelled_as_it_was_written():
     study = study_of(loans(100).assign(rate=[1.799999952, 40.7123456] * 50))
     assert [each.label for each in study.bins("rate")] == ["1.8", "40.7123456"]
+
+
+def test_customers_are_counted_as_people_though_there_are_more_stores_than_customers():
+    table = visits(people=50, each=12).drop(columns="who").assign(country=np.arange(600) % 200)
+    assert study_of(table, group="country").rows.count_people(np.arange(600)) == 50
