@@ -226,8 +226,7 @@ class Ridge:
 
 
 def _inverse(matrix: Array) -> Array:
-    """Invert a positive definite matrix by its Cholesky factor. LAPACK fills in only the lower triangle."""
-    lower = lapack.dpotri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
-    inverse: Array = lower + lower.T
-    np.fill_diagonal(inverse, lower.diagonal())
-    return inverse
+    """Invert a positive definite matrix LL' as (L⁻¹)'L⁻¹. Unlike dpotri, the product lets other threads run."""
+    cholesky = lapack.dpotrf(matrix.T, lower=True)[0]
+    inverted = lapack.dtrtri(cholesky, lower=True, overwrite_c=True)[0]
+    return np.asarray(inverted.T @ inverted)
