@@ -19,6 +19,8 @@ from .scale import FAR
 
 # Predictions are absurd from this multiple of a constant guess's loss: errors of three standard deviations.
 ABSURD_LOSS = FAR**2
+# Columns explain absurd predictions once at most this share of the distance is left without them. A convention.
+UNEXPLAINED = 0.1
 # Held-out rows may by chance all lie on one side of a split or two in a tail.
 FEWEST_SPLITS = 3
 
@@ -129,6 +131,8 @@ def _absurd_terms(model: Examined) -> Iterator[tuple[str, str]]:
     elif linear.link == "log":
         usual = np.log(rows.y.mean())
     distances = design @ linear._values.T - usual
+    # Taking a column out also takes what it should have added, so a small part of the distance may well remain.
+    spread = max(spread, UNEXPLAINED * _size(distances))
     parts = {}
     for column in model.columns:
         terms = [position for position, sources in enumerate(linear._sources) if sources == {column}]
